@@ -1,0 +1,1 @@
+//! From plans to MLIR, and from MLIR to LLVM IR.

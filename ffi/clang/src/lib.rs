@@ -1,0 +1,1 @@
+//! Safe, owned types over libclang.

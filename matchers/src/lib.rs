@@ -1,0 +1,1 @@
+//! Schedule-tree patterns and the catalogue of tactics.

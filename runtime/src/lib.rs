@@ -1,0 +1,1 @@
+//! What optimised programs link.

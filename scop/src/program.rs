@@ -1,0 +1,153 @@
+//! The program form: typed, structured code with any control flow, free of any source language.
+//!
+//! Memory is bytes. Fields, rows and elements are all offsets from a pointer, and extraction recovers the dimensions.
+
+use crate::{Cause, Expr, Span, Type, VarId};
+
+/// One translation unit.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The variables of every function, and the global ones.
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+    /// Whether a program may overflow signed `Add`, `Sub`, `Mul` and `Negate`. If not, analysis assumes that none does.
+    pub signed_overflow_wraps: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// For messages. It need not be unique.
+    pub name: String,
+    /// The type of a scalar, which is read and assigned by name. Anything else is reached only through its address.
+    pub ty: Option<Type>,
+    /// Whether anything but its function's use of the name can reach it: it is global, static or has its address taken.
+    pub shared: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub span: Span,
+    pub parameters: Vec<VarId>,
+    pub body: Vec<Stmt>,
+    /// The parts that the author marked as SCoPs.
+    pub marked: Vec<Span>,
+    /// Whether a call may be replaced by this body: no other definition can take its place when the program is linked.
+    pub inlinable: bool,
+}
+
+/// Names a [`StmtKind::Block`] or a [`StmtKind::Label`], uniquely within a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label(pub usize);
+
+#[derive(Clone, Debug)]
+pub struct Stmt {
+    pub span: Span,
+    pub kind: StmtKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum StmtKind {
+    /// Starts the life of a local variable, with no value. One whose declaration is outside a site can be named there.
+    Declare(VarId),
+    Assign {
+        variable: VarId,
+        value: Expr,
+    },
+    Store {
+        address: Expr,
+        value: Expr,
+    },
+    If {
+        condition: Expr,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    Loop(Loop),
+    /// Code that an `Exit` may leave early. This spells `break`, `continue` and `switch`.
+    Block {
+        label: Label,
+        body: Vec<Stmt>,
+    },
+    /// Goes to the end of the enclosing block with this label.
+    Exit(Label),
+    /// One whole source statement. The front end can replace it, or a run of sites that follow each other in one list.
+    Site(Vec<Stmt>),
+    /// A call of a named function with scalar arguments.
+    Call {
+        result: Option<VarId>,
+        function: String,
+        arguments: Vec<Expr>,
+    },
+    Return(Option<Expr>),
+    Label(Label),
+    Goto(Label),
+    /// Code that the form cannot express. It may use all memory and shared variables, read or assign `variables`, and
+    /// run `body` any number of times. If it `jumps`, control may also pass between it and anywhere in the function.
+    Opaque {
+        cause: Cause,
+        variables: Vec<VarId>,
+        body: Vec<Stmt>,
+        jumps: bool,
+    },
+}
+
+/// Repeats `header`, the test of `condition`, and `body`, until the test fails.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// The side effects of the condition.
+    pub header: Vec<Stmt>,
+    pub condition: Expr,
+    /// Ends with the step of a `for` loop.
+    pub body: Vec<Stmt>,
+    /// Whether the first test is skipped, as in a `do` loop. The header is then empty.
+    pub runs_once: bool,
+}
+
+/// A run of sites that one kernel may replace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// A position in [`Program::functions`].
+    pub function: usize,
+    /// From the start of the first site to the end of the last.
+    pub span: Span,
+}
+
+impl Program {
+    pub fn variable(&self, variable: VarId) -> &Variable {
+        &self.variables[variable.0]
+    }
+}
+
+impl Stmt {
+    /// The statement lists directly inside this statement.
+    pub fn bodies(&self) -> Vec<&[Self]> {
+        match &self.kind {
+            StmtKind::If { then, otherwise, .. } => vec![then, otherwise],
+            StmtKind::Loop(repeated) => vec![&repeated.header, &repeated.body],
+            StmtKind::Block { body, .. } | StmtKind::Site(body) | StmtKind::Opaque { body, .. } => vec![body],
+            _ => vec![],
+        }
+    }
+
+    /// The expressions that this statement evaluates itself.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match &self.kind {
+            StmtKind::Assign { value, .. } | StmtKind::Return(Some(value)) => vec![value],
+            StmtKind::Store { address, value } => vec![address, value],
+            StmtKind::If { condition, .. } | StmtKind::Loop(Loop { condition, .. }) => vec![condition],
+            StmtKind::Call { arguments, .. } => arguments.iter().collect(),
+            _ => vec![],
+        }
+    }
+}
+
+/// Every statement in `body` at any depth, in source order.
+pub fn walk(body: &[Stmt]) -> impl Iterator<Item = &Stmt> {
+    let mut pending: Vec<&Stmt> = body.iter().rev().collect();
+    std::iter::from_fn(move || {
+        let next = pending.pop()?;
+        pending.extend(next.bodies().into_iter().flatten().rev());
+        Some(next)
+    })
+}
