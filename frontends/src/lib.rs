@@ -1,1 +1,3 @@
 //! Source languages to raise's program form.
+
+pub mod c;
