@@ -1,1 +1,63 @@
 //! From plans to MLIR, and from MLIR to LLVM IR.
+
+#[allow(dead_code)]
+mod builder;
+#[allow(dead_code)]
+mod lower;
+
+use raise_passes::{FloatMode, plan::Plan};
+
+/// One function to generate: `int SYMBOL(void *frame)`, which returns 1 if it ran and 0 if it declined.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel<'a> {
+    pub symbol: &'a str,
+    /// Where the kernel comes from, for statistics: "file.c:12 in multiply".
+    pub origin: &'a str,
+    pub plan: &'a Plan,
+}
+
+/// A level of the x86-64 instruction set, in the order of the runtime's numbering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Isa {
+    /// SSE2.
+    Baseline,
+    /// AVX2 with FMA.
+    Avx2,
+    /// x86-64-v4.
+    Avx512,
+}
+
+/// The processors that the code must run on.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// With more than one, the best that the processor has is chosen at run time. With none, it is the baseline.
+    pub versions: Vec<Isa>,
+    /// The processor to tune for, as `-march` names it.
+    pub cpu: Option<String>,
+}
+
+/// A fault in the compiler: no plan should cause one.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("the MLIR is invalid after {stage}: {diagnostics}")]
+    Invalid { stage: &'static str, diagnostics: String },
+    #[error("cannot generate code for {0}")]
+    Unsupported(String),
+}
+
+/// The kernels as an MLIR module.
+pub fn mlir(kernels: &[Kernel], mode: FloatMode) -> Result<String, Error> {
+    let context = builder::context();
+    Ok(module(&context, kernels, mode)?.as_operation().to_string())
+}
+
+/// The module that [`mlir`] prints, lowered to LLVM IR. Compile it with `clang -O3 -fPIC` and no `-march`.
+pub fn llvm_ir(kernels: &[Kernel], mode: FloatMode, target: &Target) -> Result<String, Error> {
+    let context = builder::context();
+    lower::to_llvm_ir(&context, module(&context, kernels, mode)?, mode, target)
+}
+
+fn module<'c>(context: &'c melior::Context, _: &[Kernel], _: FloatMode) -> Result<melior::ir::Module<'c>, Error> {
+    Ok(builder::module(context).0)
+}
