@@ -1,0 +1,127 @@
+//! Relations between integer tuples, and dependence analysis.
+
+use crate::context::context;
+use crate::object::Argument;
+use crate::{Result, Schedule, Set, UnionSet, sys};
+
+object! {
+    /// A relation between the tuples of two spaces.
+    pub Map(isl_map, isl_map_copy, isl_map_free)
+}
+notation!(Map, isl_map_read_from_str, isl_map_to_str);
+
+impl Map {
+    methods! { take:
+        pub fn domain() -> Set = isl_map_domain;
+        pub fn range() -> Set = isl_map_range;
+        pub fn reverse() -> Self = isl_map_reverse;
+        /// This relation, followed by `next`.
+        pub fn apply_range(next: &Self) -> Self = isl_map_apply_range;
+        pub fn intersect(other: &Self) -> Self = isl_map_intersect;
+        /// Keeps the least tuple that each tuple of the domain is related to.
+        pub fn lexmin() -> Self = isl_map_lexmin;
+        pub fn to_union() -> UnionMap = isl_union_map_from_map;
+    }
+
+    methods! { keep:
+        pub fn is_empty() -> Result<bool> = isl_map_is_empty;
+        pub fn is_subset(other: &Self) -> Result<bool> = isl_map_is_subset;
+        pub fn is_injective() -> Result<bool> = isl_map_is_injective;
+    }
+
+    /// Keeps the pairs of tuples that agree in their first `dimensions` members.
+    #[must_use]
+    pub fn equate_prefix(&self, dimensions: usize) -> Self {
+        let (from, to) = (sys::isl_dim_type_isl_dim_in, sys::isl_dim_type_isl_dim_out);
+        // SAFETY: the function consumes the map and gives a new one. It checks the positions.
+        let equate = |map, at: usize| unsafe { sys::isl_map_equate(map, from, at.give(), to, at.give()) };
+        Self((0..dimensions).fold(self.give(), equate))
+    }
+}
+
+object! {
+    /// A relation between the tuples of any number of spaces.
+    pub UnionMap(isl_union_map, isl_union_map_copy, isl_union_map_free)
+}
+notation!(UnionMap, isl_union_map_read_from_str, isl_union_map_to_str);
+object!(MapList(isl_map_list, isl_map_list_copy, isl_map_list_free));
+
+impl MapList {
+    methods! { keep: fn len() -> Result<usize> = isl_map_list_size; }
+}
+
+impl UnionMap {
+    pub fn empty() -> Self {
+        // SAFETY: the context lives as long as the thread.
+        Self(unsafe { sys::isl_union_map_empty_ctx(context()) })
+    }
+
+    methods! { take:
+        pub fn domain() -> UnionSet = isl_union_map_domain;
+        pub fn range() -> UnionSet = isl_union_map_range;
+        pub fn reverse() -> Self = isl_union_map_reverse;
+        /// This relation, followed by `next`.
+        pub fn apply_range(next: &Self) -> Self = isl_union_map_apply_range;
+        pub fn union(other: &Self) -> Self = isl_union_map_union;
+        pub fn intersect(other: &Self) -> Self = isl_union_map_intersect;
+        pub fn subtract(other: &Self) -> Self = isl_union_map_subtract;
+        pub fn intersect_domain(domain: &UnionSet) -> Self = isl_union_map_intersect_domain_union_set;
+        pub fn intersect_range(range: &UnionSet) -> Self = isl_union_map_intersect_range_union_set;
+        /// Relates each tuple of the domain to those of `other` that have a lexicographically greater image.
+        pub fn lex_lt(other: &Self) -> Self = isl_union_map_lex_lt_union_map;
+        pub fn coalesce() -> Self = isl_union_map_coalesce;
+    }
+
+    methods! { keep:
+        pub fn is_empty() -> Result<bool> = isl_union_map_is_empty;
+        pub fn is_subset(other: &Self) -> Result<bool> = isl_union_map_is_subset;
+        fn list() -> MapList = isl_union_map_get_map_list;
+    }
+
+    /// The part for each pair of spaces, in no particular order.
+    pub fn maps(&self) -> Result<Vec<Map>> {
+        let list = self.list();
+        // SAFETY: the function keeps the list and gives the element.
+        Ok((0..list.len()?).map(|at| Map(unsafe { sys::isl_map_list_get_at(list.0, at.give()) })).collect())
+    }
+}
+
+impl FromIterator<Map> for UnionMap {
+    fn from_iter<I: IntoIterator<Item = Map>>(maps: I) -> Self {
+        // SAFETY: the function consumes both objects, and gives a new one.
+        let add = |all, map: Map| unsafe { sys::isl_union_map_add_map(all, map.give()) };
+        Self(maps.into_iter().fold(Self::empty().give(), add))
+    }
+}
+
+object! {
+    /// For each access of one kind, the earlier accesses to the same element.
+    pub Flow(isl_union_flow, isl_union_flow_copy, isl_union_flow_free)
+}
+
+impl Flow {
+    /// Finds the last of the `sources` before each of the `sinks`.
+    pub fn latest(sinks: &UnionMap, sources: &UnionMap, schedule: &Schedule) -> Self {
+        Self::compute(sinks, sources, &UnionMap::empty(), schedule)
+    }
+
+    /// Finds all of the `sources` before each of the `sinks`.
+    pub fn earlier(sinks: &UnionMap, sources: &UnionMap, schedule: &Schedule) -> Self {
+        Self::compute(sinks, &UnionMap::empty(), sources, schedule)
+    }
+
+    fn compute(sinks: &UnionMap, must: &UnionMap, may: &UnionMap, schedule: &Schedule) -> Self {
+        // SAFETY: each function consumes its arguments and gives a new object.
+        Self(unsafe {
+            let info = sys::isl_union_access_info_from_sink(sinks.give());
+            let info = sys::isl_union_access_info_set_must_source(info, must.give());
+            let info = sys::isl_union_access_info_set_may_source(info, may.give());
+            sys::isl_union_access_info_compute_flow(sys::isl_union_access_info_set_schedule(info, schedule.give()))
+        })
+    }
+
+    methods! { keep:
+        /// From each source to its sinks.
+        pub fn dependences() -> UnionMap = isl_union_flow_get_may_dependence;
+    }
+}
