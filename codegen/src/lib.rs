@@ -2,6 +2,7 @@
 
 #[allow(dead_code)]
 mod builder;
+mod emit;
 #[allow(dead_code)]
 mod lower;
 
@@ -49,15 +50,11 @@ pub enum Error {
 /// The kernels as an MLIR module.
 pub fn mlir(kernels: &[Kernel], mode: FloatMode) -> Result<String, Error> {
     let context = builder::context();
-    Ok(module(&context, kernels, mode)?.as_operation().to_string())
+    Ok(emit::print(&emit::module(&context, kernels, mode)?))
 }
 
 /// The module that [`mlir`] prints, lowered to LLVM IR. Compile it with `clang -O3 -fPIC` and no `-march`.
 pub fn llvm_ir(kernels: &[Kernel], mode: FloatMode, target: &Target) -> Result<String, Error> {
     let context = builder::context();
-    lower::to_llvm_ir(&context, module(&context, kernels, mode)?, mode, target)
-}
-
-fn module<'c>(context: &'c melior::Context, _: &[Kernel], _: FloatMode) -> Result<melior::ir::Module<'c>, Error> {
-    Ok(builder::module(context).0)
+    lower::to_llvm_ir(&context, emit::module(&context, kernels, mode)?, mode, target)
 }

@@ -1,0 +1,163 @@
+//! The private function of a kernel: its loops, branches and assignments.
+
+use melior::ir::{Region, Type, attribute::IntegerAttribute};
+use raise_passes::plan::{Loop, Node, Parallel};
+use raise_scop::{BinaryOp, Element, Expr, ExprKind, UnaryOp};
+
+use super::{
+    Emitter,
+    affine::Applied,
+    scope::{Function, Name, Role, Scope},
+};
+use crate::{
+    builder::{self, Builder, Op, types},
+    lower::{BODY, USE_THREADS_IF},
+};
+
+/// The function that runs a plan's body and returns its results.
+pub(super) struct Body<'c> {
+    pub operation: Op<'c>,
+    pub name: String,
+    pub parameters: Vec<Name>,
+    pub results: Vec<Type<'c>>,
+}
+
+pub(super) fn define<'c>(emitter: Emitter<'_, 'c>, b: Builder<'c>, name: &str) -> Body<'c> {
+    let (region, top, _) = b.region(&[]);
+    let function = Function::new(emitter, top);
+    let mut scope = function.scope();
+    scope.nodes(&emitter.plan.body);
+    let values: Vec<_> = emitter.plan.results.iter().map(|(_, value)| scope.value(value)).collect();
+    top.op("func.return").operands(&values).build();
+
+    let (parameters, results) = (types(&builder::arguments(top.block())), types(&values));
+    let operation = b.function_of(name, &parameters, &results, &[b.private(), (BODY, b.unit())], region);
+    Body { operation, name: name.into(), parameters: function.parameters(), results }
+}
+
+impl<'c> Scope<'_, 'c> {
+    /// Each node starts from a scope in which nothing is known, because the one before may have stored anything.
+    fn nodes(&self, nodes: &[Node]) {
+        for node in nodes {
+            let mut scope = self.function.scope().at(self.b);
+            match node {
+                Node::For(repeated) => scope.repeat(repeated),
+                Node::If { condition, then, otherwise } => scope.branch(condition, then, otherwise),
+                Node::Assign { target, value } => scope.assign(target, value),
+                Node::Raised(operation) => scope.raised(operation),
+            }
+        }
+    }
+
+    fn repeat(&mut self, repeated: &Loop) {
+        let parallel = repeated.parallel.as_ref().filter(|parallel| parallel.worthwhile != Expr::truth(false));
+        match (self.bound(&repeated.lower, BinaryOp::Max), self.bound(&repeated.upper, BinaryOp::Min)) {
+            (Some(lower), Some(upper)) => self.affine_loop(repeated, parallel, [lower, upper]),
+            _ => self.general_loop(repeated, parallel),
+        }
+    }
+
+    fn affine_loop(&mut self, repeated: &Loop, parallel: Option<&Parallel>, [lower, upper]: [Applied<'c>; 2]) {
+        let b = self.b;
+        let group = |bound: &Applied| b.parse_attribute(&format!("dense<{}> : tensor<1xi32>", bound.count));
+        let op = match parallel {
+            Some(_) => b.op("affine.parallel").operands(&lower.operands).operands(&upper.operands).attributes(&[
+                ("lowerBoundsMap", lower.attribute),
+                ("lowerBoundsGroups", group(&lower)),
+                ("upperBoundsMap", upper.attribute),
+                ("upperBoundsGroups", group(&upper)),
+                ("steps", b.array(&[b.i64_attribute(repeated.step)])),
+                ("reductions", b.array(&[])),
+            ]),
+            None => b.op("affine.for").segments(&[&lower.operands, &upper.operands, &[]]).attributes(&[
+                ("lowerBoundMap", lower.attribute),
+                ("upperBoundMap", upper.attribute),
+                ("step", IntegerAttribute::new(b.index_type(), repeated.step).into()),
+            ]),
+        };
+        op.region(self.iteration(repeated, parallel, Role::Dimension, "affine.yield")).build();
+    }
+
+    fn general_loop(&mut self, repeated: &Loop, parallel: Option<&Parallel>) {
+        let step = Expr::index(repeated.step.into());
+        let [lower, upper, step] = [&repeated.lower, &repeated.upper, &step].map(|number| self.index(number));
+        let (op, terminator) = match parallel {
+            Some(_) => (self.b.op("scf.parallel").segments(&[&[lower], &[upper], &[step], &[]]), "scf.reduce"),
+            None => (self.b.op("scf.for").operands(&[lower, upper, step]), "scf.yield"),
+        };
+        op.region(self.iteration(repeated, parallel, Role::Opaque, terminator)).build();
+    }
+
+    /// The region of a loop.
+    fn iteration(
+        &mut self,
+        repeated: &Loop,
+        parallel: Option<&Parallel>,
+        role: Role,
+        terminator: &'static str,
+    ) -> Region<'c> {
+        let function = self.function;
+        let (region, inside) = self.region(&[(repeated.counter, self.b.index_type())], role);
+        if let Some(Parallel { worthwhile, .. }) = parallel
+            && *worthwhile != Expr::truth(true)
+        {
+            function.emitter.declarations.call(inside.b, USE_THREADS_IF, &[self.value(worthwhile)], &[]);
+        }
+        let private = parallel.map_or(&[][..], |parallel| &parallel.private);
+        function.with_own_scalars(inside.b, private, || inside.nodes(&repeated.body));
+        inside.b.op(terminator).build();
+        region
+    }
+
+    fn branch(&mut self, condition: &Expr, then: &[Node], otherwise: &[Node]) {
+        let (op, terminator) = match self.set(condition) {
+            Some(set) => {
+                (self.b.op("affine.if").operands(&set.operands).attribute("condition", set.attribute), "affine.yield")
+            }
+            None => (self.b.op("scf.if").operands(&[self.value(condition)]), "scf.yield"),
+        };
+        let arm = |nodes| {
+            let (region, inside) = self.region(&[], Role::Opaque);
+            inside.nodes(nodes);
+            inside.b.op(terminator).build();
+            region
+        };
+        op.region(arm(then)).region(if otherwise.is_empty() { Region::new() } else { arm(otherwise) }).build();
+    }
+
+    /// An arm that keeps the target's old value stores nothing: the source did not, and the page may be read-only.
+    fn assign(&mut self, target: &Element, value: &Expr) {
+        let old = Expr::new(value.ty, ExprKind::Element(target.clone()));
+        match &value.kind {
+            ExprKind::Select(condition, then, otherwise) if may_keep(value, &old) => {
+                self.load_unconditional(condition);
+                let b = self.b;
+                let negated = Expr::unary(UnaryOp::Not, Expr::clone(condition));
+                let condition = self.value(if **then == old { &negated } else { condition });
+                let arm = |inside, value| self.at(inside).assign(target, value);
+                match (**then == old, **otherwise == old) {
+                    (true, _) => b.if_then(condition, |inside| arm(inside, otherwise)),
+                    (_, true) => b.if_then(condition, |inside| arm(inside, then)),
+                    _ => b.if_else(condition, |inside| arm(inside, then), |inside| arm(inside, otherwise)),
+                }
+            }
+            _ if *value == old => {}
+            _ => {
+                self.load_unconditional(value);
+                if value.elements().any(|element| element == target) {
+                    self.value(&old);
+                }
+                let value = self.value(value);
+                self.store(value, target);
+            }
+        }
+    }
+}
+
+/// Whether some choice of arms makes `value` be `old`.
+fn may_keep(value: &Expr, old: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Select(_, then, otherwise) => may_keep(then, old) || may_keep(otherwise, old),
+        _ => value == old,
+    }
+}

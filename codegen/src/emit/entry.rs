@@ -1,0 +1,255 @@
+//! The public function of a kernel: everything between the caller's frame and the call of the body.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use melior::ir::{BlockLike, Region, ValueLike};
+use raise_passes::plan::{self, Array, Node, Plan, Step, Storage};
+use raise_scop::{ArrayId, BinaryOp, Expr, ExprKind, MathFunction, Slot, Type, VarId};
+
+use super::{
+    Emitter,
+    body::Body,
+    declarations::is_exact,
+    expression::sign_operation,
+    layout::{Layout, scalar_type},
+    names,
+    scope::{Function, Name, Role, Scope},
+};
+use crate::{
+    Kernel,
+    builder::{Builder, Comparison, Value},
+};
+
+/// The attribute that says why a kernel is shown and never linked.
+const UNPROFITABLE: &str = "raise.unprofitable";
+
+pub(super) fn define<'c>(emitter: Emitter<'_, 'c>, b: Builder<'c>, kernel: &Kernel, body: &Body<'c>) {
+    let Emitter { plan, declarations, .. } = emitter;
+    let (region, top, _) = b.region(&[]);
+    let frame = top.block().add_argument(b.pointer_type(), names::location(b, "frame"));
+    let function = Function::new(emitter, top);
+    let begin = names::give(b, declarations.call(top, "__raise1_begin", &[], &[b.integer_type(64)])[0], "begin");
+    let label = names::give(b, declarations.string(top, "kernel", &label(kernel)), "kernel");
+    let null = names::give(b, top.op("llvm.mlir.zero").value(b.pointer_type()), "null");
+    let scope = function.scope();
+    let mut entry =
+        Entry { scope, region: &region, frame, begin, label, null, reserved: Vec::new(), checks: Vec::new() };
+
+    entry.read_slots();
+    entry.check_mathematics();
+    for step in &plan.guard {
+        entry.take(step);
+    }
+    let arguments = body.parameters.iter().map(|&parameter| entry.argument(parameter)).collect_vec();
+    let results = entry.scope.b.call(&body.name, &arguments, &body.results);
+    entry.write_slots(&results);
+    entry.finish();
+
+    let reason = plan.unprofitable.iter().map(|remark| (UNPROFITABLE, b.string(&remark.to_string()))).collect_vec();
+    b.before(body.operation).function_of(kernel.symbol, &[b.pointer_type()], &[b.integer_type(32)], &reason, region);
+}
+
+/// What statistics call the kernel: "file.c:12 in multiply (gemm, gemv)".
+fn label(kernel: &Kernel) -> String {
+    let tactics = plan::walk(&kernel.plan.body).filter_map(|node| match node {
+        Node::Raised(operation) => Some(&operation.tactic),
+        _ => None,
+    });
+    let tactics = tactics.unique().join(", ");
+    format!("{} ({})", kernel.origin, if tactics.is_empty() { "loops" } else { &tactics })
+}
+
+struct Entry<'a, 'c> {
+    scope: Scope<'a, 'c>,
+    region: &'a Region<'c>,
+    frame: Value<'c>,
+    begin: Value<'c>,
+    label: Value<'c>,
+    null: Value<'c>,
+    /// The blocks of memory that must be released.
+    reserved: Vec<Value<'c>>,
+    checks: Vec<Check<'c>>,
+}
+
+/// A branch that is built last, so that the blocks which decline come after those which run.
+struct Check<'c> {
+    from: Builder<'c>,
+    condition: Value<'c>,
+    passed: Builder<'c>,
+    claim: Value<'c>,
+    /// How many blocks of memory are reserved by then.
+    reserved: usize,
+}
+
+impl<'c> Entry<'_, 'c> {
+    fn plan(&self) -> &Plan {
+        self.scope.function.emitter.plan
+    }
+
+    fn bind(&self, variable: VarId, value: Value<'c>) {
+        let (function, name) = (self.scope.function, Name::Variable(variable));
+        function.bind(name, names::give(self.scope.b, value, function.name(name)), Role::Opaque);
+    }
+
+    fn slot_address(&self, position: usize) -> Value<'c> {
+        let b = self.scope.b;
+        b.op("llvm.getelementptr")
+            .operands(&[self.frame])
+            .attribute("rawConstantIndices", b.i32_array(&[(position * Slot::SIZE) as i32]))
+            .attribute("elem_type", b.type_attribute(b.integer_type(8)))
+            .value(b.pointer_type())
+    }
+
+    fn read_slots(&self) {
+        let b = self.scope.b;
+        for (position, slot) in self.plan().slots.iter().enumerate() {
+            let value = b.op("llvm.load").operands(&[self.slot_address(position)]).value(scalar_type(b, slot.ty));
+            self.bind(slot.variable, value);
+        }
+    }
+
+    fn write_slots(&self, results: &[Value<'c>]) {
+        for (&(position, _), &value) in self.plan().results.iter().zip(results) {
+            self.scope.b.op("llvm.store").operands(&[value, self.slot_address(position)]).build();
+        }
+    }
+
+    fn take(&mut self, step: &Step) {
+        match step {
+            Step::Define { variable, value } => {
+                let value = self.scope.value(value);
+                self.bind(*variable, value);
+            }
+            Step::Check { condition, claim } => {
+                let condition = self.scope.value(condition);
+                self.check(condition, claim);
+            }
+        }
+    }
+
+    /// Declines unless `condition` holds.
+    fn check(&mut self, condition: Value<'c>, claim: &str) {
+        let from = self.scope.b;
+        let claim = names::give(from, self.scope.function.emitter.declarations.string(from, "claim", claim), "claim");
+        let (passed, _) = from.append_block(self.region, &[]);
+        self.checks.push(Check { from, condition, passed, claim, reserved: self.reserved.len() });
+        self.scope.b = passed;
+    }
+
+    fn is_not_null(&self, pointer: Value<'c>) -> Value<'c> {
+        let b = self.scope.b;
+        // `llvm.icmp` numbers equality and inequality as `arith.cmpi` does.
+        let predicate = b.i64_attribute(Comparison::NotEqual as i64);
+        b.op("llvm.icmp").operands(&[pointer, self.null]).attribute("predicate", predicate).value(b.integer_type(1))
+    }
+
+    fn check_mathematics(&mut self) {
+        let (b, declarations) = (self.scope.b, self.scope.function.emitter.declarations);
+        let linked = library_calls(self.plan())
+            .into_iter()
+            .map(|(function, ty)| self.is_not_null(declarations.address_of_mathematics(b, function, ty)))
+            .reduce(|all, next| b.and(all, next));
+        if let Some(linked) = linked {
+            self.check(linked, "the mathematics library is linked");
+        }
+    }
+
+    fn argument(&mut self, parameter: Name) -> Value<'c> {
+        let function = self.scope.function;
+        let value = match parameter {
+            Name::Array(array) => self.memref(array),
+            Name::Variable(_) => {
+                self.scope.b.cast("arith.index_cast", function.lookup(parameter), function.type_of(parameter))
+            }
+        };
+        names::give(self.scope.b, value, function.name(parameter))
+    }
+
+    fn memref(&mut self, array: ArrayId) -> Value<'c> {
+        let Emitter { plan, declarations, .. } = self.scope.function.emitter;
+        let array = &plan.arrays[array.0];
+        let pointer = match array.storage {
+            Storage::Memory(base) => {
+                let address = self.scope.function.lookup(Name::Variable(base));
+                self.scope.b.cast("llvm.inttoptr", address, self.null.r#type())
+            }
+            Storage::Temporary => self.reserve(array),
+        };
+        let b = self.scope.b;
+        let first = declarations.memref_at(b, pointer, array.element);
+        if array.dimensions.is_empty() {
+            return first;
+        }
+        Layout::of(array).cast(b, first, |number| self.scope.computed_index(number))
+    }
+
+    fn reserve(&mut self, array: &Array) -> Value<'c> {
+        let (b, declarations) = (self.scope.b, self.scope.function.emitter.declarations);
+        let block =
+            declarations.call(b, "__raise1_reserve", &[self.scope.value(&bytes(array))], &[b.pointer_type()])[0];
+        self.check(self.is_not_null(block), &format!("there is memory for the temporary `{}`", array.name));
+        self.reserved.push(block);
+        block
+    }
+
+    /// Ends the block that ran the body, and adds those that decline.
+    fn finish(self) {
+        self.leave(self.scope.b, self.reserved.len(), None);
+        for checks in self.checks.chunk_by(|first, second| first.reserved == second.reserved) {
+            let (declined, _) = self.scope.b.append_block(self.region, &[]);
+            let claim = declined.block().add_argument(self.null.r#type(), names::location(declined, "failed"));
+            self.leave(declined, checks[0].reserved, Some(claim));
+            for Check { from, condition, passed, claim, .. } in checks {
+                let branch = from.op("cf.cond_br").segments(&[&[*condition], &[], &[*claim]]);
+                branch.successors(&[passed.block(), declined.block()]).build();
+            }
+        }
+    }
+
+    fn leave(&self, b: Builder<'c>, reserved: usize, failed_claim: Option<Value<'c>>) {
+        let function = self.scope.function;
+        for &block in &self.reserved[..reserved] {
+            function.emitter.declarations.call(b, "__raise1_release", &[block], &[]);
+        }
+        let outcome = [self.label, failed_claim.unwrap_or(self.null), self.begin];
+        function.emitter.declarations.call(b, "__raise1_end", &outcome, &[]);
+        let ran = function.constant(u8::from(failed_claim.is_none()), b.integer_type(32));
+        b.op("func.return").operands(&[ran]).build();
+    }
+}
+
+/// The size of a temporary array. Instead of overflowing, it stops at more than any machine can reserve.
+fn bytes(array: &Array) -> Expr {
+    const WIDE: Type = Type::Int { bits: 128, signed: true };
+    const TOO_MANY: i128 = 1 << 62;
+    let bytes = array.dimensions.iter().fold(Expr::int(WIDE, array.element.size().into()), |bytes, dimension| {
+        let size = Expr::binary(BinaryOp::Max, dimension.size.clone(), Expr::index(1)).convert(WIDE);
+        Expr::binary(BinaryOp::Min, Expr::binary(BinaryOp::Mul, bytes, size), Expr::int(WIDE, TOO_MANY))
+    });
+    bytes.convert(Type::INDEX)
+}
+
+/// The functions of the mathematics library that the kernel's object code may refer to.
+fn library_calls(plan: &Plan) -> BTreeSet<(MathFunction, Type)> {
+    let guard = plan.guard.iter().map(|(Step::Define { value: expr, .. } | Step::Check { condition: expr, .. })| expr);
+    let body = plan::walk(&plan.body).flat_map(|node| match node {
+        Node::For(repeated) => vec![&repeated.lower, &repeated.upper],
+        Node::If { condition, .. } => vec![condition],
+        Node::Assign { target, value } => target.subscripts.iter().chain([value]).collect(),
+        Node::Raised(operation) => vec![&operation.body],
+    });
+    let mut calls = BTreeSet::new();
+    for part in guard.chain(body).chain(plan.results.iter().map(|(_, value)| value)).flat_map(Expr::walk) {
+        if let ExprKind::Math(function, _) = part.kind
+            && sign_operation(function).is_none()
+        {
+            calls.insert((function, part.ty));
+            if is_exact(function) {
+                // LLVM narrows `floor((double)x)` to `floorf(x)`, and that reference must be weak too.
+                calls.insert((function, Type::F32));
+            }
+        }
+    }
+    calls
+}

@@ -1,0 +1,232 @@
+//! Expressions, as `arith` operations.
+
+use melior::ir::{Attribute, ValueLike};
+use raise_passes::FloatMode;
+use raise_scop::{BinaryOp, Comparison, Expr, ExprKind, MathFunction, Type, UnaryOp};
+
+use super::{
+    layout::scalar_type,
+    scope::{Name, Scope},
+};
+use crate::builder::{self, Value};
+
+/// The operation that computes `function` without the mathematics library, for those that only move a sign.
+pub(super) fn sign_operation(function: MathFunction) -> Option<&'static str> {
+    match function.name() {
+        "fabs" => Some("math.absf"),
+        "copysign" => Some("math.copysign"),
+        _ => None,
+    }
+}
+
+impl<'c> Scope<'_, 'c> {
+    pub fn value(&mut self, expr: &Expr) -> Value<'c> {
+        if let Some(&value) = self.known.get(expr) {
+            return value;
+        }
+        let value = self.compute(expr);
+        self.known.insert(expr.clone(), value);
+        value
+    }
+
+    /// An [`Type::INDEX`] expression as an `index`, without the affine dialect.
+    pub fn computed_index(&mut self, expr: &Expr) -> Value<'c> {
+        let value = match expr.kind {
+            ExprKind::Int(value) => self.function.constant(value, self.b.index_type()),
+            ExprKind::Variable(variable) => self.function.lookup(Name::Variable(variable)),
+            _ => self.value(expr),
+        };
+        self.b.cast("arith.index_cast", value, self.b.index_type())
+    }
+
+    /// Loads the elements that `expr` reads whichever arms it chooses. An arm that reads only those needs no branch.
+    pub fn load_unconditional(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Element(_) => _ = self.value(expr),
+            ExprKind::Select(condition, ..) => self.load_unconditional(condition),
+            _ => expr.operands().into_iter().for_each(|operand| self.load_unconditional(operand)),
+        }
+    }
+
+    /// Whether evaluating `expr` here can neither trap nor set `errno`. It may give poison, which a selection drops.
+    pub fn can_speculate(&self, expr: &Expr) -> bool {
+        let harmless = match &expr.kind {
+            _ if self.known.contains_key(expr) => return true,
+            ExprKind::Load(_) => false,
+            ExprKind::Element(element) => self.function.is_scalar(element.array),
+            ExprKind::Math(function, _) => sign_operation(*function).is_some(),
+            ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if expr.ty.is_integer() => {
+                divisor.as_int().is_some_and(|divisor| divisor > 0)
+            }
+            _ => true,
+        };
+        harmless && expr.operands().into_iter().all(|operand| self.can_speculate(operand))
+    }
+
+    fn compute(&mut self, expr: &Expr) -> Value<'c> {
+        let (b, ty) = (self.b, scalar_type(self.b, expr.ty));
+        match &expr.kind {
+            ExprKind::Int(value) => self.function.constant(value, ty),
+            ExprKind::Float(bits) if expr.ty == Type::F32 => {
+                self.function.constant(format!("{:#x}", (f64::from_bits(*bits) as f32).to_bits()), ty)
+            }
+            ExprKind::Float(bits) => self.function.constant(format!("{bits:#x}"), ty),
+            ExprKind::Variable(variable) => {
+                b.cast("arith.index_cast", self.function.lookup(Name::Variable(*variable)), ty)
+            }
+            ExprKind::Address(_) => unreachable!("a plan holds no addresses of variables"),
+            ExprKind::Load(address) => {
+                let pointer = b.cast("llvm.inttoptr", self.value(address), b.pointer_type());
+                // The value may be a member of a packed structure.
+                b.op("llvm.load").operands(&[pointer]).attribute("alignment", b.i64_attribute(1)).value(ty)
+            }
+            ExprKind::Element(element) => self.load(element),
+            ExprKind::Unary(UnaryOp::Negate, operand) if expr.ty.is_float() => {
+                b.op("arith.negf").operands(&[self.value(operand)]).value(ty)
+            }
+            ExprKind::Unary(UnaryOp::Negate, operand) => b.sub(self.function.constant(0, ty), self.value(operand)),
+            ExprKind::Unary(UnaryOp::Not, operand) => {
+                let ones = self.function.constant(if expr.ty == Type::Bool { 1 } else { -1 }, ty);
+                b.binary("arith.xori", self.value(operand), ones)
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (left, right) = (self.value(left), self.value(right));
+                if expr.ty.is_float() {
+                    self.float_binary(*op, left, right)
+                } else {
+                    self.integer_binary(*op, expr.ty.is_signed(), left, right)
+                }
+            }
+            ExprKind::Compare(comparison, left, right) => self.compare(*comparison, left, right),
+            ExprKind::Convert(operand) => self.convert(operand, expr.ty),
+            ExprKind::Select(condition, then, otherwise) => self.select(condition, then, otherwise),
+            ExprKind::Math(function, arguments) => {
+                let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
+                match sign_operation(*function) {
+                    Some(name) => b.op(name).operands(&arguments).value(ty),
+                    None => self.function.emitter.declarations.call_mathematics(b, *function, expr.ty, &arguments),
+                }
+            }
+        }
+    }
+
+    fn float_binary(&self, op: BinaryOp, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        let name = match op {
+            BinaryOp::Add => "arith.addf",
+            BinaryOp::Sub => "arith.subf",
+            BinaryOp::Mul => "arith.mulf",
+            BinaryOp::Div => return self.b.binary("arith.divf", left, right),
+            _ => unreachable!("{op:?} is an integer operator"),
+        };
+        self.b.op(name).operands(&[left, right]).attribute("fastmath", self.fast_math()).value(left.r#type())
+    }
+
+    /// Never `reassoc`, with which LLVM would simplify a compensated sum.
+    fn fast_math(&self) -> Attribute<'c> {
+        self.b.parse_attribute(match self.function.emitter.mode {
+            FloatMode::Relaxed => "#arith.fastmath<contract>",
+            FloatMode::Strict => "#arith.fastmath<none>",
+        })
+    }
+
+    fn integer_binary(&self, op: BinaryOp, signed: bool, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        let b = self.b;
+        let by_sign = |if_signed, if_unsigned| if signed { if_signed } else { if_unsigned };
+        let name = match op {
+            BinaryOp::Add => "arith.addi",
+            BinaryOp::Sub => "arith.subi",
+            BinaryOp::Mul => "arith.muli",
+            BinaryOp::Div => by_sign("arith.divsi", "arith.divui"),
+            BinaryOp::Rem => by_sign("arith.remsi", "arith.remui"),
+            BinaryOp::FloorDiv => "arith.floordivsi",
+            BinaryOp::FloorMod => return b.sub(left, b.mul(b.binary("arith.floordivsi", left, right), right)),
+            BinaryOp::Min => by_sign("arith.minsi", "arith.minui"),
+            BinaryOp::Max => by_sign("arith.maxsi", "arith.maxui"),
+            BinaryOp::And => "arith.andi",
+            BinaryOp::Or => "arith.ori",
+            BinaryOp::Xor => "arith.xori",
+            BinaryOp::Shl => "arith.shli",
+            BinaryOp::Shr => by_sign("arith.shrsi", "arith.shrui"),
+        };
+        b.binary(name, left, right)
+    }
+
+    fn compare(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Value<'c> {
+        let (b, operands) = (self.b, [self.value(left), self.value(right)]);
+        if left.ty.is_float() {
+            let predicate = b.i64_attribute(float_predicate(comparison) as i64);
+            b.op("arith.cmpf").operands(&operands).attribute("predicate", predicate).value(b.integer_type(1))
+        } else {
+            b.compare(operands[0], integer_predicate(comparison, left.ty.is_signed()), operands[1])
+        }
+    }
+
+    fn convert(&mut self, operand: &Expr, to: Type) -> Value<'c> {
+        let (from, ty) = (operand.ty, scalar_type(self.b, to));
+        if to == Type::Bool {
+            let zero = if from.is_float() { Expr::float(from, 0.0) } else { Expr::int(from, 0) };
+            return self.compare(Comparison::Ne, operand, &zero);
+        }
+        if let ExprKind::Variable(variable) = operand.kind
+            && let value = self.function.lookup(Name::Variable(variable))
+            && value.r#type() == self.b.index_type()
+            && !to.is_float()
+        {
+            return self.b.cast("arith.index_cast", value, ty);
+        }
+        let widens = from == Type::Bool || from.size() < to.size();
+        let name = match (from.is_float(), to.is_float()) {
+            (true, true) if widens => "arith.extf",
+            (true, true) => "arith.truncf",
+            (true, false) if to.is_signed() => "arith.fptosi",
+            (true, false) => "arith.fptoui",
+            (false, true) if from.is_signed() => "arith.sitofp",
+            (false, true) => "arith.uitofp",
+            (false, false) if !widens => "arith.trunci",
+            (false, false) if from.is_signed() => "arith.extsi",
+            (false, false) => "arith.extui",
+        };
+        self.b.cast(name, self.value(operand), ty)
+    }
+
+    fn select(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr) -> Value<'c> {
+        let (b, condition) = (self.b, self.value(condition));
+        if self.eager || (self.can_speculate(then) && self.can_speculate(otherwise)) {
+            return b.select(condition, self.value(then), self.value(otherwise));
+        }
+        let arm = |inside, arm| {
+            let mut scope = self.at(inside);
+            scope.load_unconditional(arm);
+            vec![scope.value(arm)]
+        };
+        b.choose(condition, |inside| arm(inside, then), |inside| arm(inside, otherwise))[0]
+    }
+}
+
+fn float_predicate(comparison: Comparison) -> melior::dialect::arith::CmpfPredicate {
+    use melior::dialect::arith::CmpfPredicate::*;
+    match comparison {
+        Comparison::Eq => Oeq,
+        Comparison::Ne => Une,
+        Comparison::Lt => Olt,
+        Comparison::Le => Ole,
+        Comparison::Gt => Ogt,
+        Comparison::Ge => Oge,
+    }
+}
+
+fn integer_predicate(comparison: Comparison, signed: bool) -> builder::Comparison {
+    use builder::Comparison::*;
+    match (comparison, signed) {
+        (Comparison::Eq, _) => Equal,
+        (Comparison::Ne, _) => NotEqual,
+        (Comparison::Lt, true) => Less,
+        (Comparison::Le, true) => LessOrEqual,
+        (Comparison::Gt, true) => Greater,
+        (Comparison::Ge, true) => GreaterOrEqual,
+        (Comparison::Lt, false) => UnsignedLess,
+        (Comparison::Le, false) => UnsignedLessOrEqual,
+        (Comparison::Gt, false) => UnsignedGreater,
+        (Comparison::Ge, false) => UnsignedGreaterOrEqual,
+    }
+}

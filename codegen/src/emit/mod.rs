@@ -1,0 +1,49 @@
+//! From plans to MLIR.
+//!
+//! A kernel is two functions. The public one ([`entry`]) speaks the C interface: it reads the frame, takes the steps of
+//! the guard, and makes memrefs of addresses. The private one ([`body`]) is the mathematics, in `affine` and `linalg`.
+//!
+//! Data keep their own types, and an address is an `i64`. Only bounds and subscripts are computed as `index`, because
+//! MLIR assumes that affine arithmetic does not wrap. Subscripts and strides may be negative, and element zero may lie
+//! outside the program's object, so the `inbounds` and `nuw` that MLIR puts on a lowered `memref.load` do not hold.
+
+mod affine;
+mod body;
+mod declarations;
+mod entry;
+mod expression;
+mod layout;
+mod names;
+mod operation;
+mod scope;
+#[cfg(test)]
+mod tests;
+
+use melior::{Context, ir::Module};
+use raise_passes::{FloatMode, plan::Plan};
+
+use self::declarations::Declarations;
+pub(crate) use self::names::print;
+use crate::{Error, Kernel, builder};
+
+/// What the two functions of a kernel share.
+#[derive(Clone, Copy)]
+struct Emitter<'a, 'c> {
+    plan: &'a Plan,
+    mode: FloatMode,
+    declarations: &'a Declarations<'c>,
+}
+
+/// The verified module of `kernels`.
+pub(crate) fn module<'c>(context: &'c Context, kernels: &[Kernel], mode: FloatMode) -> Result<Module<'c>, Error> {
+    let (module, b) = builder::module(context);
+    let declarations = Declarations::default();
+    for kernel in kernels {
+        let emitter = Emitter { plan: kernel.plan, mode, declarations: &declarations };
+        let body = body::define(emitter, b, &format!("{}.body", kernel.symbol));
+        entry::define(emitter, b, kernel, &body);
+    }
+    declarations.append_to(b);
+    builder::verify(context, &module, "emitting")?;
+    Ok(module)
+}

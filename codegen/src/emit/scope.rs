@@ -1,0 +1,176 @@
+//! What the plan's variables and arrays stand for in the function that is being built.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use melior::ir::{BlockLike, Region, Type};
+use raise_passes::plan::Storage;
+use raise_scop::{self as scop, ArrayId, Expr, VarId};
+
+use super::{
+    Emitter,
+    layout::{Layout, scalar_type},
+    names,
+};
+use crate::builder::{Builder, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Name {
+    Array(ArrayId),
+    Variable(VarId),
+}
+
+/// How an affine map may use a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It is fixed for the whole function.
+    Symbol,
+    /// It is the counter of an affine loop.
+    Dimension,
+    /// Not at all.
+    Opaque,
+}
+
+#[derive(Clone, Copy)]
+struct Binding<'c> {
+    value: Value<'c>,
+    role: Role,
+}
+
+/// A function under construction. It gains a parameter for each name that it uses and does not bind.
+pub(super) struct Function<'a, 'c> {
+    pub emitter: Emitter<'a, 'c>,
+    /// The end of the first block. An operation is inserted after its regions are built, so this is before them.
+    top: Builder<'c>,
+    bindings: RefCell<HashMap<Name, Binding<'c>>>,
+    /// Sorted, like the first block's arguments.
+    parameters: RefCell<Vec<Name>>,
+    constants: RefCell<HashMap<String, Value<'c>>>,
+    symbols: RefCell<HashMap<Expr, Value<'c>>>,
+}
+
+impl<'a, 'c> Function<'a, 'c> {
+    pub fn new(emitter: Emitter<'a, 'c>, top: Builder<'c>) -> Self {
+        let (bindings, parameters, constants, symbols) = Default::default();
+        Self { emitter, top, bindings, parameters, constants, symbols }
+    }
+
+    /// The scope of the first block.
+    pub fn scope(&'a self) -> Scope<'a, 'c> {
+        Scope { b: self.top, function: self, known: HashMap::new(), eager: false }
+    }
+
+    pub fn parameters(&self) -> Vec<Name> {
+        self.parameters.borrow().clone()
+    }
+
+    pub fn name(&self, name: Name) -> &'a str {
+        match name {
+            Name::Array(array) => &self.emitter.plan.arrays[array.0].name,
+            Name::Variable(variable) => &self.emitter.plan.variables[variable.0].name,
+        }
+    }
+
+    /// The type of a parameter.
+    pub fn type_of(&self, name: Name) -> Type<'c> {
+        match name {
+            Name::Array(array) => Layout::of(&self.emitter.plan.arrays[array.0]).memref_type(self.top),
+            Name::Variable(variable) => match self.emitter.plan.variables[variable.0].ty {
+                scop::Type::INDEX => self.top.index_type(),
+                ty => scalar_type(self.top, ty),
+            },
+        }
+    }
+
+    pub fn bind(&self, name: Name, value: Value<'c>, role: Role) {
+        self.bindings.borrow_mut().insert(name, Binding { value, role });
+    }
+
+    /// Runs `action` with new copies of `scalars`, which are allocated at `b`.
+    pub fn with_own_scalars(&self, b: Builder<'c>, scalars: &[ArrayId], action: impl FnOnce()) {
+        let take = |scalar: &ArrayId| self.bindings.borrow_mut().remove_entry(&Name::Array(*scalar));
+        let outer: Vec<_> = scalars.iter().filter_map(take).collect();
+        scalars.iter().for_each(|&scalar| self.bind(Name::Array(scalar), self.allocate(b, scalar), Role::Opaque));
+        action();
+        scalars.iter().for_each(|scalar| _ = take(scalar));
+        self.bindings.borrow_mut().extend(outer);
+    }
+
+    pub fn role(&self, variable: VarId) -> Role {
+        self.bindings.borrow().get(&Name::Variable(variable)).map_or(Role::Symbol, |binding| binding.role)
+    }
+
+    pub fn lookup(&self, name: Name) -> Value<'c> {
+        if let Some(binding) = self.bindings.borrow().get(&name) {
+            return binding.value;
+        }
+        let value = match name {
+            Name::Array(array) if self.is_scalar(array) => self.allocate(self.top, array),
+            _ => {
+                let mut parameters = self.parameters.borrow_mut();
+                let position = parameters.partition_point(|&other| other < name);
+                parameters.insert(position, name);
+                let location = names::location(self.top, self.name(name));
+                self.top.block().insert_argument(position, self.type_of(name), location)
+            }
+        };
+        self.bind(name, value, Role::Symbol);
+        value
+    }
+
+    /// Whether `array` is one value that the kernel owns.
+    pub fn is_scalar(&self, array: ArrayId) -> bool {
+        let array = &self.emitter.plan.arrays[array.0];
+        matches!(array.storage, Storage::Temporary) && array.dimensions.is_empty()
+    }
+
+    fn allocate(&self, b: Builder<'c>, scalar: ArrayId) -> Value<'c> {
+        let name = Name::Array(scalar);
+        names::give(b, b.op("memref.alloca").segments(&[&[], &[]]).value(self.type_of(name)), self.name(name))
+    }
+
+    /// The function's one copy of the constant that MLIR writes as `literal`.
+    pub fn constant(&self, literal: impl std::fmt::Display, ty: Type<'c>) -> Value<'c> {
+        let mut constants = self.constants.borrow_mut();
+        *constants
+            .entry(format!("{literal} : {ty}"))
+            .or_insert_with_key(|text| self.top.at_start(self.top.block()).constant(ty, self.top.parse_attribute(text)))
+    }
+
+    /// An index that is the same throughout the function, computed outside every loop so that it is an affine symbol.
+    pub fn symbol(&'a self, invariant: &Expr) -> Value<'c> {
+        if let Some(&value) = self.symbols.borrow().get(invariant) {
+            return value;
+        }
+        let value = self.scope().computed_index(invariant);
+        self.symbols.borrow_mut().insert(invariant.clone(), value);
+        value
+    }
+}
+
+/// A place in a function, with the values that are at hand there. One never outlives a store.
+#[derive(Clone)]
+pub(super) struct Scope<'a, 'c> {
+    pub b: Builder<'c>,
+    pub function: &'a Function<'a, 'c>,
+    pub known: HashMap<Expr, Value<'c>>,
+    /// Whether both arms of every selection are safe to evaluate.
+    pub eager: bool,
+}
+
+impl<'c> Scope<'_, 'c> {
+    /// The scope of a block that this one dominates.
+    pub fn at(&self, b: Builder<'c>) -> Self {
+        Self { b, ..self.clone() }
+    }
+
+    /// A region whose arguments are `variables`, and the scope of its one block.
+    pub fn region(&self, variables: &[(VarId, Type<'c>)], role: Role) -> (Region<'c>, Self) {
+        let (region, inside, _) = self.b.region(&[]);
+        for &(variable, ty) in variables {
+            let name = Name::Variable(variable);
+            let argument = inside.block().add_argument(ty, names::location(inside, self.function.name(name)));
+            self.function.bind(name, argument, role);
+        }
+        (region, self.at(inside))
+    }
+}
