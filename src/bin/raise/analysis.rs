@@ -1,0 +1,114 @@
+//! The pipeline for one file: front end, passes, code generation.
+
+use std::path::Path;
+
+use raise::handoff::Spliced;
+use raise::options::{Fp, Options};
+use raise_codegen::{Kernel, Target};
+use raise_frontends::c::{self, KernelCall, Unit};
+use raise_passes::{FloatMode, Outcome, Planned};
+
+use crate::host::Host;
+use crate::{Error, assembly, clang};
+
+pub struct Analysis {
+    pub host: Host,
+    pub preprocessed: Vec<u8>,
+    /// The source, if it came from standard input.
+    pub stdin: Vec<u8>,
+    pub unit: Unit,
+    pub mode: FloatMode,
+    pub outcomes: Vec<Outcome>,
+}
+
+/// A plan with the names that code generation needs.
+struct Named<'a> {
+    planned: &'a Planned,
+    /// Local to the object, so it need not differ from those of other files.
+    symbol: String,
+    origin: String,
+}
+
+impl Named<'_> {
+    fn kernel(&self) -> Kernel<'_> {
+        Kernel { symbol: &self.symbol, origin: &self.origin, plan: &self.planned.plan }
+    }
+
+    fn call(&self) -> KernelCall<'_> {
+        let Planned { region, plan, .. } = self.planned;
+        KernelCall { region, symbol: &self.symbol, slots: &plan.slots, gate: &plan.gate }
+    }
+}
+
+impl Analysis {
+    pub fn of_file(host: Host, path: &Path, options: Options) -> Result<Self, Error> {
+        let stdin = if path == Path::new("-") { crate::read_stdin()? } else { Vec::new() };
+        let preprocessed = host.preprocess_valid(path, &stdin)?;
+        Ok(Self { stdin, ..Self::new(host, preprocessed, options)? })
+    }
+
+    pub fn new(host: Host, preprocessed: Vec<u8>, options: Options) -> Result<Self, Error> {
+        let unit = c::parse(preprocessed.clone(), &host.dialect())?;
+        let strict =
+            options.fp == Fp::Strict || host.invocation.asks_for_strict_floats() || unit.asks_for_strict_floats();
+        let mode = if strict { FloatMode::Strict } else { FloatMode::Relaxed };
+        let options = raise_passes::Options { float_mode: mode, always: options.always };
+        let outcomes = raise_passes::optimise(unit.program(), options);
+        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, outcomes })
+    }
+
+    pub fn changes_the_code(&self) -> bool {
+        !self.profitable().is_empty()
+    }
+
+    /// One piece of text for each plan, under a heading.
+    pub fn listing(&self, text: impl Fn(&Planned) -> &str) -> String {
+        let entries = self.all().map(|named| format!("# {}\n{}\n", named.origin, text(named.planned).trim_end()));
+        entries.collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn mlir(&self) -> Result<String, Error> {
+        let all: Vec<_> = self.all().collect();
+        Ok(raise_codegen::mlir(&all.iter().map(Named::kernel).collect::<Vec<_>>(), self.mode)?)
+    }
+
+    pub fn llvm_ir(&self) -> Result<String, Error> {
+        let cpu = self.host.invocation.last(&["-march="]).and_then(clang::processor);
+        let target = Target { versions: self.host.versions(), cpu };
+        let profitable = self.profitable();
+        Ok(raise_codegen::llvm_ir(&profitable.iter().map(Named::kernel).collect::<Vec<_>>(), self.mode, &target)?)
+    }
+
+    pub fn splice(&self) -> Result<Spliced, Error> {
+        let profitable = self.profitable();
+        let mut text = self.unit.splice(&profitable.iter().map(Named::call).collect::<Vec<_>>())?;
+        if !profitable.is_empty() {
+            text.extend(assembly::statement(&clang::assembly(&self.llvm_ir()?, self.mode)?).bytes());
+        }
+        let flags = [
+            (self.mode == FloatMode::Strict).then_some("-ffp-contract=off"),
+            // clang expands macros such as `linux` even in preprocessed text.
+            self.host.is_clang().then_some("-undef"),
+        ];
+        Ok(Spliced { flags: flags.into_iter().flatten().map(str::to_owned).collect(), text })
+    }
+
+    fn all(&self) -> impl Iterator<Item = Named<'_>> {
+        let plans = self.outcomes.iter().filter_map(|outcome| match outcome {
+            Outcome::Planned(planned) => Some(&**planned),
+            Outcome::Left { .. } => None,
+        });
+        plans.enumerate().map(|(number, planned)| {
+            let location = self.unit.locate(planned.region.span);
+            // Without the folder, the object does not depend on where it was built.
+            let file = location.file.file_name().unwrap_or_default().display();
+            let function = &self.unit.program().functions[planned.region.function].name;
+            let origin = format!("{file}:{} in {function}", location.line);
+            Named { planned, symbol: format!("__raise_kernel_{number}"), origin }
+        })
+    }
+
+    fn profitable(&self) -> Vec<Named<'_>> {
+        self.all().filter(|named| named.planned.plan.unprofitable.is_none()).collect()
+    }
+}

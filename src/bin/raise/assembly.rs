@@ -1,0 +1,99 @@
+//! Puts the kernels and the runtime into the user's file, as one top-level `__asm__` statement.
+//!
+//! So the user's compiler alone makes the output, with its own debug information and property notes, and `-S` needs
+//! nothing more. Kernels are local to the object. The runtime is a COMDAT group, of which a link keeps one copy.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+const RUNTIME: &str = include_str!(concat!(env!("OUT_DIR"), "/runtime.s"));
+const RUNTIME_GROUP: &str = "__raise1_runtime";
+
+/// Who may refer to the global symbols of a piece of assembly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Object,
+    /// The executable or the shared library.
+    Link,
+}
+
+/// C that defines the kernels in this assembly from LLVM, and the runtime.
+pub fn statement(kernels: &str) -> String {
+    let lines = adapt(kernels, Scope::Object).into_iter().chain(adapt(RUNTIME, Scope::Link));
+    let escape = |line: String| line.replace('\\', r"\\").replace('"', r#"\""#).replace('?', r"\?");
+    let literals = lines.format_with("\n", |line, put| put(&format_args!(r#""{}\n""#, escape(line))));
+    format!("\n__asm__(\n\".pushsection .text\\n\"\n{literals}\n\".popsection\");\n")
+}
+
+/// Makes a whole assembly file fit to be part of another.
+fn adapt(assembly: &str, scope: Scope) -> Vec<String> {
+    let lines = || assembly.lines().map(str::trim).filter(|line| !line.is_empty()).map(split_line);
+    let named_by = |directives: &'static [&str]| {
+        lines().filter(|(head, _)| directives.contains(head)).filter_map(|(_, operands)| operands.split(',').next())
+    };
+    let global: HashSet<_> = named_by(&[".globl"]).collect();
+    let labels = lines().filter_map(|(head, rest)| head.strip_suffix(':').or(rest.starts_with('=').then_some(head)));
+    let private: HashSet<_> =
+        labels.chain(named_by(&[".comm", ".set"])).filter(|name| !global.contains(name)).collect();
+    // No name in C has a dot, and no compiler's label ends like this.
+    let suffix = if scope == Scope::Object { ".kernel" } else { ".runtime" };
+
+    let (mut adapted, mut at_entry) = (Vec::new(), false);
+    for (head, operands) in lines() {
+        let renamed = || rename(operands, &private, suffix);
+        at_entry |= head == ".type" && operands.ends_with("@function");
+        match (head, scope) {
+            (".file" | ".ident" | ".att_syntax" | ".hidden", _) | (".globl", Scope::Object) => {}
+            (".section", _) if operands.contains(".note.GNU-stack") => {}
+            (".globl", Scope::Link) => adapted.extend([format!(".weak {operands}"), format!(".hidden {operands}")]),
+            (".section", Scope::Link) => adapted.push(section_in_group(operands)),
+            (".text" | ".data" | ".bss", Scope::Link) => adapted.push(section_in_group(head)),
+            (".section" | ".ascii" | ".asciz", _) => adapted.push(format!("{head} {operands}")),
+            _ if head.ends_with(':') || operands.starts_with('=') => {
+                adapted.push(format!("{}{}", rename(head, &private, suffix), renamed()));
+            }
+            _ if head.starts_with('.') => adapted.push(format!("{head} {}", renamed())),
+            // The user's object may claim to be fit for indirect-branch tracking. Elsewhere these do nothing.
+            _ => {
+                if std::mem::take(&mut at_entry) {
+                    adapted.push("\tendbr64".into());
+                }
+                let untracked = if head == "jmpq" && operands.starts_with("*%") { "notrack " } else { "" };
+                adapted.push(format!("\t{untracked}{head} {}", renamed()));
+            }
+        }
+    }
+    adapted
+}
+
+fn split_line(line: &str) -> (&str, &str) {
+    line.split_once([' ', '\t']).unwrap_or((line, ""))
+}
+
+/// Adds `suffix` to each of the `names` in `text`, but not to a register or a relocation that is spelled the same.
+fn rename(text: &str, names: &HashSet<&str>, suffix: &str) -> String {
+    let continues_name = |c: char| c.is_alphanumeric() || "_.$".contains(c);
+    let mut renamed = String::new();
+    for (_, piece) in &text.chars().chunk_by(|&c| continues_name(c)) {
+        let piece: String = piece.collect();
+        let is_name = !renamed.ends_with(['%', '@', '{']) && names.contains(piece.trim_start_matches('$'));
+        renamed.extend([piece.as_str(), if is_name { suffix } else { "" }]);
+    }
+    renamed
+}
+
+/// The section of the runtime's group that is of the same kind as this one.
+fn section_in_group(operands: &str) -> String {
+    let (name, flags, kind) = match operands {
+        _ if operands.starts_with(".fini_array") => {
+            (operands.split(',').next().unwrap_or(operands), "aw", "fini_array")
+        }
+        _ if operands.starts_with(".text") => (".text.raise1", "ax", "progbits"),
+        _ if operands.starts_with(".rodata") => (".rodata.raise1", "a", "progbits"),
+        _ if operands.starts_with(".bss") => (".bss.raise1", "aw", "nobits"),
+        _ if operands.starts_with(".data.rel.ro") => (".data.rel.ro.raise1", "aw", "progbits"),
+        _ => (".data.raise1", "aw", "progbits"),
+    };
+    format!(r#".section {name},"{flags}G",@{kind},{RUNTIME_GROUP},comdat"#)
+}

@@ -1,0 +1,138 @@
+//! `raise doctor`: what was found, and how to get what was not.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use raise::compiler::{Compiler, Driver};
+use raise::invocation::Invocation;
+use raise::{files, process};
+
+use crate::host::Host;
+use crate::{Error, assembly, clang};
+
+/// Prints what the runtime makes of this machine.
+const MACHINE: &str = include_str!("machine.c");
+/// Succeeds if its product is right.
+const PRODUCT: &str = include_str!("product.c");
+
+enum Finding {
+    Found(String),
+    /// Something that raise works without.
+    Absent(String),
+    Broken(String),
+}
+
+impl<E: ToString> From<Result<String, E>> for Finding {
+    fn from(outcome: Result<String, E>) -> Self {
+        outcome.map_or_else(|error| Self::Broken(error.to_string()), Self::Found)
+    }
+}
+
+pub fn run() -> Result<(), Error> {
+    let scratch = files::scratch()?;
+    let checks: [(&str, &dyn Fn() -> Finding); _] = [
+        ("C compiler", &|| c_compiler().into()),
+        ("linker", &|| linker().into()),
+        ("libclang", &|| raise_frontends::c::libclang_version().into()),
+        ("clang-22", &|| clang::find().and_then(|path| version(&path, Command::new(&path))).into()),
+        ("raise-cc", &|| files::sibling("raise-cc").map(|path| path.display().to_string()).into()),
+        ("raise-c++", &cxx_wrapper),
+        ("processor", &processor),
+        ("runtime", &|| machine(scratch.path()).into()),
+        ("OpenBLAS", &|| library("libopenblas.so", "`apt install libopenblas-dev`")),
+        ("MKL", &|| library("libmkl_rt.so", "`pip install mkl`")),
+        ("GPU driver", &|| library("libcuda.so", "NVIDIA's driver")),
+        ("self-test", &|| product(scratch.path()).into()),
+    ];
+    let mut healthy = true;
+    for (name, check) in checks {
+        let (verdict, detail) = match check() {
+            _ if process::interrupted() => break,
+            Finding::Found(detail) => ("ok", detail),
+            Finding::Absent(detail) => ("-", detail),
+            Finding::Broken(detail) => {
+                healthy = false;
+                ("FAILED", detail)
+            }
+        };
+        files::print(format!("{name:<11} {verdict:<6} {detail}\n").as_bytes())?;
+    }
+    if healthy { Ok(()) } else { Err(Error::Unhealthy) }
+}
+
+fn compiler() -> Result<Compiler, raise::Error> {
+    Compiler::choose(Driver::C, &mut Vec::new())
+}
+
+fn first_line(command: &mut Command) -> Result<String, raise::Error> {
+    Ok(String::from_utf8_lossy(&process::capture(command, &[])?).lines().next().unwrap_or_default().to_owned())
+}
+
+fn version(path: &Path, mut command: Command) -> Result<String, raise::Error> {
+    Ok(format!("{}: {}", path.display(), first_line(command.arg("--version"))?))
+}
+
+fn c_compiler() -> Result<String, Error> {
+    let Host { compiler, .. } = Host::probe(compiler()?, Invocation::parse(&[]))?;
+    Ok(version(&compiler.program, compiler.command())?)
+}
+
+fn linker() -> Result<String, raise::Error> {
+    let name = first_line(compiler()?.command().arg("-print-prog-name=ld"))?;
+    let cure = "install it (on Debian, `apt install binutils`)";
+    let path = which::which(&name).map_err(|_| raise::Error::Missing { name, cure })?;
+    version(&path, Command::new(&path))
+}
+
+fn cxx_wrapper() -> Finding {
+    match (files::sibling("raise-c++"), files::sibling("raise-cxx")) {
+        (Ok(path), _) => Finding::Found(path.display().to_string()),
+        (_, Ok(path)) => {
+            let link = path.with_file_name("raise-c++");
+            Finding::Absent(format!(
+                "Cargo installs it as raise-cxx; for both names, `ln -s raise-cxx {}`",
+                link.display()
+            ))
+        }
+        (Err(error), _) => Finding::Absent(error.to_string()),
+    }
+}
+
+fn processor() -> Finding {
+    let facts = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let name = facts.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+    name.map_or(Finding::Absent("unknown".into()), |(_, name)| Finding::Found(name.into()))
+}
+
+fn library(name: &str, cure: &str) -> Finding {
+    let chosen = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let usual = ["/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"].map(PathBuf::from);
+    let entries = env::split_paths(&chosen).chain(usual).flat_map(fs::read_dir).flatten().flatten();
+    match entries.into_iter().find(|entry| entry.file_name().to_string_lossy().starts_with(name)) {
+        Some(entry) => Finding::Found(format!("{} (not used)", entry.path().display())),
+        None => Finding::Absent(format!("not found, and not needed; it comes with {cure}")),
+    }
+}
+
+fn build(mut compiler: Command, source: &str, scratch: &Path) -> Result<Command, raise::Error> {
+    let program = scratch.join("program");
+    process::capture(compiler.args(["-O2", "-xc", "-", "-o"]).arg(&program), source.as_bytes())?;
+    Ok(Command::new(program))
+}
+
+fn machine(scratch: &Path) -> Result<String, raise::Error> {
+    first_line(&mut build(compiler()?.command(), &format!("{MACHINE}{}", assembly::statement("")), scratch)?)
+}
+
+fn product(scratch: &Path) -> Result<String, String> {
+    let report = || {
+        let mut wrapper = Command::new(files::sibling("raise-cc")?);
+        wrapper.env("RAISE_FLAGS", "--always").env("RAISE_FALLBACK", "error");
+        first_line(build(wrapper, PRODUCT, scratch)?.env("RAISE_STATS", "1"))
+    };
+    match report().map_err(|error| error.to_string())? {
+        line if line.contains(": ran 1 time") => Ok("a matrix product was raised, ran, and came out right".into()),
+        _ => Err("a matrix product came out right, but did not run as a kernel; please report it".into()),
+    }
+}

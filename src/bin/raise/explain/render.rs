@@ -1,0 +1,90 @@
+//! A report in the style of a compiler's diagnostics.
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use itertools::Itertools;
+
+use super::report::{Fate, Nest, Report};
+use super::source::Place;
+
+/// With colours, which the stream removes if it must.
+pub fn report(report: &Report) -> String {
+    let groups = report.nests.iter().map(nest).chain([Group::with_title(Level::NOTE.primary_title(summary(report)))]);
+    groups.map(|group| Renderer::styled().render(&[group])).join("\n\n")
+}
+
+fn summary(report: &Report) -> String {
+    let file = &report.file;
+    if let Some(reason) = &report.steps_aside {
+        return format!("raise-cc steps aside and compiles {file} as written, because {reason}");
+    }
+    let optimised = report.nests.iter().filter(|nest| matches!(nest.outcome, Fate::Raised | Fate::Loops)).count();
+    let fp = report.fp.unwrap_or_default();
+    match report.nests.len() {
+        0 => format!("{file} has no loop nests"),
+        1 => format!("{file}: {optimised} of 1 loop nest optimised, with {fp} floating point"),
+        all => format!("{file}: {optimised} of {all} loop nests optimised, with {fp} floating point"),
+    }
+}
+
+fn nest(nest: &Nest) -> Group<'_> {
+    let loops = if nest.parallel { "parallel affine loops" } else { "serial affine loops" };
+    let (level, title) = match nest.outcome {
+        Fate::Raised => {
+            let tactics = nest.operations.iter().map(|operation| &operation.tactic).unique().join(", ");
+            (Level::HELP.with_name("raised"), format!("this nest in `{}` becomes {tactics}", nest.function))
+        }
+        Fate::Loops => {
+            (Level::HELP.with_name("optimised"), format!("this nest in `{}` becomes {loops}", nest.function))
+        }
+        Fate::Unprofitable | Fate::Left => {
+            (Level::WARNING.with_name("left"), format!("this nest in `{}` stays as written", nest.function))
+        }
+    };
+    let mut title = level.primary_title(title);
+    let (mut labels, mut notes) = (Vec::new(), Vec::new());
+    if let Some(remark) = &nest.remark {
+        title = title.id(remark.code);
+        labels.push((&remark.location, remark.message.as_str()));
+        notes.extend(remark.help.map(|help| Level::HELP.message(help)));
+    } else {
+        labels.extend(nest.operations.iter().map(|operation| (&operation.location, operation.description.as_str())));
+        if nest.outcome == Fate::Raised && nest.loops {
+            notes.push(Level::NOTE.message(format!("the rest becomes {loops}")));
+        }
+        if !nest.checks.is_empty() {
+            let claims = nest.checks.iter().map(|claim| format!("\n- {claim}")).join("");
+            notes.push(Level::NOTE.message(format!("the original loops run unless a check confirms that{claims}")));
+        }
+        if nest.gated {
+            notes.push(Level::NOTE.message("small sizes stay in the original loops"));
+        }
+    }
+    title.elements(excerpts(&nest.location, &labels)).elements(notes)
+}
+
+/// The nest's first line and the labels, grouped by file.
+fn excerpts<'a>(nest: &'a Place, labels: &[(&'a Place, &'a str)]) -> Vec<Element<'a>> {
+    let range = |place: &Place| place.excerpt.as_ref().map(|excerpt| excerpt.range.clone());
+    let is_nest = |place: &Place| (&place.file, place.line, range(place)) == (&nest.file, nest.line, range(nest));
+    let bare_nest = (!labels.iter().any(|(place, _)| is_nest(place))).then_some((nest, None));
+    let marks = bare_nest.into_iter().chain(labels.iter().map(|&(place, label)| (place, Some(label))));
+    let marks = marks.unique_by(|&(place, label)| (&place.file, place.line, place.column, label));
+
+    let mut elements = Vec::new();
+    for (_, marks) in &marks.chunk_by(|(place, _)| (&place.file, place.excerpt.is_some())) {
+        let marks: Vec<_> = marks.collect();
+        if let Some((Place { file, excerpt: Some(excerpt), .. }, _)) = marks.first() {
+            let annotations = marks.iter().filter_map(|&(place, label)| {
+                let kind = if is_nest(place) { AnnotationKind::Primary } else { AnnotationKind::Context };
+                Some(kind.span(range(place)?).label(label))
+            });
+            elements.push(Snippet::source(&excerpt.file.contents).path(file).annotations(annotations).into());
+        } else {
+            for (place, label) in marks {
+                elements.push(Origin::path(&place.file).line(place.line).char_column(place.column).into());
+                elements.extend(label.map(|label| Level::NOTE.message(label).into()));
+            }
+        }
+    }
+    elements
+}

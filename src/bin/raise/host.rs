@@ -1,0 +1,107 @@
+//! What the user's compiler does with the user's flags, as its predefined macros tell.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::Path;
+
+use raise::compiler::Compiler;
+use raise::flags::{Obstacle, Role};
+use raise::invocation::{Invocation, StepAside};
+use raise::process;
+use raise_codegen::Isa;
+use raise_frontends::c::Dialect;
+
+use crate::Error;
+
+/// Macros and the values that they must have. These catch what a compiler does by default, or a script around it adds.
+const REQUIRED: &[(&str, Option<&str>, Obstacle)] = &[
+    ("__x86_64__", Some("1"), Obstacle::Target),
+    ("__LP64__", Some("1"), Obstacle::Target),
+    ("__linux__", Some("1"), Obstacle::Target),
+    ("__ANDROID__", None, Obstacle::Target),
+    ("__STDC_HOSTED__", Some("1"), Obstacle::Freestanding),
+    ("__SSE2_MATH__", Some("1"), Obstacle::Arithmetic),
+    ("__SANITIZE_ADDRESS__", None, Obstacle::Sanitizer),
+    ("__SANITIZE_THREAD__", None, Obstacle::Sanitizer),
+    ("__INTEL_COMPILER", None, Obstacle::Unknown),
+    ("__NVCOMPILER", None, Obstacle::Unknown),
+];
+
+/// A compiler and flags under which we can optimise.
+pub struct Host {
+    pub compiler: Compiler,
+    pub invocation: Invocation,
+    macros: HashMap<String, String>,
+}
+
+impl Host {
+    pub fn probe(compiler: Compiler, invocation: Invocation) -> Result<Self, Error> {
+        if let Some(obstacle) = invocation.obstacle() {
+            return Err(obstacle.into());
+        }
+        let mut command = compiler.quiet_command();
+        let listing = process::capture(command.args(invocation.flags(&[])).args(["-dM", "-E", "-xc", "-"]), &[])?;
+        let listing = String::from_utf8_lossy(&listing);
+        let definitions = listing.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
+        let macros: HashMap<_, _> = definitions.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        match REQUIRED.iter().find(|(name, value, _)| macros.get(*name).map(String::as_str) != *value) {
+            Some(&(.., obstacle)) => {
+                let target = invocation.last(&["--target=", "-target"]).map(str::to_owned);
+                Err(StepAside { culprit: target.unwrap_or_else(|| compiler.program.display().to_string()), obstacle }
+                    .into())
+            }
+            None => Ok(Self { compiler, invocation, macros }),
+        }
+    }
+
+    /// Fails with the compiler's own messages if the file is not valid C.
+    pub fn preprocess_valid(&self, path: &Path, stdin: &[u8]) -> Result<Vec<u8>, Error> {
+        if path != Path::new("-") {
+            let file = File::open(path).and_then(|file| file.metadata()).map_err(raise::Error::io("read", path))?;
+            if file.is_dir() {
+                return Err(raise::Error::io("read", path)(std::io::ErrorKind::IsADirectory.into()).into());
+            }
+        }
+        let mut check = self.compiler.quiet_command();
+        check.args(self.invocation.flags(&[Role::Preprocess])).args(["-fsyntax-only", "-xc"]).arg(path);
+        match process::capture(&mut check, stdin) {
+            Err(raise::Error::Failed { said, .. }) => Err(Error::InvalidSource { path: path.into(), messages: said }),
+            checked => Ok(checked.and_then(|_| self.compiler.preprocess(&self.invocation, path, stdin))?),
+        }
+    }
+
+    pub fn is_clang(&self) -> bool {
+        self.defines("__clang__")
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        let given = self.invocation.flags(&[]).filter_map(|flag| flag.to_str());
+        let implied = [
+            self.defines("__CHAR_UNSIGNED__").then_some("-funsigned-char"),
+            (self.defines("__PIC__") && !self.defines("__PIE__")).then_some("-fPIC"),
+        ];
+        Dialect { arguments: given.chain(implied.into_iter().flatten()).map(str::to_owned).collect() }
+    }
+
+    /// The one instruction set that the flags promise, or else all that they do not forbid.
+    pub fn versions(&self) -> Vec<Isa> {
+        let chosen = self.invocation.last(&["-march=", "-mavx"]).is_some();
+        let avx2 = chosen && ["__AVX2__", "__FMA__"].iter().all(|name| self.defines(name));
+        let forbids = |flags: &[&str]| self.invocation.flags(&[]).any(|flag| flags.iter().any(|name| flag == *name));
+        if avx2 && ["F", "BW", "CD", "DQ", "VL"].iter().all(|part| self.defines(&format!("__AVX512{part}__"))) {
+            vec![Isa::Avx512]
+        } else if avx2 {
+            vec![Isa::Avx2]
+        } else if forbids(&["-mno-avx", "-mno-avx2", "-mno-fma"]) {
+            vec![Isa::Baseline]
+        } else if forbids(&["-mno-avx512f"]) {
+            vec![Isa::Baseline, Isa::Avx2]
+        } else {
+            vec![Isa::Baseline, Isa::Avx2, Isa::Avx512]
+        }
+    }
+
+    fn defines(&self, name: &str) -> bool {
+        self.macros.contains_key(name)
+    }
+}

@@ -1,0 +1,130 @@
+//! The `raise` command.
+
+mod analysis;
+mod assembly;
+mod clang;
+mod cli;
+mod doctor;
+mod explain;
+mod host;
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{fs, panic, thread};
+
+use raise::compiler::{Compiler, Driver};
+use raise::flags::Stage;
+use raise::invocation::{Invocation, StepAside};
+use raise::options::Options;
+use raise::{complain, files, handoff, process};
+
+use analysis::Analysis;
+use cli::{Cli, Emit, Subcommand};
+use host::Host;
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Tool(#[from] raise::Error),
+    #[error(transparent)]
+    Frontend(#[from] raise_frontends::c::Error),
+    #[error(transparent)]
+    Codegen(#[from] raise_codegen::Error),
+    #[error("nothing is optimised, because {0}")]
+    StepAside(#[from] StepAside),
+    /// Holds the compiler's messages, which say where.
+    #[error("`{}` does not compile", path.display())]
+    InvalidSource { path: PathBuf, messages: String },
+    #[error("something that raise needs does not work")]
+    Unhealthy,
+}
+
+fn main() -> ExitCode {
+    panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+        let cause = panic.payload_as_str().unwrap_or_default();
+        complain(format_args!("raise: error: internal error{place}; please report it: {cause}"));
+    }));
+    let (cli, flags) = Cli::parse_with_compiler_flags();
+    let worker = thread::Builder::new().stack_size(handoff::STACK_BYTES).spawn(move || run(cli, flags));
+    let outcome = worker.map(thread::JoinHandle::join);
+    process::die_if_interrupted();
+    match outcome {
+        Ok(Ok(Ok(()))) => return ExitCode::SUCCESS,
+        Ok(Ok(Err(error))) => {
+            if let Error::InvalidSource { messages, .. } = &error {
+                complain(messages.trim_end());
+            }
+            complain(format_args!("raise: error: {error}"));
+        }
+        Ok(Err(_already_reported)) => {}
+        Err(error) => complain(format_args!("raise: error: cannot start a thread: {error}")),
+    }
+    ExitCode::FAILURE
+}
+
+fn run(cli: Cli, flags: Vec<OsString>) -> Result<(), Error> {
+    match cli.subcommand {
+        None => emit(&cli.file.unwrap_or_default(), cli.emit, cli.output.as_deref(), cli.options, flags),
+        Some(Subcommand::Explain { file, json, options }) => {
+            let (compiler, invocation) = choose_compiler(flags)?;
+            let analysed = Host::probe(compiler, invocation).and_then(|host| Analysis::of_file(host, &file, options));
+            explain::print(&file, analysed, json)
+        }
+        Some(Subcommand::Doctor) => doctor::run(),
+        Some(Subcommand::Splice { options, program, prefix }) => {
+            splice(Compiler { program, prefix }, Invocation::parse(&flags), options)
+        }
+    }
+}
+
+fn choose_compiler(mut flags: Vec<OsString>) -> Result<(Compiler, Invocation), Error> {
+    let compiler = Compiler::choose(Driver::C, &mut flags)?;
+    Ok((compiler, Invocation::parse(&flags)))
+}
+
+fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags: Vec<OsString>) -> Result<(), Error> {
+    let (compiler, invocation) = choose_compiler(flags)?;
+    let analysis = Analysis::of_file(Host::probe(compiler, invocation)?, file, options)?;
+    let contents = match form {
+        Emit::Mlir => analysis.mlir()?.into_bytes(),
+        Emit::Scop => analysis.listing(|planned| &planned.scop).into_bytes(),
+        Emit::Tree => analysis.listing(|planned| &planned.tree).into_bytes(),
+        Emit::Llvm => analysis.llvm_ir()?.into_bytes(),
+        Emit::Obj => object(&analysis)?,
+    };
+    let named_after_source = || Path::new(file.file_name().unwrap_or_default()).with_extension("o");
+    match output.map(Path::to_owned).or_else(|| (form == Emit::Obj).then(named_after_source)) {
+        Some(path) if path != Path::new("-") => Ok(files::write(&path, &contents)?),
+        _ => Ok(files::print(&contents)?),
+    }
+}
+
+fn object(analysis: &Analysis) -> Result<Vec<u8>, Error> {
+    let code = analysis.splice()?;
+    let scratch = files::scratch()?;
+    let object = scratch.path().join("object.o");
+    analysis.host.compiler.compile(&analysis.host.invocation, &code, Stage::Object, &object)?;
+    Ok(fs::read(&object).map_err(raise::Error::io("read", &object))?)
+}
+
+/// The wrapper's side of this is in [`handoff`].
+fn splice(compiler: Compiler, invocation: Invocation, options: Options) -> Result<(), Error> {
+    let host = match Host::probe(compiler, invocation) {
+        Err(Error::StepAside(_)) => return Ok(()),
+        host => host?,
+    };
+    let analysis = Analysis::new(host, read_stdin()?, options)?;
+    if analysis.changes_the_code() {
+        files::print(&analysis.splice()?.encode())?;
+    }
+    Ok(())
+}
+
+fn read_stdin() -> Result<Vec<u8>, raise::Error> {
+    let mut text = Vec::new();
+    io::stdin().read_to_end(&mut text).map_err(raise::Error::io("read", "/dev/stdin"))?;
+    Ok(text)
+}

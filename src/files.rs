@@ -1,0 +1,62 @@
+//! Temporary folders, and output that appears whole or not at all.
+
+use std::env;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{self, Path};
+
+use tempfile::{Builder, TempDir};
+
+use crate::{Error, process};
+
+/// A folder that is removed when it is dropped, even after a signal.
+pub fn scratch() -> Result<TempDir, Error> {
+    process::defer_signals();
+    let create = |parent: &Path| Builder::new().prefix("raise-").tempdir_in(path::absolute(parent)?);
+    // Compilers put up with a bad $TMPDIR, so a build may have one.
+    create(&env::temp_dir()).or_else(|_| create(Path::new("/tmp"))).map_err(Error::io("write in", env::temp_dir()))
+}
+
+/// Whether `path` is something like a device or a pipe, which can be neither replaced nor read twice.
+pub fn is_special(path: &Path) -> bool {
+    // These may lead to an ordinary file, which the caller knows by its descriptor and not by its name.
+    let names_descriptor = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    names_descriptor.iter().any(|name| path.starts_with(name)) || fs::metadata(path).is_ok_and(|file| !file.is_file())
+}
+
+/// Gives `path` these contents in one step. A file that is already there passes on its permissions.
+pub fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    let written = if is_special(path) { fs::write(path, contents) } else { replace(path, contents) };
+    written.map_err(Error::io("write", path))
+}
+
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    process::defer_signals();
+    let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::metadata(folder)?;
+    let mut file = Builder::new().prefix(".raise-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    if let Ok(old) = fs::metadata(&path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(contents)?;
+    file.into_temp_path().persist(&path)?;
+    Ok(())
+}
+
+/// Writes to standard output. A reader that has left is no error.
+pub fn print(contents: &[u8]) -> Result<(), Error> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(contents).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write", "/dev/stdout")(error)),
+        _ => Ok(()),
+    }
+}
+
+/// One of our own programs, which are installed side by side.
+pub fn sibling(name: &str) -> Result<path::PathBuf, Error> {
+    let beside = env::current_exe().map(|this| this.with_file_name(name));
+    let cure = "install `raise` and `raise-cc` in one folder";
+    beside.ok().filter(|path| path.is_file()).ok_or_else(|| Error::Missing { name: name.into(), cure })
+}

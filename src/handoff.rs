@@ -1,0 +1,62 @@
+//! How the wrapper has `raise` optimise a file, in a process that may crash or hang without harm.
+
+use std::process::Command;
+
+use clap::Args;
+
+use crate::compiler::Compiler;
+use crate::invocation::Invocation;
+use crate::options::Options;
+use crate::{Error, files, process};
+
+/// The hidden subcommand of `raise`. It reads preprocessed C, and prints [`Spliced::encode`] or nothing.
+pub const SUBCOMMAND: &str = "splice";
+
+/// The stack of the analysis, which recurses over the user's syntax. Linux counts it as data.
+pub const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Args, Clone, Copy, Debug)]
+pub struct Budget {
+    /// The longest that optimising one file may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    time_limit: u32,
+    /// The most memory that optimising one file may take
+    #[arg(long, value_name = "MIB", default_value_t = 4096)]
+    memory_limit: u32,
+}
+
+/// A whole optimised file, for the user's compiler.
+#[derive(Debug)]
+pub struct Spliced {
+    /// To add to the user's flags. None has a space in it.
+    pub flags: Vec<String>,
+    /// Preprocessed C, which calls the kernels and holds their assembly.
+    pub text: Vec<u8>,
+}
+
+impl Spliced {
+    pub fn encode(&self) -> Vec<u8> {
+        [self.flags.join(" ").as_bytes(), b"\n", &self.text].concat()
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let (flags, text) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')?);
+        let flags = String::from_utf8_lossy(flags).split_whitespace().map(str::to_owned).collect();
+        Some(Self { flags, text: text[1..].to_vec() })
+    }
+}
+
+/// Returns nothing if the file is best left as it is.
+pub fn optimise(
+    preprocessed: &[u8],
+    compiler: &Compiler,
+    invocation: &Invocation,
+    options: Options,
+    budget: Budget,
+) -> Result<Option<Spliced>, Error> {
+    let mut command = Command::new(files::sibling("raise")?);
+    command.arg(SUBCOMMAND).args(options.words()).arg(&compiler.program).args(&compiler.prefix);
+    command.arg("--").args(invocation.flags(&[]));
+    let bytes = (u64::from(budget.memory_limit) << 20) + STACK_BYTES as u64;
+    Ok(Spliced::decode(&process::capture_within(&mut command, preprocessed, budget.time_limit.into(), bytes)?))
+}
