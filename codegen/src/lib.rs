@@ -1,9 +1,7 @@
 //! From plans to MLIR, and from MLIR to LLVM IR.
 
-#[allow(dead_code)]
 mod builder;
 mod emit;
-#[allow(dead_code)]
 mod lower;
 
 use raise_passes::{FloatMode, plan::Plan};

@@ -35,10 +35,6 @@ impl<'c> Builder<'c> {
         self.constant(ty, FloatAttribute::new(self.context, ty, value))
     }
 
-    pub fn index(self, value: i64) -> Value<'c> {
-        self.integer(self.index_type(), value)
-    }
-
     pub fn boolean(self, value: bool) -> Value<'c> {
         self.integer(self.integer_type(1), value.into())
     }
@@ -53,10 +49,6 @@ impl<'c> Builder<'c> {
         if value.r#type() == ty { value } else { self.op(name).operands(&[value]).value(ty) }
     }
 
-    pub fn add(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        self.binary("arith.addi", left, right)
-    }
-
     pub fn sub(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         self.binary("arith.subi", left, right)
     }
@@ -65,22 +57,8 @@ impl<'c> Builder<'c> {
         self.binary("arith.muli", left, right)
     }
 
-    /// Signed.
-    pub fn min(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        self.binary("arith.minsi", left, right)
-    }
-
-    /// Signed.
-    pub fn max(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        self.binary("arith.maxsi", left, right)
-    }
-
     pub fn and(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         self.binary("arith.andi", left, right)
-    }
-
-    pub fn or(self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        self.binary("arith.ori", left, right)
     }
 
     /// Compares two scalar integers or indices.

@@ -20,7 +20,6 @@ use melior::{
     utility,
 };
 
-#[allow(unused_imports)]
 pub(crate) use self::{arithmetic::Comparison, control::types};
 use crate::Error;
 

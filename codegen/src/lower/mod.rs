@@ -10,10 +10,27 @@
 //! - Functions without a body are the runtime's if their names start with `__raise1_`, and are otherwise left as
 //!   declared. Either `func.func` or `llvm.func` will do.
 
-use melior::{Context, ir::Module};
+//!
+//! # The stages
+//!
+//! 1. [`versions`] copies each body for each instruction set. In each copy, [`linalg`] replaces operations by calls of
+//!    generated vector code, and [`parallel`] hands loops to the runtime's threads. All three write through [`code`].
+//! 2. [`llvm`] converts what is left, and corrects the promises that MLIR's conversions make about addresses.
+
+mod code;
+mod edit;
+mod isa;
+mod linalg;
+mod llvm;
+mod parallel;
+#[cfg(test)]
+mod tests;
+mod versions;
+
+use melior::{Context, ir::Module, pass::PassManager, utility};
 use raise_passes::FloatMode;
 
-use crate::{Error, Target};
+use crate::{Error, Target, builder};
 
 /// The unit attribute that marks the function with a kernel's loops.
 pub(crate) const BODY: &str = "raise.body";
@@ -21,6 +38,26 @@ pub(crate) const BODY: &str = "raise.body";
 /// The private function, declared as `(i1) -> ()`, whose call says whether a parallel loop has work enough for threads.
 pub(crate) const USE_THREADS_IF: &str = "raise.use_threads_if";
 
-pub(crate) fn to_llvm_ir<'c>(_: &'c Context, _: Module<'c>, _: FloatMode, _: &Target) -> Result<String, Error> {
-    Err(Error::Unsupported("this target".into()))
+pub(crate) fn to_llvm_ir<'c>(
+    context: &'c Context,
+    mut module: Module<'c>,
+    mode: FloatMode,
+    target: &Target,
+) -> Result<String, Error> {
+    builder::verify(context, &module, "emitting")?;
+    run(context, &mut module, "linalg-generalize-named-ops,lower-affine", "lowering affine loops")?;
+    versions::generate(context, &module, mode, target)?;
+    builder::verify(context, &module, "generating kernels")?;
+    llvm::translate(context, module, mode)
+}
+
+/// Runs MLIR's own passes, and verifies the result.
+fn run(context: &Context, module: &mut Module, passes: &str, stage: &'static str) -> Result<(), Error> {
+    utility::register_all_passes();
+    let manager = PassManager::new(context);
+    manager.enable_verifier(false);
+    utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &format!("builtin.module({passes})"))
+        .map_err(|error| Error::Invalid { stage, diagnostics: error.to_string() })?;
+    builder::diagnose(context, stage, || manager.run(module).ok())?;
+    builder::verify(context, module, stage)
 }

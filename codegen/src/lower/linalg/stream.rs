@@ -1,0 +1,184 @@
+//! Computes any problem straight from memory, with vectors along the index that runs through memory.
+//!
+//! If that index is the output's, each lane is an output element, and the order of terms is the source's. If it is a
+//! reduction, each lane holds a partial sum, which is allowed for a sum of integers or of relaxed floats. Any other
+//! reduction stays scalar, and hides its latency by taking several rows at once.
+
+use itertools::Itertools;
+use melior::ir::ValueLike;
+use raise_passes::FloatMode;
+
+use super::problem::{Index, Lanes, Problem};
+use crate::{
+    builder::Value,
+    lower::code::{Inlining, Int},
+};
+
+/// The rows that are read at once. They share loads of the vectors, and keep more cache misses in flight.
+const ROWS: i64 = 8;
+/// The same, for rows that are written too.
+const WRITTEN_ROWS: i64 = 1;
+/// The vectors of partial sums that hide the latency of addition in a lone row.
+const PARTIAL_SUMS: i64 = 4;
+/// A thread must get this much to earn its waking.
+const BYTES_PER_THREAD: i64 = 256 << 10;
+/// Threads that cut rows into shorter pieces than this defeat the processor's prefetching.
+const PIECE_BYTES: i64 = 1024;
+
+pub fn compute(problem: &Problem, mode: FloatMode) {
+    let (code, nest) = (problem.code, Nest::choose(problem, mode));
+    let serial = code.function("stream", Inlining::Never, &problem.values(), |values| {
+        nest.loops(&problem.with_values(values), &nest.outer);
+    });
+    let alone = || drop(serial.call(&problem.values()));
+
+    // Threads share the output along the index that has the most pieces.
+    let splits = problem.output().axes.iter().filter(|&&index| problem.extents[index].known().is_none());
+    let splits = splits.map(|&index| (index, nest.grain(index))).collect_vec();
+    let pieces = |&(index, grain): &(Index, i64)| problem.extents[index].div_ceil(grain);
+    if splits.is_empty() {
+        return alone();
+    }
+    let threads = code.threads_for(problem.points(), BYTES_PER_THREAD / nest.element_bytes);
+    let together = || {
+        let (mut chosen, mut most) = (code.int(splits[0].0 as i64), pieces(&splits[0]));
+        for split in &splits[1..] {
+            chosen = pieces(split).exceeds(most).select(split.0 as i64, chosen);
+            most = most.max(pieces(split));
+        }
+        let tasks = most.min(threads * chosen.equals(nest.inner as i64).select(1, 4));
+        code.in_parallel("streams", tasks, |task, _| {
+            let part = splits.iter().fold(problem.clone(), |part, &(index, grain)| {
+                let split = chosen.equals(index as i64);
+                part.slice(index, part.extents[index].share(split.select(task, 0), split.select(tasks, 1), grain))
+            });
+            serial.call(&part.values());
+        });
+    };
+    code.if_else(threads.exceeds(1), together, alone);
+}
+
+/// An order for the loops. The reductions keep theirs.
+struct Nest {
+    outer: Vec<Index>,
+    /// The loop around the inner one, of which several iterations run at once.
+    rows: Option<Index>,
+    inner: Index,
+    lanes: i64,
+    /// The size of the widest element in memory.
+    element_bytes: i64,
+}
+
+impl Nest {
+    fn choose(problem: &Problem, mode: FloatMode) -> Self {
+        let (formula, parallel, reductions) = (&problem.formula, &problem.output().axes, problem.reductions());
+        let candidates = parallel.iter().rev().chain(reductions.last()).copied();
+        let inner = candidates.min_by_key(|&index| scattering(problem, index)).expect("a problem has an index");
+        let others = parallel.iter().chain(&reductions).copied().filter(|&index| index != inner);
+        let mut outer = others.collect_vec();
+        let reduces = reductions.contains(&inner);
+        let rows = if reduces { parallel.last().copied() } else { outer.last().copied() };
+        outer.retain(|&index| Some(index) != rows);
+
+        let may_reorder = formula.is_sum() && (!formula.is_float() || mode == FloatMode::Relaxed);
+        let needed = formula.cone(&[formula.result, formula.accumulator], &[]);
+        let lanes = if reduces && !may_reorder { 1 } else { formula.lanes(problem.code, &needed) };
+        let element_bytes = formula.nodes[..=formula.accumulator].iter().map(|node| node.bytes).max().unwrap_or(1);
+        Self { outer, rows, inner, lanes, element_bytes }
+    }
+
+    /// The least that a thread takes of `index`.
+    fn grain(&self, index: Index) -> i64 {
+        match index {
+            _ if index == self.inner => PIECE_BYTES / self.element_bytes,
+            _ if Some(index) == self.rows => ROWS,
+            _ => 1,
+        }
+    }
+
+    fn loops(&self, problem: &Problem, outer: &[Index]) {
+        let code = problem.code;
+        if let [index, within @ ..] = outer {
+            return code.range(0, problem.extents[*index]).each(|at| self.loops(&problem.at(*index, at), within));
+        }
+        let is_reduction = |index| !problem.output().axes.contains(&index);
+        let inner_loop = |rows: &[Problem]| match self.rows {
+            _ if is_reduction(self.inner) => self.reduce(rows),
+            Some(index) if is_reduction(index) => self.update(&[rows]),
+            _ => self.update(&rows.chunks(1).collect_vec()),
+        };
+        let Some(index) = self.rows else { return inner_loop(std::slice::from_ref(problem)) };
+        let most = if problem.reductions().is_empty() { WRITTEN_ROWS } else { ROWS };
+        for (range, count) in code.strips(problem.extents[index], &[most, 1]) {
+            range.each(|first| inner_loop(&(0..count).map(|row| problem.at(index, first + row)).collect_vec()));
+        }
+    }
+
+    /// The inner loop, along the output. The rows of one chain have the same output, and update it in turn.
+    fn update(&self, chains: &[&[Problem]]) {
+        let first = &chains[0][0];
+        for (range, count) in first.code.strips(first.extents[self.inner], &[self.lanes, 1]) {
+            let lanes = Lanes { along: self.inner, count };
+            range.each(|at| {
+                for chain in chains {
+                    let rows = chain.iter().map(|row| row.at(self.inner, at)).collect_vec();
+                    let output = rows[0].output();
+                    output
+                        .store(rows.iter().fold(output.load(lanes), |sum, row| row.step(sum, lanes, &[])), self.inner);
+                }
+            });
+        }
+    }
+
+    /// The inner loop, along a reduction. Each row has one output element.
+    fn reduce<'c>(&self, rows: &[Problem<'c>]) {
+        let (code, formula) = (rows[0].code, &rows[0].formula);
+        let widest = if rows.len() == 1 && self.lanes > 1 { self.lanes * PARTIAL_SUMS } else { self.lanes };
+        let mut totals = rows.iter().map(|row| row.output().origin.load(1, 0)).collect_vec();
+        for (range, count) in code.strips(rows[0].extents[self.inner], &[widest, self.lanes, 1]) {
+            let step = |at: Int<'c>, sums: &[Value<'c>]| {
+                let lanes = Lanes { along: self.inner, count };
+                rows.iter().zip(sums).map(|(row, &sum)| row.at(self.inner, at).step(sum, lanes, &[])).collect()
+            };
+            totals = if count > 1 {
+                let partial = range.fold(&vec![code.broadcast(empty_sum(&rows[0]), count); rows.len()], step);
+                partial.into_iter().zip(totals).map(|(lanes, total)| add_lanes(&rows[0], lanes, total)).collect()
+            } else if self.lanes == 1 && !formula.is_float() {
+                // LLVM knows more reductions of integers, such as the least and the greatest.
+                range.free().fold(&totals, step)
+            } else {
+                range.fold(&totals, step)
+            };
+        }
+        rows.iter().zip(totals).for_each(|(row, total)| row.output().store(total, self.inner));
+    }
+}
+
+/// How badly an inner loop along `index` jumps about in memory. Operands with more axes hold more of the data.
+fn scattering(problem: &Problem, index: Index) -> usize {
+    let jumps = problem.operands.iter().enumerate().map(|(position, operand)| {
+        let is_kept_in_registers = position == problem.formula.accumulator && !problem.reductions().is_empty();
+        let weight = 2 * operand.axes.len().pow(2) - usize::from(is_kept_in_registers && !operand.axes.is_empty());
+        match operand.axes.last() {
+            _ if operand.is_contiguous(index) || !operand.axes.contains(&index) => 0,
+            Some(&last) if last == index => weight,
+            _ => 2 * weight,
+        }
+    });
+    jumps.sum()
+}
+
+/// What changes no sum. For floats that is negative zero.
+fn empty_sum<'c>(problem: &Problem<'c>) -> Value<'c> {
+    let (b, ty) = (problem.code.builder(), problem.output().origin.element);
+    if problem.formula.is_float() { b.float(ty, -0.0) } else { b.integer(ty, 0) }
+}
+
+fn add_lanes<'c>(problem: &Problem<'c>, lanes: Value<'c>, total: Value<'c>) -> Value<'c> {
+    let b = problem.code.builder();
+    b.op("vector.reduction")
+        .operands(&[lanes, total])
+        .attribute("kind", b.parse_attribute("#vector.kind<add>"))
+        .attribute("fastmath", b.parse_attribute("#arith.fastmath<reassoc>"))
+        .value(total.r#type())
+}

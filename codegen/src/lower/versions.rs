@@ -1,0 +1,85 @@
+//! Compiles each kernel's body for each instruction set, and chooses among the copies at run time.
+
+use itertools::Itertools;
+use melior::{
+    Context,
+    ir::{
+        Module, Operation,
+        attribute::{ArrayAttribute, DictionaryAttribute},
+        operation::OperationLike,
+    },
+};
+use raise_passes::FloatMode;
+
+use super::{
+    BODY,
+    code::{Code, Function, Inlining, State},
+    edit,
+    linalg::Library,
+    parallel,
+};
+use crate::{
+    Error, Isa, Target,
+    builder::{self, Builder, Op, Value},
+};
+
+pub fn generate<'c>(context: &'c Context, module: &Module<'c>, mode: FloatMode, target: &Target) -> Result<(), Error> {
+    let top = Builder::in_module(context, module);
+    let state = State::new(top, target.cpu.as_deref());
+    let code = Code::new(&state);
+    let mut library = Library::new(code, mode);
+    let mut isas: Vec<_> = target.versions.iter().copied().sorted().dedup().collect();
+    if isas.is_empty() {
+        isas.push(Isa::Baseline);
+    }
+
+    for function in edit::children(top.block()).into_iter().filter(|function| function.has_attribute(BODY)) {
+        let [block] = edit::blocks(function)[..] else {
+            return Err(Error::Unsupported("a body with unstructured control flow".into()));
+        };
+        let original = Operation::clone(&function);
+        edit::children(block).into_iter().rev().for_each(edit::erase);
+        code.at(top.at_end(block), || {
+            let version = |&isa| (isa, code.for_isa(isa, || copy(code, &mut library, function, &original)));
+            let versions: Vec<_> = isas.iter().map(version).collect();
+            code.builder().op("func.return").operands(&dispatch(code, &versions)).build();
+        });
+    }
+    Ok(())
+}
+
+/// A closure over the parameters of `function` that does what `original` does.
+fn copy<'c>(code: Code<'c>, library: &mut Library<'c>, function: Op<'c>, original: &Operation<'c>) -> Function<'c> {
+    let parameters = builder::body(&function).map(builder::arguments).unwrap_or_default();
+    let exclusive = unaliased(function, &parameters);
+    code.function_over(&exclusive, edit::symbol(function).unwrap_or_default(), Inlining::Allowed, &[], |_| {
+        let (b, copy) = (code.builder(), original.clone());
+        let returned = edit::splice(b, builder::body(&copy).expect("the original has a block"), &parameters);
+        library.replace_operations(b.block());
+        parallel::outline_loops(code, b.block(), &exclusive);
+        returned
+    })
+}
+
+fn unaliased<'c>(function: Op<'c>, parameters: &[Value<'c>]) -> Vec<Value<'c>> {
+    let promises = |position| {
+        let all = ArrayAttribute::try_from(function.attribute("arg_attrs").ok()?).ok()?;
+        DictionaryAttribute::try_from(all.element(position).ok()?).ok()
+    };
+    let is_unaliased = |position| promises(position).is_some_and(|own| own.element_by_name("llvm.noalias").is_some());
+
+    (0..parameters.len()).filter(|&position| is_unaliased(position)).map(|position| parameters[position]).collect()
+}
+
+/// Calls the last of `versions` that the processor can run, or else the first.
+fn dispatch<'c>(code: Code<'c>, versions: &[(Isa, Function<'c>)]) -> Vec<Value<'c>> {
+    match versions {
+        [] => Vec::new(),
+        [(_, only)] => only.call(&[]),
+        [lesser @ .., (isa, best)] => code.builder().choose(
+            code.processor_isa().at_least(*isa as i64).value(),
+            |inside| code.at(inside, || best.call(&[])),
+            |inside| code.at(inside, || dispatch(code, lesser)),
+        ),
+    }
+}
