@@ -30,9 +30,13 @@ pub(super) fn define<'c>(emitter: Emitter<'_, 'c>, b: Builder<'c>, name: &str) -
     let values: Vec<_> = emitter.plan.results.iter().map(|(_, value)| scope.value(value)).collect();
     top.op("func.return").operands(&values).build();
 
-    let (parameters, results) = (types(&builder::arguments(top.block())), types(&values));
-    let operation = b.function_of(name, &parameters, &results, &[b.private(), (BODY, b.unit())], region);
-    Body { operation, name: name.into(), parameters: function.parameters(), results }
+    let (parameters, results) = (function.parameters(), types(&values));
+    // The guard has shown that an array which is written overlaps no other.
+    let promise = |parameter: &Name| if matches!(parameter, Name::Array(_)) { "{llvm.noalias}" } else { "{}" };
+    let promises: Vec<_> = parameters.iter().map(|parameter| b.parse_attribute(promise(parameter))).collect();
+    let attributes = [b.private(), (BODY, b.unit()), ("arg_attrs", b.array(&promises))];
+    let operation = b.function_of(name, &types(&builder::arguments(top.block())), &results, &attributes, region);
+    Body { operation, name: name.into(), parameters, results }
 }
 
 impl<'c> Scope<'_, 'c> {

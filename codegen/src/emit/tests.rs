@@ -3,7 +3,7 @@
 use raise_passes::{FloatMode, plan::*};
 use raise_scop::{BinaryOp::*, *};
 
-use crate::{Kernel, builder};
+use crate::{Isa, Kernel, Target, builder};
 
 /// A plan whose variables and arrays all arrive in slots.
 struct Draft(Plan);
@@ -47,9 +47,11 @@ impl Draft {
         (View { origin, axes, value }, current)
     }
 
-    /// The module as text, which MLIR must be able to read back.
+    /// The module as text, which MLIR must be able to read back, and which must lower.
     fn print(&self, mode: FloatMode) -> String {
-        let text = crate::mlir(&[Kernel { symbol: "kernel", origin: "file.c:1 in f", plan: &self.0 }], mode).unwrap();
+        let kernels = [Kernel { symbol: "kernel", origin: "file.c:1 in f", plan: &self.0 }];
+        crate::llvm_ir(&kernels, mode, &Target { versions: vec![Isa::Baseline], cpu: None }).unwrap();
+        let text = crate::mlir(&kernels, mode).unwrap();
         assert!(melior::ir::Module::parse(&builder::context(), &text).is_some(), "{text}");
         text
     }
