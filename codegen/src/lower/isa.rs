@@ -36,4 +36,9 @@ impl Isa {
             Self::Avx512 => 32,
         }
     }
+
+    /// How many steps of a tile's loop to do at once. LLVM spills registers if it unrolls SSE2's copies.
+    pub(super) fn tile_unrolling(self) -> i64 {
+        if self == Self::Baseline { 1 } else { 4 }
+    }
 }

@@ -11,7 +11,6 @@ use crate::lower::code::{Inlining, Int, Pointer};
 
 /// The most bytes of the reduction in one row of a panel.
 pub const MOST_DEPTH_BYTES: i64 = 3072;
-const UNROLL: i64 = 4;
 
 pub struct Tile {
     pub rows: Side,
@@ -112,7 +111,7 @@ impl Tile {
             address(&(row, 2 * self.columns.width - 1 - column)).prefetch(1);
         }
 
-        let steps = code.range(0, part.extents[self.rows.reduction]).unrolled(UNROLL);
+        let steps = code.range(0, part.extents[self.rows.reduction]).unrolled(code.isa().tile_unrolling());
         let last = steps.fold(&initial, |step, accumulators| {
             let load = |side: &Side, panels: &[Pointer<'c>], position: i64, lanes| {
                 let value =
