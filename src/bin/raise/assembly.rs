@@ -85,6 +85,7 @@ fn rename(text: &str, names: &HashSet<&str>, suffix: &str) -> String {
 
 /// The section of the runtime's group that is of the same kind as this one.
 fn section_in_group(operands: &str) -> String {
+    let operands = operands.trim_start_matches('"');
     let (name, flags, kind) = match operands {
         _ if operands.starts_with(".fini_array") => {
             (operands.split(',').next().unwrap_or(operands), "aw", "fini_array")

@@ -1,0 +1,51 @@
+# Each target installs what it needs. All use the release profile, so that isl and MLIR are built once.
+
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+CARGO ?= vendor/cargo
+CARGO_TARGET_DIR ?= target
+
+EVERYTHING := --release --workspace --locked
+BUILT := $(CARGO_TARGET_DIR)/release
+ARCHIVE := raise-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-x86_64-linux
+SCRIPTS := .ci/run examples/compare vendor/cargo vendor/install
+
+.PHONY: build demo test lint install dist clean
+.NOTPARALLEL:
+
+build:
+	@vendor/install run build
+	$(CARGO) build $(EVERYTHING)
+
+demo: build
+	$(BUILT)/raise explain examples/matmul.c
+	examples/compare $(BUILT)/raise-cc examples/matmul.c
+
+test:
+	@vendor/install run build test
+	$(CARGO) test $(EVERYTHING) --no-fail-fast
+
+lint:
+	@vendor/install run build lint
+	$(CARGO) fmt --all --check
+	shellcheck $(SCRIPTS)
+	$(CARGO) clippy $(EVERYTHING) --all-targets -- --deny warnings
+
+define install-commands
+	install -d $(1)
+	install $(BUILT)/raise $(BUILT)/raise-cc $(BUILT)/raise-cxx $(1)
+	ln -sf raise-cxx $(1)/raise-c++
+endef
+
+install: build
+	$(call install-commands,"$(DESTDIR)$(PREFIX)/bin")
+
+# On another machine, the archive's `vendor/install run` fetches what the commands need.
+dist: build
+	rm -rf $(CARGO_TARGET_DIR)/dist
+	$(call install-commands,$(CARGO_TARGET_DIR)/dist/$(ARCHIVE)/bin)
+	cp --parents -r LICENSE README.md docs examples vendor/install vendor/packages $(CARGO_TARGET_DIR)/dist/$(ARCHIVE)
+	tar -C $(CARGO_TARGET_DIR)/dist --owner=0 --group=0 -czf $(CARGO_TARGET_DIR)/dist/$(ARCHIVE).tar.gz $(ARCHIVE)
+	@echo "Wrote $(CARGO_TARGET_DIR)/dist/$(ARCHIVE).tar.gz"
+
+clean:
+	$(CARGO) clean

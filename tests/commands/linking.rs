@@ -1,0 +1,61 @@
+//! Optimised objects link in any way that plain ones do.
+
+use crate::project::{HOSTS, Project, assert_contains};
+
+/// Two objects from one source, by different compilers, and a `main.o` that calls both.
+fn objects() -> Project {
+    let project = Project::new();
+    project.succeeds(
+        "raise-cc gcc -O2 -fPIC -fcf-protection -DNAME=first -c product.c -o first.o
+         raise-cc clang-22 -O2 -fPIC -fcf-protection -DNAME=second -c product.c -o second.o
+         gcc -fPIC -DPRODUCTS=first,second -c main.c",
+    );
+    project
+}
+
+#[test]
+fn every_linker_keeps_one_runtime() {
+    let project = objects();
+    for driver in ["gcc", "g++", "gcc -fuse-ld=gold", "clang-22 -fuse-ld=lld"] {
+        for flags in ["-pie", "-no-pie", "-static", "-Wl,--gc-sections"] {
+            let link = format!("{driver} {flags} -Wl,--fatal-warnings main.o first.o second.o");
+            assert_eq!(project.kernels_run(&link), 2, "{link}");
+            assert_eq!(project.succeeds("nm a.out | grep -c POOL"), "1\n", "{link}");
+            assert_eq!(project.succeeds("readelf -lW a.out | awk '/GNU_STACK/ { print $7 }'"), "RW\n", "{link}");
+        }
+    }
+}
+
+#[test]
+fn archives_and_partial_links_work() {
+    let project = objects();
+    assert_eq!(project.kernels_run("ar rc both.a first.o second.o; gcc main.o both.a"), 2);
+    assert_eq!(project.kernels_run("ld -r first.o second.o -o both.o; gcc main.o both.o"), 2);
+    assert_eq!(project.kernels_run("ld -r first.o main.o -o some.o; gcc second.o some.o"), 2);
+}
+
+#[test]
+fn shared_libraries_export_nothing_of_ours_and_coexist() {
+    let project = objects();
+    let link = "gcc -shared -Wl,--no-undefined first.o -o first.so; gcc -shared -nostartfiles second.o -o second.so
+                gcc main.o ./first.so ./second.so";
+    assert_eq!(project.kernels_run(link), 2);
+    assert_eq!(project.succeeds("nm -Dj --defined-only first.so"), "first\n");
+}
+
+#[test]
+fn control_flow_protection_is_still_claimed() {
+    let project = objects();
+    for object in ["first.o", "second.o"] {
+        assert_contains(&project.succeeds(&format!("readelf -n {object}")), "IBT, SHSTK");
+    }
+}
+
+#[test]
+fn a_program_may_use_the_names_of_system_calls() {
+    let project = Project::new();
+    project.write("names.c", "#include \"product.c\"\nint open, read, write, close, mmap, syscall, sched_yield;\n");
+    for host in HOSTS {
+        assert_eq!(project.kernels_run(&format!("raise-cc {host} -w -O2 names.c main.c")), 1);
+    }
+}
