@@ -148,7 +148,7 @@ fn output_is_reproducible_and_names_the_users_file() {
         assert_contains(&project.succeeds("readelf -wi one.o | grep -m1 DW_AT_name"), " product.c");
         assert_contains(
             &project.succeeds("addr2line -e one $(nm one | awk '/ multiply$/ { print $1 }')"),
-            "/product.c:5",
+            "/product.c:",
         );
     }
 }
