@@ -1,26 +1,50 @@
 //! Preprocessed C to the program form, and calls of kernels back into its text.
+//!
+//! The input is what the user's compiler printed for `-E`. libclang supplies its types and its tree, and the tokens
+//! supply the rest: pragmas, line markers and gcc's attributes. What the program form cannot express exactly is opaque.
+
+mod dialect;
+mod gate;
+mod lexer;
+mod lines;
+mod lower;
+mod names;
+mod openmp;
+mod pragma;
+mod sites;
+mod source;
+mod splice;
 
 use std::path::PathBuf;
 
-use raise_scop::program::{Program, Region};
-use raise_scop::{Expr, Slot, Span};
+use raise_scop::Span;
+use raise_scop::program::Program;
 use thiserror::Error;
 
-/// What the user's command line says about the meaning of the text.
-#[derive(Clone, Debug, Default)]
-pub struct Dialect {
-    /// Flags as the user's compiler takes them. Those that do not change the meaning of preprocessed C are ignored.
-    pub arguments: Vec<String>,
-}
+pub use dialect::Dialect;
+pub use source::may_have_nests;
+pub use splice::KernelCall;
+
+use dialect::Settings;
+use names::Names;
+use pragma::Pragma;
+use sites::Sites;
+use source::Source;
 
 #[derive(Debug, Error)]
 #[non_exhaustive]
 pub enum Error {
+    #[error(transparent)]
+    Clang(#[from] raise_clang::Error),
+    #[error("the parser's thread could not be started: {0}")]
+    Thread(#[from] std::io::Error),
     #[error("the call of a kernel cannot be inserted: {0}")]
     Splice(String),
 }
 
 /// A range in a file that the user wrote. Lines and columns count from 1, and the end is exclusive.
+///
+/// Columns count bytes of the preprocessed line, where macros are expanded and runs of spaces are shortened.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub file: PathBuf,
@@ -30,32 +54,30 @@ pub struct Location {
     pub end_column: usize,
 }
 
-/// A kernel to try in place of a region.
-#[derive(Clone, Copy, Debug)]
-pub struct KernelCall<'a> {
-    pub region: &'a Region,
-    pub symbol: &'a str,
-    pub slots: &'a [Slot],
-    /// Whether the kernel is worth calling, in terms of the program's variables.
-    pub gate: &'a Expr,
-}
-
 /// A parsed translation unit.
 pub struct Unit {
-    text: Vec<u8>,
+    source: Source,
     program: Program,
+    names: Names,
+    sites: Sites,
 }
 
-pub fn parse(preprocessed: Vec<u8>, _dialect: &Dialect) -> Result<Unit, Error> {
-    Ok(Unit { text: preprocessed, program: Program::default() })
+/// Lowers every function that is defined outside the system headers. An error in the text rules out only the functions
+/// that it touches.
+pub fn parse(preprocessed: Vec<u8>, dialect: &Dialect) -> Result<Unit, Error> {
+    // Lowering limits its own depth, but libclang recurses along chains of operators of any length.
+    const STACK_BYTES: usize = 64 << 20;
+    let (source, settings) = (Source::new(preprocessed), Settings::new(dialect));
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let lower::Output { program, names, sites } = lower::unit(&source, &settings)?;
+        Ok(Unit { source, program, names, sites })
+    })?;
+    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
+/// The release of libclang that [`parse`] uses. The error says how to install it.
 pub fn libclang_version() -> Result<String, Error> {
-    Ok(String::new())
-}
-
-pub fn may_have_nests(_preprocessed: &[u8]) -> bool {
-    true
+    Ok(raise_clang::version()?)
 }
 
 impl Unit {
@@ -63,15 +85,12 @@ impl Unit {
         &self.program
     }
 
-    pub fn locate(&self, _span: Span) -> Location {
-        Location { file: PathBuf::new(), line: 1, column: 1, end_line: 1, end_column: 1 }
+    pub fn locate(&self, span: Span) -> Location {
+        self.source.lines.locate(&self.source.text, span)
     }
 
+    /// Whether a pragma anywhere in the file forbids contraction, or announces use of the floating-point environment.
     pub fn asks_for_strict_floats(&self) -> bool {
-        false
-    }
-
-    pub fn splice(&self, _calls: &[KernelCall]) -> Result<Vec<u8>, Error> {
-        Ok(self.text.clone())
+        self.source.pragmas.iter().any(Pragma::asks_for_strict_floats)
     }
 }

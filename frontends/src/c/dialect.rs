@@ -1,0 +1,70 @@
+//! The compiler flags that change the meaning of preprocessed C.
+
+/// What the user's command line says about the meaning of the text.
+#[derive(Clone, Debug, Default)]
+pub struct Dialect {
+    /// Flags as the user's compiler takes them. Those that do not change the meaning of preprocessed C are ignored.
+    pub arguments: Vec<String>,
+}
+
+/// The starts of the flags that clang takes as gcc does.
+const FORWARDED: &str = "-std= -ansi -funsigned-char -fsigned-char -fno-unsigned-char -fno-signed-char -fshort-enums \
+                         -fno-short-enums -fshort-wchar -fno-short-wchar -fpack-struct -fno-pack-struct \
+                         -fms-extensions -fno-ms-extensions -mms-bitfields -mno-ms-bitfields -fgnu89-inline -fasm \
+                         -fno-asm -fvisibility= -mlong-double-";
+
+/// The starts of the flags under which arithmetic or layout differs from what the program form can say.
+const UNSUPPORTED: &str = "-ftrapv -fsingle-precision-constant -mfpmath=387 -mfpmath=both -mfpmath=sse+387 \
+                           -mfpmath=sse,387 -mgeneral-regs-only -msoft-float -m32 -mx32 -m16 -mabi=ms -fexec-charset= \
+                           -fwide-exec-charset= -fsso-struct= -fplan9-extensions -ffp-eval-method=double \
+                           -ffp-eval-method=extended";
+
+pub struct Settings {
+    pub clang_arguments: Vec<String>,
+    pub unsupported_flag: Option<String>,
+    pub wraps: bool,
+    pub openmp: bool,
+    pub openmp_simd: bool,
+    pub openacc: bool,
+    /// Whether the dynamic linker may replace a function of default visibility.
+    pub interposable: bool,
+    /// Whether a complex product is the textbook formula, with no second look at a NaN.
+    pub plain_complex_products: bool,
+    builtins: bool,
+    not_builtin: Vec<String>,
+}
+
+impl Settings {
+    pub fn new(dialect: &Dialect) -> Self {
+        let flags = || dialect.arguments.iter().map(String::as_str);
+        let among = |starts: &'static str| flags().filter(move |flag| starts.split(' ').any(|s| flag.starts_with(s)));
+        let switch = |on: &[&str], off: &[&str]| {
+            let mut names = flags().rev().filter_map(|flag| flag.split('=').next());
+            names.find(|name| on.contains(name) || off.contains(name)).is_some_and(|last| on.contains(&last))
+        };
+        Self {
+            clang_arguments: among(FORWARDED).map(Into::into).collect(),
+            unsupported_flag: among(UNSUPPORTED)
+                .chain(flags().filter(|flag| *flag == "-mno-sse2"))
+                .next()
+                .map(Into::into),
+            wraps: switch(&["-fwrapv"], &["-fno-wrapv"]) || switch(&["-fno-strict-overflow"], &["-fstrict-overflow"]),
+            openmp: switch(&["-fopenmp"], &["-fno-openmp"]),
+            openmp_simd: switch(&["-fopenmp-simd"], &["-fno-openmp-simd"]),
+            openacc: switch(&["-fopenacc"], &["-fno-openacc"]),
+            interposable: switch(&["-fPIC", "-fpic"], &["-fno-PIC", "-fno-pic", "-fPIE", "-fpie"])
+                && !switch(&["-fno-semantic-interposition"], &["-fsemantic-interposition"]),
+            plain_complex_products: switch(
+                &["-fcx-limited-range", "-fcx-fortran-rules", "-ffast-math"],
+                &["-fno-cx-limited-range", "-fno-cx-fortran-rules", "-fno-fast-math"],
+            ),
+            builtins: !switch(&["-fno-builtin"], &["-fbuiltin"]) && !switch(&["-ffreestanding"], &["-fhosted"]),
+            not_builtin: flags().filter_map(|flag| flag.strip_prefix("-fno-builtin-")).map(Into::into).collect(),
+        }
+    }
+
+    /// Whether a function of the standard library's name may be taken to be the standard one.
+    pub fn is_builtin(&self, name: &str) -> bool {
+        self.builtins && !self.not_builtin.iter().any(|other| other == name)
+    }
+}

@@ -1,0 +1,105 @@
+//! Finds the file-scope declarations, and which of them an error touches.
+//!
+//! clang silently drops code that uses an invalid declaration, so the tree cannot show what is missing. An error
+//! therefore spreads through the tokens: to every declaration that mentions a name that a damaged one declares.
+
+use std::collections::HashMap;
+
+use raise_clang::{Cursor, Kind, TranslationUnit};
+use raise_scop::Span;
+
+use super::syntax;
+use crate::c::lexer::TokenKind;
+use crate::c::source::Source;
+
+pub struct Declaration<'a> {
+    pub cursor: Cursor<'a>,
+    /// With its attributes, and any other declarators of the same statement.
+    pub span: Span,
+    pub body: Option<Cursor<'a>>,
+    pub error: Option<String>,
+}
+
+impl Declaration<'_> {
+    /// The part that other code depends on.
+    pub fn head(&self) -> Span {
+        Span { start: self.span.start, end: self.body.map_or(self.span.end, |body| body.extent().start) }
+    }
+}
+
+pub fn declarations<'a>(source: &Source, tree: &'a TranslationUnit) -> Vec<Declaration<'a>> {
+    let ends_of = |marks: &[u8]| -> Vec<usize> {
+        let lasts = source.outer_positions(0).map(|position| source.tokens[source.group_end(position) - 1]);
+        let ends = lasts.filter(|last| matches!(last.kind, TokenKind::Mark(mark) if marks.contains(&mark)));
+        ends.map(|last| last.span.end).collect()
+    };
+    let (semicolons, boundaries) = (ends_of(b";"), ends_of(b";}"));
+    let locate = |cursor: Cursor<'a>| {
+        let own = syntax::span(cursor);
+        let start = boundaries[..boundaries.partition_point(|&end| end <= own.start)].last().copied().unwrap_or(0);
+        let may_have_body = cursor.kind() == Kind::Function && source.text[..own.end].ends_with(b"}")
+            || source.text[..own.end].ends_with(b"%>");
+        let body =
+            may_have_body.then(|| cursor.children().pop()).flatten().filter(|last| last.kind() == Kind::Compound);
+        // After an error, clang may have ended a function early.
+        let ends = if body.is_some() { &boundaries } else { &semicolons };
+        let end = ends.get(ends.partition_point(|&end| end < own.end)).copied().unwrap_or(source.text.len());
+        Declaration { cursor, span: Span { start, end }, body, error: None }
+    };
+    let mut declarations: Vec<_> = tree.root().children().into_iter().map(locate).collect();
+    spread_errors(source, tree, &mut declarations);
+    declarations
+}
+
+fn spread_errors(source: &Source, tree: &TranslationUnit, declarations: &mut [Declaration]) {
+    let mut errors = tree.errors();
+    errors.sort_by_key(|error| error.offset);
+    let first_in = |span: Span| {
+        errors.get(errors.partition_point(|error| error.offset < span.start)).filter(|error| error.offset < span.end)
+    };
+    let mut damaged = Vec::new();
+    for (position, declaration) in declarations.iter_mut().enumerate() {
+        let invalid = declaration.cursor.is_invalid().then(|| "its declaration is invalid".to_owned());
+        declaration.error = first_in(declaration.span).map(|error| error.message.clone()).or(invalid.clone());
+        if invalid.is_some() || first_in(declaration.head()).is_some() {
+            damaged.push(position);
+        }
+    }
+    if damaged.is_empty() {
+        return;
+    }
+    let mut users = users(source, declarations);
+    while let Some(position) = damaged.pop() {
+        let error = declarations[position].error.clone();
+        for name in declared_names(declarations[position].cursor) {
+            for (user, in_head) in users.remove(name.as_bytes()).unwrap_or_default() {
+                declarations[user].error = declarations[user].error.take().or_else(|| error.clone());
+                damaged.extend(in_head.then_some(user));
+            }
+        }
+    }
+}
+
+/// For each word, the declarations that hold it, and whether it is in their heads.
+fn users<'a>(source: &'a Source, declarations: &[Declaration]) -> HashMap<&'a [u8], Vec<(usize, bool)>> {
+    let mut users: HashMap<_, Vec<_>> = HashMap::new();
+    for (position, declaration) in declarations.iter().enumerate() {
+        let head = declaration.head();
+        for (span, in_head) in [(head, true), (Span { start: head.end, end: declaration.span.end }, false)] {
+            for word in source.words_in(span) {
+                let list = users.entry(word).or_default();
+                if list.last().is_none_or(|&(last, _)| last != position) {
+                    list.push((position, in_head));
+                }
+            }
+        }
+    }
+    users
+}
+
+fn declared_names(declaration: Cursor) -> impl Iterator<Item = String> {
+    let is_type = matches!(declaration.kind(), Kind::Record | Kind::Enum);
+    let inner = if is_type { declaration.descendants() } else { Vec::new() };
+    let visible = inner.into_iter().filter(|node| matches!(node.kind(), Kind::Record | Kind::Enum | Kind::Enumerator));
+    visible.chain([declaration]).map(Cursor::name)
+}

@@ -1,0 +1,122 @@
+//! Lowers the declarations inside a function.
+
+use raise_clang::{Cursor, Kind, TypeKind};
+use raise_scop::program::StmtKind;
+use raise_scop::{Cause, Expr, Span, VarId};
+
+use super::function::EVERYWHERE;
+use super::place::{Location, Place};
+use super::syntax::{self, Class, bare};
+use super::variable::{Binding, Storage, entity};
+use super::{Lowered, Lowerer, arithmetic, unsupported};
+
+impl<'a> Lowerer<'a> {
+    /// Binds a parameter, and returns its variables.
+    pub(super) fn parameter(&mut self, declaration: Cursor<'a>) -> Vec<VarId> {
+        self.announce(declaration, self.function.scope_end);
+        let mut binding = self.new_binding(declaration, entity(declaration), None);
+        binding.extents = self.declared_extents(declaration, self.infers_type(syntax::span(declaration)));
+        let variables = binding.storage.variables();
+        self.bindings.insert(entity(declaration), binding);
+        variables
+    }
+
+    pub(super) fn declarations(&mut self, statement: Cursor<'a>) {
+        let declarations = statement.children();
+        let whole = syntax::span(statement);
+        let first_value =
+            declarations.iter().find(|first| syntax::is_variable(first)).and_then(|first| first.initialiser());
+        let is_inferred =
+            self.infers_type(Span { end: first_value.map_or(whole.end, |it| it.extent().start), ..whole });
+        for declaration in declarations {
+            if matches!(declaration.kind(), Kind::Variable | Kind::Typedef | Kind::Function) {
+                self.announce(declaration, self.function.scope_end);
+            }
+            // libclang shows the type of an array parameter as an array, and `typeof` can pass that on to a pointer.
+            let is_doubtful = is_inferred && Class::of(declaration.ty()) == Class::Decaying;
+            match declaration.kind() {
+                Kind::Variable => self.local(declaration, is_inferred, is_doubtful),
+                Kind::Typedef if is_doubtful => {
+                    self.function.abandoned = Some(Cause::Unsupported("an array type made with `typeof`".into()));
+                }
+                Kind::Typedef => {
+                    let extents = self.declared_extents(declaration, is_inferred);
+                    self.typedef_extents.insert(entity(declaration), extents);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether some text may take a type from an expression.
+    pub(super) fn infers_type(&self, span: Span) -> bool {
+        self.source
+            .words_in(span)
+            .any(|word| matches!(bare(word), b"typeof" | b"typeof_unqual" | b"auto" | b"auto_type"))
+    }
+
+    fn local(&mut self, declaration: Cursor<'a>, is_inferred: bool, is_doubtful: bool) {
+        let span = syntax::span(declaration);
+        let extents = self.declared_extents(declaration, is_inferred);
+        let obstacle = is_doubtful.then_some("an array that is declared with `typeof`");
+        let known = self.bindings.get(&entity(declaration)).filter(|_| declaration.has_static_storage()).cloned();
+        let binding = known.unwrap_or_else(|| self.new_binding(declaration, entity(declaration), obstacle));
+        let binding = Binding { extents, ..binding };
+        self.bindings.insert(entity(declaration), binding.clone());
+        if declaration.has_static_storage() {
+            // A call in front of a statement that holds this declaration could not name the variable.
+            return self.require_reach(EVERYWHERE);
+        }
+        for variable in binding.storage.variables() {
+            self.emit(span, StmtKind::Declare(variable));
+        }
+        if declaration.initialiser().is_some() || self.special.contains(&entity(declaration)) {
+            self.or_opaque(declaration, |this| this.initialise(declaration, &binding));
+        }
+    }
+
+    fn initialise(&mut self, declaration: Cursor<'a>, binding: &Binding) -> Lowered<()> {
+        let (place, span) = (self.variable_place(declaration, declaration)?, syntax::span(declaration));
+        let Some(initialiser) = declaration.initialiser() else { return Ok(()) };
+        match (binding.class, binding.storage) {
+            (Class::Decaying, Storage::Memory(_)) => self.fill_array(declaration, &place, initialiser),
+            (Class::Complex(_), _) => {
+                let value = self.complex(initialiser)?;
+                self.store_complex(declaration, &place, value).map(drop)
+            }
+            (Class::Scalar(_) | Class::Flag, _) => {
+                let value = arithmetic::cast(self.value(initialiser)?, binding.class);
+                if declaration.ty().is_const() && value.as_int().is_some() {
+                    self.bindings.entry(entity(declaration)).and_modify(|own| own.constant = Some(value.clone()));
+                }
+                self.store(span, &place, value);
+                Ok(())
+            }
+            _ => Err(unsupported(declaration, format!("the initialiser of a variable of type `{}`", declaration.ty()))),
+        }
+    }
+
+    /// Initialises a short array of scalars, such as a row of accumulators, from a plain list.
+    fn fill_array(&mut self, declaration: Cursor<'a>, array: &Place, list: Cursor<'a>) -> Lowered<()> {
+        const LONGEST: u64 = 64;
+        let refusal = || unsupported(list, "this initialiser of an array");
+        let (
+            TypeKind::Array { element, length: Some(length @ ..=LONGEST) },
+            Kind::InitialiserList,
+            Location::Memory(base),
+        ) = (declaration.ty().kind(), list.kind(), &array.location)
+        else {
+            return Err(refusal());
+        };
+        let (class, items, span) = (Class::of(element), list.children(), syntax::span(list));
+        // A designator has no scalar type, and a string in braces is the whole array.
+        let is_plain = |item: &Cursor| Class::of(item.ty()).scalar().is_some();
+        let ty = class.scalar().filter(|_| items.iter().all(is_plain)).ok_or_else(refusal)?;
+        for position in 0..length {
+            let value = items.get(position as usize).map_or(Ok(Expr::index(0)), |&item| self.value(item))?;
+            let address = arithmetic::advance(base.clone(), Expr::index(i128::from(position) * i128::from(ty.size())));
+            self.emit(span, StmtKind::Store { address, value: arithmetic::cast(value, class) });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! Gives each C variable its variables in the program form.
+
+use raise_clang::{Constant, Cursor, Kind};
+use raise_scop::{Expr, Span, Type, VarId};
+
+use super::syntax::{self, Class, bare};
+use super::{Lowerer, arithmetic};
+use crate::c::names::{Entity, Form, Spelling};
+
+#[derive(Clone)]
+pub struct Binding {
+    pub storage: Storage,
+    pub class: Class,
+    /// The run-time extents in its type, outermost first. Empty if they are not known.
+    pub extents: Vec<Expr>,
+    /// The value of a `const` integer.
+    pub constant: Option<Expr>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Storage {
+    Scalar(VarId),
+    /// The real and imaginary parts of a complex variable that has no address.
+    Parts([VarId; 2]),
+    Memory(VarId),
+    /// Every use is opaque, because it is the kind of variable that this names.
+    Unusable(VarId, &'static str),
+}
+
+impl Storage {
+    pub fn variables(self) -> Vec<VarId> {
+        match self {
+            Self::Scalar(variable) | Self::Memory(variable) | Self::Unusable(variable, _) => vec![variable],
+            Self::Parts(parts) => parts.into(),
+        }
+    }
+}
+
+pub fn entity(declaration: Cursor) -> Entity {
+    declaration.canonical().offset()
+}
+
+impl<'a> Lowerer<'a> {
+    /// Notes that a declaration's name is in scope up to an offset, and any attribute that makes it special.
+    pub(super) fn announce(&mut self, declaration: Cursor<'a>, end: usize) {
+        let scope = Span { start: declaration.offset(), end };
+        self.output.names.declare(&declaration.name(), entity(declaration), scope);
+        let is_special = |word: &[u8]| matches!(bare(word), b"weak" | b"weakref" | b"alias" | b"cleanup" | b"blocks");
+        let makes_special = |child: Cursor| {
+            child.kind() == Kind::AsmLabel
+                || child.is_attribute() && self.source.words_in(syntax::span(child)).any(is_special)
+        };
+        if declaration.children().into_iter().any(makes_special) {
+            self.special.insert(entity(declaration));
+        }
+    }
+
+    /// What a variable stands for here. One of static storage is bound on first use.
+    pub(super) fn binding(&mut self, declaration: Cursor<'a>) -> Binding {
+        if let Some(binding) = self.bindings.get(&entity(declaration)) {
+            return binding.clone();
+        }
+        let obstacle = (!declaration.has_static_storage()).then_some("a variable that is declared in an expression");
+        let binding = self.new_binding(declaration, entity(declaration), obstacle);
+        self.bindings.insert(entity(declaration), binding.clone());
+        binding
+    }
+
+    /// Makes fresh variables, which are spelled by the declaration's name wherever that means `owner`.
+    pub(super) fn new_binding(
+        &mut self,
+        declaration: Cursor<'a>,
+        owner: Entity,
+        obstacle: Option<&'static str>,
+    ) -> Binding {
+        let name = declaration.name();
+        let is_parameter = declaration.kind() == Kind::Parameter;
+        let class = if is_parameter { Class::of_value(declaration) } else { Class::of(declaration.ty()) };
+        let is_static = declaration.has_static_storage();
+        let shared =
+            is_static && owner == entity(declaration) || self.function.address_taken.contains(&entity(declaration));
+        let obstacle = obstacle.or_else(|| self.obstacle(declaration, class));
+        let form = if declaration.is_register() { Form::Register } else { Form::Object };
+        let mut named = |text: String, ty: Option<Type>| {
+            let variable = self.new_variable(&text, ty, shared || ty.is_none());
+            self.output.names.spell(variable, Spelling { name: name.clone(), entity: owner, text, form });
+            variable
+        };
+        let storage = match (obstacle, class, class.scalar()) {
+            (Some(kind), ..) => Storage::Unusable(named(name.clone(), None), kind),
+            (_, _, Some(ty)) => Storage::Scalar(named(name.clone(), Some(ty))),
+            (_, Class::Complex(ty), _) if !shared => {
+                Storage::Parts(["__real__", "__imag__"].map(|part| named(format!("{part} {name}"), Some(ty))))
+            }
+            _ => Storage::Memory(named(name.clone(), None)),
+        };
+        let constant = if is_static { self.static_constant(declaration, class) } else { None };
+        Binding { storage, class, extents: Vec::new(), constant }
+    }
+
+    fn obstacle(&self, declaration: Cursor<'a>, class: Class) -> Option<&'static str> {
+        let is_global = declaration.has_static_storage();
+        if self.special.contains(&entity(declaration)) {
+            Some("a variable with an `asm` label or a `weak`, `alias` or `cleanup` attribute")
+        } else if is_global && self.special_names.contains(&*declaration.name()) {
+            Some("a variable that a pragma makes weak or private to a thread")
+        } else if declaration.is_register() && matches!(class, Class::Record | Class::Decaying | Class::Other) {
+            Some("a `register` variable that is not a scalar")
+        } else {
+            declaration.ty().is_volatile().then_some("a volatile variable")
+        }
+    }
+
+    fn static_constant(&self, declaration: Cursor<'a>, class: Class) -> Option<Expr> {
+        let ty = class.scalar().filter(|ty| ty.is_integer() && declaration.ty().is_const())?;
+        let definition = declaration.definition()?;
+        // The user's compiler may give a built-in function another value than clang does.
+        let mut words = self.source.words_in(syntax::span(definition.initialiser()?));
+        match definition.evaluate()? {
+            Constant::Int(value) if !words.any(|word| word.starts_with(b"__builtin")) => {
+                Some(arithmetic::wrap(ty, value))
+            }
+            _ => None,
+        }
+    }
+}

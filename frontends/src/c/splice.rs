@@ -1,0 +1,99 @@
+//! Inserts the calls of kernels into the preprocessed text, keeping every line where it was.
+
+use raise_scop::program::Region;
+use raise_scop::{Expr, Slot, Source, Type, VarId};
+
+use super::names::{Form, Spelling};
+use super::{Error, Unit, gate};
+
+/// A kernel to try in place of a region.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelCall<'a> {
+    pub region: &'a Region,
+    pub symbol: &'a str,
+    pub slots: &'a [Slot],
+    /// Whether the kernel is worth calling, in terms of the program's variables.
+    pub gate: &'a Expr,
+}
+
+impl Unit {
+    /// The preprocessed text, in which each region runs only if its gate is shut or its kernel declines.
+    ///
+    /// It is an error if regions overlap, or if a call needs a variable that cannot be named where its region starts.
+    pub fn splice(&self, calls: &[KernelCall]) -> Result<Vec<u8>, Error> {
+        let mut calls: Vec<_> = calls.iter().collect();
+        calls.sort_by_key(|call| call.region.span);
+        let text = &self.source.text;
+        let (mut spliced, mut copied) = (Vec::with_capacity(text.len()), 0);
+        for call in calls {
+            let span = call.region.span;
+            let start =
+                self.sites.opening(span).ok_or_else(|| Error::Splice("its region is not a run of sites".into()))?;
+            if start < copied {
+                return Err(Error::Splice("its region overlaps another".into()));
+            }
+            spliced.extend(&text[copied..start]);
+            spliced.extend(format!("{{ if (!__extension__ ({})) {{ ", self.attempt(call)?).bytes());
+            if start < span.start {
+                // A pragma comes next, and needs a line of its own.
+                spliced.extend(format!("\n# {}\n", self.source.lines.line(start)).bytes());
+            }
+            spliced.extend(&text[start..span.end]);
+            spliced.extend(b" } }");
+            copied = span.end;
+        }
+        spliced.extend(&text[copied..]);
+        Ok(spliced)
+    }
+
+    /// An expression that tries the kernel, and says whether it ran.
+    fn attempt(&self, call: &KernelCall) -> Result<String, Error> {
+        let (symbol, offset) = (call.symbol, call.region.span.start);
+        let gate = gate::print(call.gate, &|source| self.read(source, offset))?;
+        let (mut fields, mut fill, mut write_back) = (String::new(), String::new(), String::new());
+        for (position, slot) in call.slots.iter().enumerate() {
+            let (ty, field) = (gate::type_name(slot.ty)?, format!("__raise_frame.s{position}.value"));
+            // The size of the union, unlike an alignment, survives `#pragma pack`.
+            fields += &format!("union {{ {ty} value; long size; }} s{position}; ");
+            fill += &format!("{field} = ({ty})({}); ", self.read(slot.source, offset)?);
+            if slot.written {
+                let target = self.target(slot.source, offset)?;
+                let cast = if slot.ty == Type::Pointer { "(void *)" } else { "" };
+                write_back += &format!("{target} = {cast}{field}; ");
+            }
+        }
+        Ok(format!(
+            "__builtin_expect({gate}, 0) && ({{ \
+             extern int {symbol}(void *) __attribute__((__visibility__(\"hidden\"), __nothrow__)); \
+             struct {{ {fields}}} __raise_frame __attribute__((__aligned__(8))); int __raise_ran; \
+             {fill}__raise_ran = {symbol}(&__raise_frame); if (__raise_ran) {{ {write_back}}} __raise_ran; }})"
+        ))
+    }
+
+    fn read(&self, source: Source, offset: usize) -> Result<String, Error> {
+        match source {
+            Source::Value(variable) => Ok(self.spelling(variable, offset)?.text.clone()),
+            Source::Address(variable) => match self.spelling(variable, offset)? {
+                Spelling { form: Form::Object, text, .. } => Ok(format!("&{text}")),
+                _ => Err(self.unusable(variable, "has no address")),
+            },
+        }
+    }
+
+    fn target(&self, source: Source, offset: usize) -> Result<&str, Error> {
+        let (Source::Value(variable) | Source::Address(variable)) = source;
+        match (source, self.spelling(variable, offset)?) {
+            (Source::Value(_), Spelling { form: Form::Object | Form::Register, text, .. }) => Ok(text),
+            _ => Err(self.unusable(variable, "cannot be assigned")),
+        }
+    }
+
+    fn spelling(&self, variable: VarId, offset: usize) -> Result<&Spelling, Error> {
+        self.names.at(variable, offset).ok_or_else(|| self.unusable(variable, "is hidden or not yet declared there"))
+    }
+
+    fn unusable(&self, variable: VarId, reason: &str) -> Error {
+        let name = self.program.variables.get(variable.0).map_or("", |variable| &variable.name);
+        Error::Splice(format!("`{name}` {reason}"))
+    }
+}
