@@ -9,12 +9,14 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicPtr, AtomicU32};
 
 use crate::lineage::PerProcess;
-use crate::team::{self, Team};
+use crate::team::{SPIN_NANOSECONDS, Team, spin_until};
 use crate::{machine, sys};
 
 pub type Task = unsafe extern "C" fn(context: *mut c_void, index: c_long, worker: c_long);
 
 const EXCEPTION_FLAGS: u32 = 0x3f;
+/// The caller is slow to sleep, because it may wake on a worker's processor and share it for milliseconds.
+const PATIENCE_NANOSECONDS: i64 = 10_000_000;
 
 struct Pool {
     /// Whoever sets this may post a job and change the team.
@@ -134,7 +136,8 @@ impl Job {
     /// Waits for the workers' tasks, and takes on their effects on this thread's state.
     fn wait(&self) {
         let finished = || self.unfinished.load(SeqCst) == 0;
-        if !team::spin_until(finished, || ()) {
+        if !spin_until(finished, SPIN_NANOSECONDS, || ()) && !spin_until(finished, PATIENCE_NANOSECONDS, sys::yield_now)
+        {
             loop {
                 self.caller_asleep.store(1, SeqCst);
                 if finished() {

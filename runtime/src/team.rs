@@ -8,7 +8,7 @@ use crate::machine::MAX_THREADS;
 use crate::sys::{self, Processors, ThreadMain};
 
 /// Long enough to bridge the serial steps of a kernel, since waking a core costs tens of microseconds.
-const SPIN_NANOSECONDS: i64 = 500_000;
+pub const SPIN_NANOSECONDS: i64 = 500_000;
 /// Idle workers end, so that they cannot keep alive a process whose own threads have all exited.
 const RETIRE_SECONDS: i64 = 1;
 const SECOND: i64 = 1_000_000_000;
@@ -37,8 +37,8 @@ struct Seat {
     serving: AtomicBool,
 }
 
-/// Spins for a short while, calling `relax` every few microseconds, and says whether `ready` came true.
-pub fn spin_until(ready: impl Fn() -> bool, relax: impl Fn()) -> bool {
+/// Spins for a while, calling `relax` every few microseconds, and says whether `ready` came true.
+pub fn spin_until(ready: impl Fn() -> bool, nanoseconds: i64, relax: impl Fn()) -> bool {
     let mut deadline = None;
     loop {
         for _ in 0..256 {
@@ -48,7 +48,7 @@ pub fn spin_until(ready: impl Fn() -> bool, relax: impl Fn()) -> bool {
             hint::spin_loop();
         }
         let now = sys::now();
-        if now > *deadline.get_or_insert(now + SPIN_NANOSECONDS) {
+        if now > *deadline.get_or_insert(now + nanoseconds) {
             return false;
         }
         relax();
@@ -109,7 +109,13 @@ impl Team {
             all.confine_this_thread();
         }
         let called = || has_work() || self.dismissed.load(SeqCst);
-        while (spin_until(called, sys::yield_now) || self.sleep_until(called)) && !self.dismissed.load(SeqCst) {
+        let relax = || {
+            self.leave_callers_processor();
+            sys::yield_now();
+        };
+        while (spin_until(called, SPIN_NANOSECONDS, relax) || self.sleep_until(called)) && !self.dismissed.load(SeqCst)
+        {
+            self.leave_callers_processor();
             work();
         }
         if let Some(seat) = self.seats.get(number) {
@@ -119,20 +125,30 @@ impl Team {
 
     /// Says whether the worker was wanted before it was time to retire.
     fn sleep_until(&self, called: impl Fn() -> bool) -> bool {
-        let allowed = Processors::of_this_thread();
-        if let Some(elsewhere) = allowed.as_ref().and_then(|all| all.without(self.caller_processor.load(Relaxed))) {
-            elsewhere.confine_this_thread();
-        }
         let (alarm, since) = (self.alarm.load(SeqCst), sys::now());
-        self.asleep.fetch_add(1, SeqCst);
-        if !called() {
-            sys::wait(&self.alarm, alarm, RETIRE_SECONDS);
-        }
-        self.asleep.fetch_sub(1, SeqCst);
-        if let Some(allowed) = allowed {
-            allowed.confine_this_thread();
-        }
+        self.away_from_caller(|| {
+            self.asleep.fetch_add(1, SeqCst);
+            if !called() {
+                sys::wait(&self.alarm, alarm, RETIRE_SECONDS);
+            }
+            self.asleep.fetch_sub(1, SeqCst);
+        });
         called() || sys::now() - since < RETIRE_SECONDS * SECOND
+    }
+
+    fn leave_callers_processor(&self) {
+        if sys::sched_getcpu() as usize == self.caller_processor.load(Relaxed) {
+            self.away_from_caller(|| ());
+        }
+    }
+
+    fn away_from_caller(&self, action: impl FnOnce()) {
+        let allowed = Processors::of_this_thread();
+        let elsewhere = allowed.as_ref().and_then(|all| all.without(self.caller_processor.load(Relaxed)));
+        let Some((allowed, elsewhere)) = allowed.as_ref().zip(elsewhere) else { return action() };
+        elsewhere.confine_this_thread();
+        action();
+        allowed.confine_this_thread();
     }
 
     fn wake(&self, sleepers: usize) {
