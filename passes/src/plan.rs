@@ -139,6 +139,26 @@ pub struct Axis {
     pub stride: Expr,
 }
 
+impl Node {
+    /// The expressions that this node evaluates itself.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Self::For(repeated) => {
+                let worthwhile = repeated.parallel.iter().map(|parallel| &parallel.worthwhile);
+                worthwhile.chain([&repeated.lower, &repeated.upper]).collect()
+            }
+            Self::If { condition, .. } => vec![condition],
+            Self::Assign { target, value } => target.subscripts.iter().chain([value]).collect(),
+            Self::Raised(operation) => {
+                let views = operation.inputs.iter().chain([&operation.output]);
+                let layout =
+                    views.flat_map(|view| view.axes.iter().map(|axis| &axis.stride).chain(&view.origin.subscripts));
+                layout.chain(&operation.extents).chain([&operation.body]).collect()
+            }
+        }
+    }
+}
+
 /// Every node in `nodes` at any depth, in program order.
 pub fn walk(nodes: &[Node]) -> impl Iterator<Item = &Node> {
     let mut pending: Vec<&Node> = nodes.iter().rev().collect();

@@ -145,6 +145,10 @@ impl Expr {
         Self::new(ty, ExprKind::Float(value.to_bits()))
     }
 
+    pub fn zero(ty: Type) -> Self {
+        if ty.is_float() { Self::float(ty, 0.0) } else { Self::int(ty, 0) }
+    }
+
     pub fn variable(ty: Type, variable: VarId) -> Self {
         Self::new(ty, ExprKind::Variable(variable))
     }

@@ -2,6 +2,8 @@
 
 use thiserror::Error;
 
+use crate::Type;
+
 /// A range of bytes in the text that a front end read. The front end turns it into a file and a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
@@ -37,6 +39,42 @@ pub enum Cause {
     Unparsed(String),
     #[error("the call of `{0}` may have any effect")]
     Call(String),
+    #[error("control may leave the loop before its end")]
+    EarlyExit,
+    /// Names the part, with its article: "a subscript".
+    #[error("{0} depends on data that the loops read or compute")]
+    DataDependent(&'static str),
+    #[error("{0} is not an affine function of the loop counters")]
+    NotAffine(&'static str),
+    #[error("`{0}` is used as an index, but does not advance by the same step in every iteration")]
+    Irregular(String),
+    #[error("an index of type {0} wraps around")]
+    Wraps(Type),
+    #[error("the loop does not end unless its counter wraps around")]
+    Endless,
+    #[error("a bound or an address is loaded from memory that the loops may change")]
+    Unstable,
+    #[error("the nest has more than {limit} {what}")]
+    TooLarge { limit: usize, what: &'static str },
+    #[error("the analysis ran out of its budget")]
+    OverBudget,
+    #[error("the analysis failed: {0}")]
+    Failed(String),
+    #[error("the loops store nothing")]
+    NoEffect,
+    #[error("no tactic matches, and no loop around another can run in parallel")]
+    NoGain,
+    #[error("the sizes are too small to gain from a kernel")]
+    TooSmall,
+}
+
+impl From<raise_isl::Error> for Cause {
+    fn from(error: raise_isl::Error) -> Self {
+        match error {
+            raise_isl::Error::OverBudget => Self::OverBudget,
+            other => Self::Failed(other.to_string()),
+        }
+    }
 }
 
 impl Cause {
@@ -48,6 +86,19 @@ impl Cause {
             Self::Pragma(_) => "pragma",
             Self::Unparsed(_) => "unparsed",
             Self::Call(_) => "call",
+            Self::EarlyExit => "early-exit",
+            Self::DataDependent(_) => "data-dependent",
+            Self::NotAffine(_) => "not-affine",
+            Self::Irregular(_) => "irregular",
+            Self::Wraps(_) => "wraps",
+            Self::Endless => "endless",
+            Self::Unstable => "unstable",
+            Self::TooLarge { .. } => "too-large",
+            Self::OverBudget => "over-budget",
+            Self::Failed(_) => "failed",
+            Self::NoEffect => "no-effect",
+            Self::NoGain => "no-gain",
+            Self::TooSmall => "too-small",
         }
     }
 
@@ -55,6 +106,10 @@ impl Cause {
     pub fn help(&self) -> Option<&'static str> {
         match self {
             Self::Call(_) => Some("move the call out of the loops"),
+            Self::EarlyExit => Some("put the test in the loop's bounds, or before the loops"),
+            Self::Wraps(_) | Self::Endless => Some("use a signed counter that is wide enough for every value"),
+            Self::Unstable => Some("copy it to a local variable before the loops"),
+            Self::TooLarge { .. } | Self::OverBudget => Some("split the nest into smaller ones"),
             _ => None,
         }
     }

@@ -31,6 +31,11 @@ impl Type {
         }
     }
 
+    /// The type with which a value of this type is stored.
+    pub fn in_memory(self) -> Self {
+        if self == Self::Bool { Self::Int { bits: 8, signed: false } } else { self }
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }

@@ -20,6 +20,9 @@ impl Map {
         pub fn intersect(other: &Self) -> Self = isl_map_intersect;
         /// Keeps the least tuple that each tuple of the domain is related to.
         pub fn lexmin() -> Self = isl_map_lexmin;
+        /// A simpler relation that equals this one on `domain`.
+        pub fn gist_domain(domain: &Set) -> Self = isl_map_gist_domain;
+        pub fn drop_unused_params() -> Self = isl_map_drop_unused_params;
         pub fn to_union() -> UnionMap = isl_union_map_from_map;
     }
 

@@ -1,7 +1,7 @@
 //! Sets of integer tuples.
 
 use crate::context::context;
-use crate::object::Argument;
+use crate::object::{Argument, Returned};
 use crate::value::Id;
 use crate::{Map, PwAff, Result, Tuple, UnionMap, sys};
 
@@ -65,6 +65,17 @@ impl Set {
     /// The name of the tuple.
     pub fn name(&self) -> Result<String> {
         self.tuple_id().name()
+    }
+
+    /// The names of the parameters.
+    pub fn parameters(&self) -> Result<Vec<String>> {
+        let kind = sys::isl_dim_type_isl_dim_param;
+        // SAFETY: the function keeps its argument.
+        let count: Result<usize> = unsafe { Returned::take(sys::isl_set_dim(self.0, kind)) };
+        // SAFETY: the function keeps the set and gives the identifier.
+        (0..count?)
+            .map(|at| Id(unsafe { sys::isl_set_get_dim_id(self.0, kind, at.give().unsigned_abs()) }).name())
+            .collect()
     }
 
     /// A convex superset.

@@ -366,7 +366,13 @@ unsafe extern "C" {
         list: *mut isl_ast_node_list,
         index: ::std::os::raw::c_int,
     ) -> *mut isl_ast_node;
+    pub fn isl_set_dim(set: *mut isl_set, type_: isl_dim_type) -> isl_size;
     pub fn isl_set_get_space(set: *mut isl_set) -> *mut isl_space;
+    pub fn isl_set_get_dim_id(
+        set: *mut isl_set,
+        type_: isl_dim_type,
+        pos: ::std::os::raw::c_uint,
+    ) -> *mut isl_id;
     pub fn isl_set_get_tuple_id(set: *mut isl_set) -> *mut isl_id;
     pub fn isl_set_read_from_str(
         ctx: *mut isl_ctx,
@@ -530,6 +536,8 @@ unsafe extern "C" {
     pub fn isl_map_is_empty(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_is_subset(map1: *mut isl_map, map2: *mut isl_map) -> isl_bool;
     pub fn isl_map_is_injective(map: *mut isl_map) -> isl_bool;
+    pub fn isl_map_gist_domain(map: *mut isl_map, context: *mut isl_set) -> *mut isl_map;
+    pub fn isl_map_drop_unused_params(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_list_copy(list: *mut isl_map_list) -> *mut isl_map_list;
     pub fn isl_map_list_free(list: *mut isl_map_list) -> *mut isl_map_list;
     pub fn isl_map_list_size(list: *mut isl_map_list) -> isl_size;

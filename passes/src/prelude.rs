@@ -1,0 +1,150 @@
+//! The steps that a kernel takes before its body, and the assembly of the whole plan around them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use raise_scop::{Assumption, Expr, ExprKind, Remark, Role, Scop, Source, Type, VarId};
+
+use crate::plan::{self, Node, Plan, Step, Storage};
+
+/// A gate with more nodes would cost more than the call that it may save.
+const MAX_GATE_SIZE: usize = 400;
+
+pub struct Prelude {
+    pub scop: Scop,
+    steps: Vec<Step>,
+}
+
+impl Prelude {
+    /// Starts with the SCoP's definitions, and checks each affine assumption as soon as its variables are defined.
+    pub fn new(scop: Scop) -> Self {
+        let defined_at: BTreeMap<VarId, usize> =
+            scop.definitions.iter().zip(1..).map(|(definition, at)| (definition.variable, at)).collect();
+        let definitions = scop.definitions.iter().map(|definition| {
+            (
+                defined_at[&definition.variable],
+                Step::Define { variable: definition.variable, value: definition.value.clone() },
+            )
+        });
+        let checks = scop.assumptions.iter().filter_map(|assumption| {
+            let Assumption::Holds { condition, claim } = assumption else { return None };
+            let ready = condition.variables().filter_map(|variable| defined_at.get(&variable)).max();
+            Some((ready.copied().unwrap_or(0), Step::Check { condition: condition.clone(), claim: claim.clone() }))
+        });
+        let mut steps: Vec<_> = definitions.chain(checks).collect();
+        steps.sort_by_key(|(at, _)| *at);
+        Self { steps: steps.into_iter().map(|(_, step)| step).collect(), scop }
+    }
+
+    /// A constant or a variable that has this value.
+    pub fn define(&mut self, hint: &str, value: Expr) -> Expr {
+        if matches!(value.kind, ExprKind::Int(_) | ExprKind::Variable(_)) {
+            return value;
+        }
+        let earlier = self.steps.iter().find_map(|step| match step {
+            Step::Define { variable, value: same } if *same == value => Some(*variable),
+            _ => None,
+        });
+        let variable = earlier.unwrap_or_else(|| {
+            let variable = self.scop.variables.add(hint, value.ty, Role::Value);
+            self.steps.push(Step::Define { variable, value });
+            variable
+        });
+        self.scop.variables.read(variable)
+    }
+
+    pub fn check(&mut self, condition: Expr, claim: String) {
+        if condition != Expr::truth(true) {
+            self.steps.push(Step::Check { condition, claim });
+        }
+    }
+
+    /// An expression in the caller's variables, with the definitions written out. None if that is too long.
+    fn for_caller(&self, expr: &Expr) -> Option<Expr> {
+        let mut values: BTreeMap<VarId, Option<Expr>> = BTreeMap::new();
+        for slot in &self.scop.slots {
+            let kind = match slot.source {
+                Source::Value(variable) => ExprKind::Variable(variable),
+                Source::Address(variable) => ExprKind::Address(variable),
+            };
+            values.insert(slot.variable, Some(Expr::new(slot.ty, kind)));
+        }
+        let inline = |expr: &Expr, values: &BTreeMap<VarId, Option<Expr>>| {
+            let value = |variable| values.get(&variable).cloned().flatten();
+            let inlined = expr.variables().all(|variable| value(variable).is_some()).then(|| expr.substitute(value));
+            inlined.filter(|inlined| inlined.walk().count() <= MAX_GATE_SIZE)
+        };
+        let mut checked = Some(Expr::truth(true));
+        for step in &self.steps {
+            match step {
+                Step::Check { condition, .. } => {
+                    checked = checked.zip(inline(condition, &values)).map(|(all, next)| all.and(next))
+                }
+                Step::Define { variable, value } => {
+                    // A conditional definition is safe only once the checks before it have passed.
+                    let passed = if matches!(value.kind, ExprKind::Select(..)) {
+                        checked.clone()
+                    } else {
+                        Some(Expr::truth(true))
+                    };
+                    let safe = passed
+                        .zip(inline(value, &values))
+                        .map(|(passed, inlined)| Expr::select(passed, inlined, Expr::zero(value.ty)));
+                    values.insert(*variable, safe);
+                }
+            }
+        }
+        inline(expr, &values)
+    }
+
+    /// The plan, without the definitions and slots that nothing uses.
+    pub fn finish(self, arrays: Vec<plan::Array>, gate: &Expr, body: Vec<Node>, unprofitable: Option<Remark>) -> Plan {
+        let gate = self.for_caller(gate).unwrap_or(Expr::int(Type::Bool, 1));
+        let Self { scop, mut steps } = self;
+        let sizes = arrays
+            .iter()
+            .flat_map(|array| &array.dimensions)
+            .flat_map(|dimension| [&dimension.size, &dimension.stride]);
+        let expressions = plan::walk(&body)
+            .flat_map(Node::expressions)
+            .chain(sizes)
+            .chain(scop.results.iter().map(|(_, value)| value));
+        let mut used: BTreeSet<VarId> = expressions.flat_map(Expr::variables).collect();
+        used.extend(
+            arrays.iter().filter_map(|array| if let Storage::Memory(base) = array.storage { Some(base) } else { None }),
+        );
+        steps.reverse();
+        steps.retain(|step| {
+            let (is_needed, expr) = match step {
+                Step::Define { variable, value } => (used.contains(variable), value),
+                Step::Check { condition, .. } => (true, condition),
+            };
+            used.extend(expr.variables().filter(|_| is_needed));
+            is_needed
+        });
+        steps.reverse();
+
+        let (positions, slots): (Vec<usize>, _) = scop
+            .slots
+            .into_iter()
+            .enumerate()
+            .filter(|(_, slot)| slot.written || used.contains(&slot.variable))
+            .unzip();
+        let results = scop
+            .results
+            .into_iter()
+            .map(|(slot, value)| (positions.partition_point(|kept| *kept < slot), value))
+            .collect();
+        let variable =
+            |variable| plan::Variable { name: scop.variables.name(variable).into(), ty: scop.variables.ty(variable) };
+        Plan {
+            variables: scop.variables.all().map(variable).collect(),
+            arrays,
+            slots,
+            gate,
+            guard: steps,
+            body,
+            results,
+            unprofitable,
+        }
+    }
+}

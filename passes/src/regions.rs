@@ -1,0 +1,96 @@
+//! Chooses the regions to plan: each marked run of statements, and each outermost loop nest that is a SCoP.
+
+use raise_scop::program::{Function, Program, Region, Stmt, StmtKind, walk};
+use raise_scop::{Cause, Extractor, Remark, Span};
+
+use crate::{Options, Outcome};
+
+/// isl's elementary operations for one region: about two seconds, and ten times what a large stencil needs.
+const BUDGET: u64 = 30_000_000;
+
+/// Plans every loop nest of a program, in source order.
+pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
+    let mut outcomes = Vec::new();
+    for (position, function) in program.functions.iter().enumerate().filter(|(_, function)| has_loop(&function.body)) {
+        let mut search = Search {
+            extractor: Extractor::new(program, function),
+            function,
+            position,
+            options,
+            outcomes: &mut outcomes,
+        };
+        search.list(&function.body);
+    }
+    outcomes
+}
+
+fn has_loop(body: &[Stmt]) -> bool {
+    walk(body).any(|stmt| matches!(stmt.kind, StmtKind::Loop(_)))
+}
+
+/// Whether a site is a loop statement, and not just around one.
+fn is_nest(site: &Stmt) -> bool {
+    site.bodies().into_iter().flatten().any(|stmt| match stmt.kind {
+        StmtKind::Loop(_) => true,
+        StmtKind::Block { .. } => is_nest(stmt),
+        _ => false,
+    })
+}
+
+struct Search<'a> {
+    extractor: Extractor<'a>,
+    function: &'a Function,
+    position: usize,
+    options: Options,
+    outcomes: &'a mut Vec<Outcome>,
+}
+
+impl<'a> Search<'a> {
+    fn list(&mut self, body: &'a [Stmt]) {
+        let function = self.function;
+        let mark = |stmt: &Stmt| {
+            function.marked.iter().find(|marked| matches!(stmt.kind, StmtKind::Site(_)) && marked.contains(stmt.span))
+        };
+        for run in body.chunk_by(|a, b| mark(a).is_some() && mark(a) == mark(b)) {
+            if !(run.len() > 1 && has_loop(run) && self.attempt(run)) {
+                run.iter().for_each(|stmt| self.statement(stmt));
+            }
+        }
+    }
+
+    fn statement(&mut self, stmt: &'a Stmt) {
+        match &stmt.kind {
+            StmtKind::Site(_) if is_nest(stmt) && self.attempt(std::slice::from_ref(stmt)) => return,
+            StmtKind::Opaque { cause, body, .. }
+                if has_loop(body) || matches!(cause, Cause::Unparsed(_) | Cause::Pragma(_)) =>
+            {
+                self.leave(stmt.span, Remark { span: stmt.span, cause: cause.clone() });
+            }
+            _ => {}
+        }
+        stmt.bodies().into_iter().for_each(|body| self.list(body));
+    }
+
+    /// Plans some sites as one region, and says whether that settles the nests inside them too.
+    fn attempt(&mut self, sites: &'a [Stmt]) -> bool {
+        let span = Span { start: sites[0].span.start, end: sites[sites.len() - 1].span.end };
+        let planned = raise_isl::with_budget(BUDGET, || {
+            let scop = self.extractor.extract(sites)?;
+            crate::plan(scop, Region { function: self.position, span }, self.options)
+                .map_err(|cause| Remark { span, cause })
+        });
+        match planned {
+            Ok(planned) => self.outcomes.push(Outcome::Planned(planned.into())),
+            Err(remark) => {
+                let gives_up = remark.cause == Cause::OverBudget && sites.len() == 1;
+                self.leave(span, remark);
+                return gives_up;
+            }
+        }
+        true
+    }
+
+    fn leave(&mut self, span: Span, remark: Remark) {
+        self.outcomes.push(Outcome::Left { function: self.position, span, remark });
+    }
+}

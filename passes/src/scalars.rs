@@ -1,0 +1,249 @@
+//! Normalises scalars, so that accumulators and temporaries do not hide a pattern or tie iterations together.
+//!
+//! Each scalar is split into *webs*: writes and reads joined by the flow of values. A web that only names an
+//! expression is substituted away. Any other gets an element for each iteration of the loops that it does not span.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
+use raise_isl::Map;
+use raise_scop::{ArrayId, BinaryOp, Cause, Element, Expr, ExprKind, Scop, Statement, UnaryOp};
+
+use crate::Result;
+
+/// The most nodes in an expression that is substituted, which keeps chains of temporaries from growing without bound.
+const MAX_SUBSTITUTED: usize = 48;
+
+/// A temporary array with a dimension for each of the outermost `depth` loops around its uses.
+pub struct Web {
+    pub array: ArrayId,
+    pub depth: usize,
+}
+
+/// Values that flow through one scalar, between the statements at two positions.
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    pub instances: Map,
+}
+
+impl Edge {
+    pub fn all(scop: &Scop, relation: &raise_isl::UnionMap) -> Result<Vec<Self>> {
+        let position =
+            |name: String| scop.position(&name).ok_or_else(|| Cause::Failed(format!("no statement is named {name}")));
+        let mut edges = Vec::new();
+        for instances in relation.maps()? {
+            if !instances.is_empty()? {
+                edges.push(Self {
+                    from: position(instances.domain().name()?)?,
+                    to: position(instances.range().name()?)?,
+                    instances,
+                });
+            }
+        }
+        edges.sort_by_key(|edge| (edge.from, edge.to));
+        Ok(edges)
+    }
+
+    /// Whether both ends are always in the same iteration of the outermost `depth` loops.
+    fn stays_within(&self, depth: usize) -> Result<bool> {
+        Ok(self.instances.is_subset(&self.instances.equate_prefix(depth))?)
+    }
+}
+
+pub fn normalise(scop: &mut Scop) -> Result<Vec<Web>> {
+    let scalars = (0..scop.arrays.len()).map(ArrayId).filter(|array| scop.array(*array).base.is_none()).collect_vec();
+    let mut webs = Vec::new();
+    for scalar in scalars {
+        let is_result = scop.results.iter().any(|(_, value)| value.elements().any(|element| element.array == scalar));
+        if !is_result || copy_out(scop, scalar)? {
+            webs.extend(split(scop, scalar)?);
+        }
+    }
+    remove_dead(scop);
+    webs.sort_by_key(|web| users(scop, web.array).next());
+    webs.retain(|web| !substitute(scop, web));
+    remove_dead(scop);
+    webs.retain(|web| web.depth > 0 && scop.is_written(web.array));
+    for web in &webs {
+        for statement in &mut scop.statements {
+            let counters =
+                statement.counters().take(web.depth).map(|counter| scop.variables.read(counter)).collect_vec();
+            statement.edit_elements(|element| {
+                if element.array == web.array {
+                    element.subscripts.clone_from(&counters);
+                }
+            });
+        }
+    }
+    Ok(webs)
+}
+
+/// The positions of the statements that read or write an array.
+pub fn users(scop: &Scop, array: ArrayId) -> impl Iterator<Item = usize> {
+    scop.statements.iter().positions(move |statement| statement.elements().any(|element| element.array == array))
+}
+
+fn scalar(array: ArrayId) -> Element {
+    Element { array, subscripts: Vec::new() }
+}
+
+fn add_scalar_like(scop: &mut Scop, original: ArrayId) -> ArrayId {
+    let original = scop.array(original).clone();
+    scop.add_array(&original.name, original.element, None)
+}
+
+/// The writes (at even numbers) and reads (at odd ones) of each statement, joined by the edges.
+fn join(scop: &Scop, edges: &[Edge]) -> UnionFind<usize> {
+    let mut sets = UnionFind::new(2 * scop.statements.len());
+    for edge in edges {
+        sets.union(2 * edge.from, 2 * edge.to + 1);
+    }
+    sets
+}
+
+/// How many outer loops no value of a web outlives an iteration of.
+fn private_depth(scop: &Scop, edges: &[&Edge]) -> Result<usize> {
+    let mut loops =
+        edges.iter().flat_map(|edge| [edge.from, edge.to]).map(|member| scop.statements[member].loops.as_slice());
+    let first = loops.next().unwrap_or_default();
+    let mut depth = loops.map(|other| first.iter().zip(other).take_while(|(a, b)| a == b).count()).min().unwrap_or(0);
+    for edge in edges {
+        while depth > 0 && !edge.stays_within(depth)? {
+            depth -= 1;
+        }
+    }
+    Ok(depth)
+}
+
+/// Gives each web of a scalar an array of its own, and each write that nothing reads another.
+fn split(scop: &mut Scop, original: ArrayId) -> Result<Vec<Web>> {
+    let edges = Edge::all(scop, &scop.dataflow(original)?)?;
+    let (sets, mut arrays) = (join(scop, &edges), BTreeMap::new());
+    for position in users(scop, original).collect_vec() {
+        let mut statement = scop.statements[position].clone();
+        let mut rename = |element: &mut Element, side| {
+            if element.array == original {
+                element.array =
+                    *arrays.entry(sets.find(2 * position + side)).or_insert_with(|| add_scalar_like(scop, original));
+            }
+        };
+        rename(&mut statement.target, 0);
+        statement.value.edit_elements(&mut |element| rename(element, 1));
+        scop.statements[position] = statement;
+    }
+    let web = |(root, array)| {
+        let own = edges.iter().filter(|edge| sets.find(2 * edge.from) == root).collect_vec();
+        Ok(Web { array, depth: private_depth(scop, &own)? })
+    };
+    arrays.into_iter().map(web).collect()
+}
+
+/// Saves a result right after the write that is its last, if that frees a web from living to the end of the SCoP.
+fn copy_out(scop: &mut Scop, original: ArrayId) -> Result<bool> {
+    let edges = Edge::all(scop, &scop.dataflow(original)?)?;
+    let sets = join(scop, &edges);
+    let mut depths = Vec::new();
+    for own in edges.iter().into_group_map_by(|edge| sets.find(2 * edge.from)).values() {
+        depths.push(private_depth(scop, own)?);
+    }
+    let mut writes = scop.statements.iter().enumerate().filter(|(_, statement)| statement.target.array == original);
+    let is_unread = |position| edges.iter().all(|edge| edge.from != position);
+    if depths.iter().all(|depth| *depth == 0)
+        && !writes.any(|(position, write)| !write.loops.is_empty() && is_unread(position))
+    {
+        return Ok(false);
+    }
+
+    let saved = add_scalar_like(scop, original);
+    let mut number = scop.statements.iter().map(|statement| statement.number + 1).max().unwrap_or(0);
+    let (span, condition) = (scop.statements[0].span, raise_isl::Set::universe());
+    let copy = Statement {
+        number,
+        span,
+        loops: Vec::new(),
+        condition,
+        target: scalar(saved),
+        value: scop.read(scalar(original)),
+    };
+    scop.statements.push(copy.clone());
+    let sources = Edge::all(scop, &scop.dataflow(original)?)?;
+    scop.statements.pop();
+    let end = scop.statements.len();
+    for source in sources.iter().rev().filter(|edge| edge.to == end) {
+        let write = &scop.statements[source.from];
+        let condition = source.instances.domain().bind(&scop.tuple(write)).coalesce();
+        number += 1;
+        let copy = Statement { number, span: write.span, loops: write.loops.clone(), condition, ..copy.clone() };
+        scop.statements.insert(source.from + 1, copy);
+    }
+    for (_, value) in &mut scop.results {
+        value.edit_elements(&mut |element| {
+            if element.array == original {
+                element.array = saved;
+            }
+        });
+    }
+    Ok(true)
+}
+
+/// Removes the statements that write a scalar on which neither memory, a result nor `errno` depends.
+fn remove_dead(scop: &mut Scop) {
+    let mut needed: BTreeSet<ArrayId> =
+        scop.results.iter().flat_map(|(_, value)| value.elements()).map(|element| element.array).collect();
+    needed.extend((0..scop.arrays.len()).map(ArrayId).filter(|array| scop.array(*array).base.is_some()));
+    let is_live = |statement: &Statement, needed: &BTreeSet<ArrayId>| {
+        needed.contains(&statement.target.array)
+            || statement.value.walk().any(|part| matches!(part.kind, ExprKind::Math(..)))
+    };
+    loop {
+        let live = scop.statements.iter().filter(|statement| is_live(statement, &needed));
+        let read = live
+            .flat_map(Statement::elements)
+            .map(|element| element.array)
+            .filter(|array| !needed.contains(array))
+            .collect_vec();
+        if read.is_empty() {
+            return scop.statements.retain(|statement| is_live(statement, &needed));
+        }
+        needed.extend(read);
+    }
+}
+
+/// Replaces each read of a web that has one write by the value written, if that is a cheap function of memory.
+fn substitute(scop: &mut Scop, web: &Web) -> bool {
+    let members = users(scop, web.array).collect_vec();
+    let Some((&first, readers @ [.., last])) = members.split_first() else { return false };
+    let write = scop.statements[first].clone();
+    let is_cheap = |part: &Expr| match part.kind {
+        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | ExprKind::Math(..) | ExprKind::Select(..) => false,
+        ExprKind::Unary(UnaryOp::Not, _) | ExprKind::Compare(..) => false,
+        _ => true,
+    };
+    let reads_memory = write.value.elements().any(|element| scop.array(element.array).base.is_some());
+    let is_single = write.target.array == web.array
+        && readers.iter().all(|reader| scop.statements[*reader].target.array != web.array);
+    if !(is_single
+        && reads_memory
+        && web.depth == write.loops.len()
+        && write.value.walk().all(is_cheap)
+        && write.value.walk().count() <= MAX_SUBSTITUTED)
+    {
+        return false;
+    }
+    // What the value reads must not change before the last reader, or anywhere in the loop that holds it.
+    let inner_loop = scop.statements[*last].loops.get(web.depth);
+    let in_last_loop = scop.statements[*last..]
+        .iter()
+        .take_while(|later| inner_loop.is_some() && later.loops.get(web.depth) == inner_loop);
+    let mut between = scop.statements[first..*last].iter().chain(in_last_loop);
+    if between.any(|other| write.value.elements().any(|element| element.array == other.target.array)) {
+        return false;
+    }
+    let read = scop.read(scalar(web.array));
+    for reader in readers {
+        scop.statements[*reader].value.replace(&mut |part| (*part == read).then(|| write.value.clone()));
+    }
+    true
+}

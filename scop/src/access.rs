@@ -1,0 +1,119 @@
+//! Access relations, derived from the subscripts in each statement.
+
+use raise_isl::{Error, Map, PwAff, Result, Set, Tuple, UnionMap};
+
+use crate::{ArrayId, Element, Expr, ExprKind, Scop, Statement, VarId};
+
+/// One read or write in a statement.
+#[derive(Clone, Debug)]
+pub struct Access<'a> {
+    pub statement: &'a Statement,
+    pub element: &'a Element,
+    /// When it may happen, with the counters as parameters. An affine `?:` makes this narrower than the statement's.
+    pub condition: Set,
+}
+
+impl Scop {
+    pub fn write<'a>(&self, statement: &'a Statement) -> Access<'a> {
+        Access { statement, element: &statement.target, condition: statement.condition.clone() }
+    }
+
+    pub fn reads<'a>(&self, statement: &'a Statement) -> Vec<Access<'a>> {
+        let mut reads = Vec::new();
+        let mut pending: Vec<(&Expr, Set)> = vec![(&statement.value, statement.condition.clone())];
+        while let Some((expr, condition)) = pending.pop() {
+            if let ExprKind::Element(element) = &expr.kind {
+                reads.push(Access { statement, element, condition });
+            } else if let ExprKind::Select(test, then, otherwise) = &expr.kind
+                && let Some(holds) = self.variables.set(test)
+            {
+                pending.extend([(&**otherwise, condition.subtract(&holds)), (&**then, condition.intersect(&holds))]);
+            } else {
+                pending.extend(expr.operands().into_iter().rev().map(|operand| (operand, condition.clone())));
+            }
+        }
+        reads
+    }
+
+    /// Every read and write of an array.
+    pub fn accesses(&self, array: ArrayId) -> Vec<Access<'_>> {
+        let users =
+            self.statements.iter().filter(|statement| statement.elements().any(|element| element.array == array));
+        let all = users.flat_map(|statement| self.reads(statement).into_iter().chain([self.write(statement)]));
+        all.filter(|access| access.element.array == array).collect()
+    }
+
+    /// An expression that the model knows to be affine, as isl's function.
+    pub fn function(&self, index: &Expr) -> Result<PwAff> {
+        self.variables.function(index).ok_or_else(|| Error::Failed(format!("{} is not affine", self.show(index))))
+    }
+
+    /// The least and greatest values of an index as `counters` run through `condition`, as functions of the rest.
+    pub fn extremes(
+        &self,
+        index: &Expr,
+        condition: &Set,
+        counters: impl IntoIterator<Item = VarId>,
+    ) -> Result<[PwAff; 2]> {
+        let values = self.variables.values(&self.function(index)?, condition, counters);
+        Ok([values.dim_min(0), values.dim_max(0)])
+    }
+
+    /// [`Self::extremes`] as expressions. They mean nothing where no value of the counters meets the condition.
+    pub fn bounds(
+        &self,
+        index: &Expr,
+        condition: &Set,
+        counters: impl IntoIterator<Item = VarId>,
+    ) -> Result<[Expr; 2]> {
+        let [least, greatest] =
+            self.extremes(index, condition, counters)?.map(|bound| self.variables.expression(&bound, &Set::universe()));
+        Ok([least?, greatest?])
+    }
+
+    /// The pairs of instances in which two accesses touch one element, within one iteration of `depth` shared loops.
+    pub fn collisions(&self, first: &Access, second: &Access, depth: usize) -> Result<Map> {
+        Ok(self.relation(first)?.apply_range(&self.relation(second)?.reverse()).equate_prefix(depth))
+    }
+
+    /// Whether, within one iteration of `depth` loops, the element that an access touches determines these counters.
+    pub fn determines(&self, access: &Access, counters: impl IntoIterator<Item = VarId>, depth: usize) -> Result<bool> {
+        let subscripts = counters.into_iter().map(|counter| self.variables.read(counter)).collect();
+        let by_counters = Access { element: &Element { array: access.element.array, subscripts }, ..access.clone() };
+        self.collisions(access, access, depth)?.is_subset(&self.collisions(&by_counters, &by_counters, depth)?)
+    }
+
+    /// From each instance of the statement to the element that it accesses.
+    pub fn relation(&self, access: &Access) -> Result<Map> {
+        let members: Vec<String> =
+            (0..access.element.subscripts.len()).map(|dimension| format!("#s{dimension}")).collect();
+        let mut graph = access.condition.clone();
+        for (member, subscript) in members.iter().zip(&access.element.subscripts) {
+            graph = graph.intersect(&self.function(subscript)?.eq_set(&PwAff::parameter(member)));
+        }
+        let elements = graph.unbind(&Tuple { name: self.array(access.element.array).name.clone(), members });
+        Ok(elements.unbind_as_domain(&self.tuple(access.statement)))
+    }
+
+    /// What every statement reads of the `chosen` arrays.
+    pub fn read_relation(&self, chosen: impl Fn(ArrayId) -> bool) -> Result<UnionMap> {
+        self.relations(self.statements.iter().flat_map(|statement| self.reads(statement)), chosen)
+    }
+
+    /// What every statement writes of the `chosen` arrays.
+    pub fn write_relation(&self, chosen: impl Fn(ArrayId) -> bool) -> Result<UnionMap> {
+        self.relations(self.statements.iter().map(|statement| self.write(statement)), chosen)
+    }
+
+    fn relations<'a>(
+        &self,
+        accesses: impl Iterator<Item = Access<'a>>,
+        chosen: impl Fn(ArrayId) -> bool,
+    ) -> Result<UnionMap> {
+        accesses.filter(|access| chosen(access.element.array)).map(|access| self.relation(&access)).collect()
+    }
+
+    pub fn is_written(&self, array: ArrayId) -> bool {
+        self.statements.iter().any(|statement| statement.target.array == array)
+    }
+}

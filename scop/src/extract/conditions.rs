@@ -1,0 +1,117 @@
+//! Conditions as sets of iterations.
+
+use raise_isl::Set;
+
+use super::integers::Number;
+use super::{Builder, Result};
+use crate::{BinaryOp, Cause, Comparison, Expr, ExprKind, Polynomial, Type, UnaryOp};
+
+impl Builder<'_> {
+    /// Where a condition holds, on the current path. A fixed part that is not affine becomes a parameter.
+    pub(super) fn condition(&mut self, test: &Expr) -> Result<Set> {
+        match self.affine_condition(test) {
+            Err(Cause::NotAffine(_) | Cause::DataDependent(_) | Cause::Wraps(_)) if self.is_fixed(test) => {
+                let flag = self.opaque(test)?.value;
+                self.compare_with_zero(Comparison::Gt, &flag)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Like [`Self::condition`], for a test that can be left to the statements if it is not affine.
+    pub(super) fn try_condition(&mut self, test: &Expr) -> Result<Option<Set>> {
+        // What the region may store to would fail the guard if it were loaded ahead of time.
+        let may_change = |part: &Expr| matches!(part.kind, ExprKind::Load(_)) && self.roles.stored.contains(&part.ty);
+        if test.walk().any(may_change) {
+            return Ok(None);
+        }
+        let before = (self.parameters.clone(), self.excluded.clone(), self.scop.assumptions.len());
+        match self.condition(test) {
+            Ok(holds) => Ok(Some(holds)),
+            Err(Cause::OverBudget) => Err(Cause::OverBudget),
+            Err(_) => {
+                (self.parameters, self.excluded) = (before.0, before.1);
+                self.scop.assumptions.truncate(before.2);
+                Ok(None)
+            }
+        }
+    }
+
+    /// Evaluates each arm of a choice where it is taken, if it ever is.
+    pub(super) fn arms<T>(
+        &mut self,
+        holds: &Set,
+        then: &Expr,
+        otherwise: &Expr,
+        mut evaluate: impl FnMut(&mut Self, &Expr) -> Result<T>,
+    ) -> Result<(Option<T>, Option<T>)> {
+        let whole = self.path.clone();
+        let mut arm = |domain: Set, arm| {
+            if domain.is_empty()? {
+                return Ok(None);
+            }
+            self.path.domain = domain.coalesce();
+            let value = evaluate(self, arm);
+            self.path = whole.clone();
+            value.map(Some)
+        };
+        Ok((arm(whole.domain.intersect(holds), then)?, arm(whole.domain.subtract(holds), otherwise)?))
+    }
+
+    fn affine_condition(&mut self, test: &Expr) -> Result<Set> {
+        match &test.kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => Ok(self.condition(operand)?.complement()),
+            ExprKind::Binary(BinaryOp::And, left, right) => {
+                Ok(self.condition(left)?.intersect(&self.condition(right)?))
+            }
+            ExprKind::Binary(BinaryOp::Or, left, right) => Ok(self.condition(left)?.union(&self.condition(right)?)),
+            ExprKind::Select(first, then, otherwise) => {
+                let holds = self.condition(first)?;
+                let (then, otherwise) = self.arms(&holds, then, otherwise, Self::condition)?;
+                let [then, otherwise] = [then, otherwise].map(|arm| arm.unwrap_or_else(Set::empty));
+                Ok(then.intersect(&holds).union(&otherwise.subtract(&holds)).coalesce())
+            }
+            ExprKind::Compare(comparison, left, right) => self.comparison(*comparison, left, right),
+            ExprKind::Convert(operand) => self.comparison(Comparison::Ne, operand, &Expr::zero(operand.ty)),
+            ExprKind::Int(_) | ExprKind::Variable(_) => {
+                let value = self.integer(test)?.value;
+                self.compare_with_zero(Comparison::Gt, &value)
+            }
+            _ => Err(self.not_affine()),
+        }
+    }
+
+    fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Result<Set> {
+        let ty = left.ty;
+        if ty.is_float() {
+            return Err(Cause::DataDependent(self.purpose));
+        }
+        let (left, right) = (self.integer(left)?, self.integer(right)?);
+        let difference = &left.value - &right.value;
+        // An address is too large for a parameter, and so may be the distance between two objects that stay put.
+        let addresses: i128 =
+            difference.terms().filter(|(atoms, _)| atoms.iter().any(super::values::is_base)).map(|(_, c)| c).sum();
+        let is_fixed = !difference.atoms().any(|atom| self.scop.variables.varies(atom));
+        if difference.atoms().any(super::values::is_base) && is_fixed || addresses != 0 && self.rehearsal.is_none() {
+            return Err(self.not_affine());
+        }
+        if matches!(comparison, Comparison::Eq | Comparison::Ne) && !(left.exact && right.exact) {
+            // Equality survives wrapping, as long as the difference stays below the modulus.
+            let (difference, limit) = (Number::wrapped(&difference, ty).value, (1 << (8 * ty.size())) - 1);
+            let index = self.affine(&difference)?;
+            self.assume_between(&index, (-limit, limit), ty)?;
+            return self.compare_with_zero(comparison, &difference);
+        }
+        let holds = self.compare_with_zero(comparison, &difference)?;
+        if ty != Type::Pointer {
+            self.exact(left, ty)?;
+            self.exact(right, ty)?;
+        }
+        Ok(holds)
+    }
+
+    pub(super) fn compare_with_zero(&mut self, comparison: Comparison, value: &Polynomial) -> Result<Set> {
+        let test = Expr::compare(comparison, self.affine(value)?, Expr::index(0));
+        self.scop.variables.set(&test).ok_or_else(|| self.not_affine())
+    }
+}

@@ -1,0 +1,170 @@
+//! From the program form to a SCoP, by symbolic execution.
+//!
+//! Variables that feed addresses and loop bounds are *tracked*: their values are polynomials in the counters and the
+//! parameters, and no statement computes them. Every other assigned variable becomes an array without dimensions.
+
+mod assumptions;
+mod bindings;
+mod conditions;
+mod control;
+mod dimensions;
+mod integers;
+mod loops;
+mod parameters;
+mod roles;
+mod values;
+
+use std::collections::BTreeMap;
+
+use raise_isl::Set;
+
+use self::bindings::Bindings;
+use self::control::Path;
+use self::parameters::Parameters;
+use self::roles::Roles;
+use crate::liveness::{Liveness, VarSet};
+use crate::program::{Function, Label, Program, Stmt, StmtKind, walk};
+use crate::{ArrayId, Cause, Counter, Expr, Remark, Scop, Source, Span, VarId};
+
+const MAX_DEPTH: usize = 12;
+const MAX_STATEMENTS: usize = 200;
+
+type Result<T> = std::result::Result<T, Cause>;
+
+/// Extracts SCoPs from one function.
+pub struct Extractor<'a> {
+    program: &'a Program,
+    liveness: Liveness,
+}
+
+impl<'a> Extractor<'a> {
+    pub fn new(program: &'a Program, function: &'a Function) -> Self {
+        Self { program, liveness: Liveness::of(function) }
+    }
+
+    /// The model of consecutive sites of the function.
+    pub fn extract(&self, sites: &'a [Stmt]) -> std::result::Result<Scop, Remark> {
+        if let Some(remark) = walk(sites).find_map(obstacle) {
+            return Err(remark);
+        }
+        // Tracking the variables of an `if` makes it exact when it works, and they can be data when it does not.
+        let needed = Roles::new(self.program, sites);
+        let hopeful = needed.with_tests(self.program, sites);
+        let attempt = |roles| Builder::new(self, roles, sites).build(sites);
+        match hopeful.map(attempt) {
+            Some(Err(remark)) if remark.cause != Cause::OverBudget => attempt(needed),
+            Some(outcome) => outcome,
+            None => attempt(needed),
+        }
+    }
+}
+
+/// What rules out a SCoP at first sight.
+fn obstacle(stmt: &Stmt) -> Option<Remark> {
+    let cause = match &stmt.kind {
+        StmtKind::Opaque { cause, .. } => cause.clone(),
+        StmtKind::Call { function, .. } => Cause::Call(function.clone()),
+        StmtKind::Return(_) | StmtKind::Goto(_) => Cause::EarlyExit,
+        StmtKind::Label(_) => Cause::Unsupported("a label".into()),
+        _ => return None,
+    };
+    Some(Remark { span: stmt.span, cause })
+}
+
+/// The state of the execution. Its methods are spread over this module's files by subject.
+struct Builder<'a> {
+    program: &'a Program,
+    liveness: &'a Liveness,
+    roles: Roles,
+    scop: Scop,
+    parameters: Parameters,
+    /// The values of the parameters that the assumptions so far rule out.
+    excluded: Set,
+    bindings: Bindings,
+    /// The array of each variable that is assigned and not tracked.
+    scalars: BTreeMap<VarId, ArrayId>,
+    loops: Vec<Counter>,
+    path: Path,
+    /// The blocks that are open within the innermost loop, with the paths that have left each.
+    blocks: Vec<(Label, Vec<Path>)>,
+    /// In a rehearsal, only these variables are computed, and nothing is recorded.
+    rehearsal: Option<VarSet>,
+    /// The statement being executed, for remarks.
+    span: Span,
+    /// What the integer being evaluated is for, for remarks.
+    purpose: &'static str,
+}
+
+impl<'a> Builder<'a> {
+    fn new(extractor: &'a Extractor, roles: Roles, sites: &[Stmt]) -> Self {
+        Self {
+            program: extractor.program,
+            liveness: &extractor.liveness,
+            roles,
+            scop: Scop::default(),
+            parameters: Parameters::new(),
+            excluded: Set::empty(),
+            bindings: Bindings::new(),
+            scalars: BTreeMap::new(),
+            loops: Vec::new(),
+            path: Path::everywhere(),
+            blocks: Vec::new(),
+            rehearsal: None,
+            span: sites.first().map(|site| site.span).unwrap_or_default(),
+            purpose: "an index",
+        }
+    }
+
+    fn build(mut self, sites: &[Stmt]) -> std::result::Result<Scop, Remark> {
+        match self.run(sites) {
+            Ok(()) => Ok(self.scop),
+            Err(cause) => Err(Remark { span: self.span, cause }),
+        }
+    }
+
+    fn run(&mut self, sites: &[Stmt]) -> Result<()> {
+        let whole = self.span;
+        let outer: Vec<VarId> = self.roles.assigned.difference(&self.roles.declared).copied().collect();
+        for &variable in &outer {
+            let arrived = self.slot(Source::Value(variable))?;
+            if self.roles.tracked.contains(&variable) {
+                let value = self.number(arrived, &self.program.variable(variable).name)?;
+                self.bind(variable, value)?;
+            } else {
+                self.assign_scalar(variable, arrived)?;
+            }
+        }
+        self.execute(sites)?;
+        self.span = whole;
+        if let Some(last) = sites.last() {
+            for variable in outer {
+                if self.is_live(variable, last) {
+                    self.add_result(variable)?;
+                }
+            }
+        }
+        self.recover_dimensions()?;
+        self.define_parameters()?;
+        self.assume_no_overlap();
+        Ok(())
+    }
+
+    fn is_live(&self, variable: VarId, after: &Stmt) -> bool {
+        self.program.variable(variable).shared || self.liveness.after(after).contains(&variable)
+    }
+
+    fn add_result(&mut self, variable: VarId) -> Result<()> {
+        let Some(position) = self.scop.slots.iter().position(|slot| slot.source == Source::Value(variable)) else {
+            return Err(Cause::Failed("a variable has no slot".into()));
+        };
+        let ty = self.scop.slots[position].ty;
+        let value = if self.roles.tracked.contains(&variable) {
+            self.final_value(variable)?.convert(ty)
+        } else {
+            self.data(&Expr::variable(ty, variable))?
+        };
+        self.scop.slots[position].written = true;
+        self.scop.results.push((position, value));
+        Ok(())
+    }
+}

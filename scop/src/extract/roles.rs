@@ -1,0 +1,133 @@
+//! Which variables of a region are tracked symbolically.
+
+use std::collections::BTreeSet;
+use std::slice;
+
+use crate::liveness::VarSet;
+use crate::program::{Program, Stmt, StmtKind, walk};
+use crate::{Expr, ExprKind, Type, VarId};
+
+#[derive(Clone)]
+pub struct Roles {
+    pub assigned: VarSet,
+    pub declared: VarSet,
+    /// The assigned variables whose values are polynomials.
+    pub tracked: VarSet,
+    /// The types that the region stores to memory.
+    pub stored: BTreeSet<Type>,
+}
+
+impl Roles {
+    /// Tracks what it must: pointers, and what feeds an address or a loop's condition.
+    pub fn new(program: &Program, region: &[Stmt]) -> Self {
+        let (mut declared, mut stored, mut seeds) = (VarSet::new(), BTreeSet::new(), VarSet::new());
+        for stmt in walk(region) {
+            match &stmt.kind {
+                StmtKind::Declare(variable) => _ = declared.insert(*variable),
+                StmtKind::Assign { variable, value } if value.ty == Type::Pointer => _ = seeds.insert(*variable),
+                StmtKind::Store { address, value } => {
+                    stored.insert(value.ty);
+                    seeds.extend(address.variables());
+                }
+                StmtKind::Loop(repeated) => seeds.extend(repeated.condition.variables()),
+                _ => {}
+            }
+            seeds.extend(parts(stmt).filter(|part| is_load(part)).flat_map(Expr::variables));
+        }
+        let mut roles = Self { assigned: assigned(region), declared, tracked: VarSet::new(), stored };
+        roles.track(program, region, seeds);
+        roles
+    }
+
+    /// Also tracks what feeds a test without coming from memory, if there is any such variable.
+    pub fn with_tests(&self, program: &Program, region: &[Stmt]) -> Option<Self> {
+        let tests = walk(region).flat_map(|stmt| {
+            let selects = parts(stmt).filter_map(|part| match &part.kind {
+                ExprKind::Select(test, ..) => Some(&**test),
+                _ => None,
+            });
+            selects.chain(if let StmtKind::If { condition, .. } = &stmt.kind { Some(condition) } else { None })
+        });
+        let from_data = |sources: &VarSet| {
+            assignments(region).any(|(variable, value)| {
+                sources.contains(&variable)
+                    && !self.tracked.contains(&variable)
+                    && value.walk().any(|part| is_load(part) || part.ty.is_float())
+            })
+        };
+        let candidates: VarSet =
+            tests.flat_map(Expr::variables).filter(|variable| self.assigned.contains(variable)).collect();
+        let seeds =
+            candidates.into_iter().filter(|variable| !from_data(&feeders(region, [*variable].into()))).collect();
+        let mut roles = self.clone();
+        roles.track(program, region, seeds);
+        (roles.tracked != self.tracked).then_some(roles)
+    }
+
+    fn track(&mut self, program: &Program, region: &[Stmt], seeds: VarSet) {
+        let trackable = |variable: &VarId| program.variable(*variable).ty.is_some_and(|ty| !ty.is_float());
+        self.tracked.extend(feeders(region, seeds).intersection(&self.assigned).copied().filter(trackable));
+    }
+}
+
+fn parts(stmt: &Stmt) -> impl Iterator<Item = &Expr> {
+    stmt.expressions().into_iter().flat_map(Expr::walk)
+}
+
+fn is_load(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Load(_))
+}
+
+fn assignments(body: &[Stmt]) -> impl Iterator<Item = (VarId, &Expr)> {
+    walk(body).filter_map(|stmt| match &stmt.kind {
+        StmtKind::Assign { variable, value } => Some((*variable, value)),
+        _ => None,
+    })
+}
+
+pub fn assigned(body: &[Stmt]) -> VarSet {
+    assignments(body).map(|(variable, _)| variable).collect()
+}
+
+/// The least superset of `variables` to which `more` adds nothing.
+fn closure(mut variables: VarSet, more: impl Fn(&VarSet) -> Vec<VarId>) -> VarSet {
+    loop {
+        let count = variables.len();
+        variables.extend(more(&variables));
+        if variables.len() == count {
+            return variables;
+        }
+    }
+}
+
+/// `variables`, and all from which their values are computed.
+fn feeders(body: &[Stmt], variables: VarSet) -> VarSet {
+    closure(variables, |found| {
+        assignments(body)
+            .filter(|(variable, _)| found.contains(variable))
+            .flat_map(|(_, value)| value.variables())
+            .collect()
+    })
+}
+
+/// `variables`, and all that decide their values or whether they are assigned.
+pub fn deciders(stmt: &Stmt, variables: VarSet) -> VarSet {
+    closure(variables, |found| {
+        let deciding = walk(slice::from_ref(stmt)).filter(|stmt| affects(stmt, found));
+        deciding.flat_map(Stmt::expressions).flat_map(Expr::variables).collect()
+    })
+}
+
+/// Whether a statement assigns one of `variables`, or may skip what follows it.
+pub fn affects(stmt: &Stmt, variables: &VarSet) -> bool {
+    let mut own_blocks = BTreeSet::new();
+    walk(slice::from_ref(stmt)).any(|inner| match &inner.kind {
+        StmtKind::Assign { variable, .. } => variables.contains(variable),
+        StmtKind::Block { label, .. } => {
+            own_blocks.insert(*label);
+            false
+        }
+        StmtKind::Exit(label) => !own_blocks.contains(label),
+        _ => false,
+    })
+}

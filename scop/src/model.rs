@@ -1,0 +1,172 @@
+//! A static control part: statements over affine domains, and what they take for granted.
+
+use raise_isl::{Schedule, Set, Tuple, UnionPwAff, UnionSet};
+
+use crate::variables::unique_identifier;
+use crate::{ArrayId, Element, Expr, ExprKind, Slot, Span, Type, VarId, Variables};
+
+/// The polyhedral model of a region. It means what the source means wherever its assumptions hold.
+#[derive(Clone, Debug, Default)]
+pub struct Scop {
+    pub variables: Variables,
+    /// What arrives from the caller.
+    pub slots: Vec<Slot>,
+    /// The values computed from the slots before any statement runs, each after those that it needs.
+    pub definitions: Vec<Definition>,
+    pub assumptions: Vec<Assumption>,
+    pub arrays: Vec<Array>,
+    /// In source order. With each statement's loops, this order is the schedule.
+    pub statements: Vec<Statement>,
+    /// The final value of each slot that is written, by its position.
+    pub results: Vec<(usize, Expr)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub variable: VarId,
+    /// Safe to evaluate once every [`Assumption::Holds`] on earlier variables is confirmed.
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Array {
+    /// A unique identifier.
+    pub name: String,
+    pub element: Type,
+    /// The address of the element whose subscripts are all zero. The SCoP owns an array without one.
+    pub base: Option<VarId>,
+    /// For an array with a base, the affine distance in elements between neighbours in each dimension.
+    pub strides: Vec<Expr>,
+}
+
+/// `target = value`, for each value of the counters in a domain.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    /// Unique in the SCoP.
+    pub number: usize,
+    pub span: Span,
+    /// The enclosing loops, outermost first. Neighbouring statements share a loop if they share its counter.
+    pub loops: Vec<Counter>,
+    /// When the statement runs, with the counters as parameters.
+    pub condition: Set,
+    pub target: Element,
+    pub value: Expr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counter {
+    pub variable: VarId,
+    pub descending: bool,
+}
+
+/// Something that the model takes for granted, and that isl could not prove.
+#[derive(Clone, Debug)]
+pub enum Assumption {
+    /// An affine condition on the parameters.
+    Holds { condition: Expr, claim: String },
+    /// A sum of `factor * index` stays in the range of a type, wherever `condition` holds. Both parts are affine.
+    Fits { terms: Vec<(Expr, Expr)>, condition: Set, counters: Vec<VarId>, ty: Type },
+    /// Different subscripts name different elements.
+    Injective(ArrayId),
+    /// Two arrays share no memory.
+    Disjoint(ArrayId, ArrayId),
+    /// An array does not hold a cell.
+    Excludes(ArrayId, Cell),
+    /// Two cells share no memory.
+    Apart(Cell, Cell),
+}
+
+/// A place in memory whose value the SCoP keeps in a variable.
+#[derive(Clone, Debug)]
+pub struct Cell {
+    /// For messages.
+    pub name: String,
+    pub address: Expr,
+    pub ty: Type,
+}
+
+impl Statement {
+    pub fn name(&self) -> String {
+        format!("S{}", self.number)
+    }
+
+    pub fn counters(&self) -> impl Iterator<Item = VarId> + Clone {
+        self.loops.iter().map(|counter| counter.variable)
+    }
+
+    /// The target, and then each element that is read.
+    pub fn elements(&self) -> impl Iterator<Item = &Element> {
+        std::iter::once(&self.target).chain(self.value.elements())
+    }
+
+    /// Edits the target and each element that is read.
+    pub fn edit_elements(&mut self, mut edit: impl FnMut(&mut Element)) {
+        edit(&mut self.target);
+        self.value.edit_elements(&mut edit);
+    }
+}
+
+impl Expr {
+    /// Edits each element that is read.
+    pub fn edit_elements(&mut self, edit: &mut impl FnMut(&mut Element)) {
+        match &mut self.kind {
+            ExprKind::Element(element) => edit(element),
+            _ => self.operands_mut().into_iter().for_each(|operand| operand.edit_elements(edit)),
+        }
+    }
+}
+
+impl Scop {
+    pub fn array(&self, array: ArrayId) -> &Array {
+        &self.arrays[array.0]
+    }
+
+    /// A new array with no dimensions yet, whose name is an identifier like `hint`.
+    pub fn add_array(&mut self, hint: &str, element: Type, base: Option<VarId>) -> ArrayId {
+        let name = unique_identifier(hint, |name| self.arrays.iter().any(|array| array.name == name));
+        self.arrays.push(Array { name, element, base, strides: Vec::new() });
+        ArrayId(self.arrays.len() - 1)
+    }
+
+    /// The value of an element.
+    pub fn read(&self, element: Element) -> Expr {
+        Expr::new(self.array(element.array).element, ExprKind::Element(element))
+    }
+
+    /// The position of the statement that isl knows by this name.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let number: usize = name.strip_prefix('S')?.parse().ok()?;
+        self.statements.iter().position(|statement| statement.number == number)
+    }
+
+    /// The statement's name and counters, as in `S1[i, j]`.
+    pub fn tuple(&self, statement: &Statement) -> Tuple {
+        self.variables.tuple(&statement.name(), statement.counters())
+    }
+
+    /// The instances of a statement.
+    pub fn domain(&self, statement: &Statement) -> Set {
+        statement.condition.unbind(&self.tuple(statement))
+    }
+
+    /// The order of the source, with a band of one member for each loop.
+    pub fn schedule(&self) -> Schedule {
+        self.schedule_of(&self.statements, 0)
+    }
+
+    fn schedule_of(&self, statements: &[Statement], depth: usize) -> Schedule {
+        let share_loop =
+            |a: &Statement, b: &Statement| a.loops.get(depth).is_some_and(|outer| b.loops.get(depth) == Some(outer));
+        let parts = statements.chunk_by(share_loop).map(|part| {
+            let Some(counter) = part[0].loops.get(depth) else {
+                return Schedule::from_domain(&self.domain(&part[0]).to_union());
+            };
+            let member = |statement| UnionPwAff::member(&self.tuple(statement), depth);
+            let time = part[1..].iter().fold(member(&part[0]), |time, statement| time.union_add(&member(statement)));
+            self.schedule_of(part, depth + 1).within_loop(&if counter.descending { time.neg() } else { time })
+        });
+        parts
+            .reduce(|first, second| first.sequence(&second))
+            .unwrap_or_else(|| Schedule::from_domain(&UnionSet::empty()))
+    }
+}
