@@ -12,6 +12,8 @@ use melior::{
 use super::{Code, Flag, Int, Term};
 use crate::builder::{Builder, Value};
 
+pub const CACHE_LINE: i64 = 64;
+
 /// The size of a number of this type in memory, or `None` if it is something else.
 pub fn bytes(ty: Type) -> Option<i64> {
     match IntegerType::try_from(ty) {
@@ -130,12 +132,18 @@ impl<'c> Pointer<'c> {
         }
     }
 
-    /// Asks for the cache line here, from cache `level` outwards. Any address will do.
+    /// Asks for the cache line here to be brought to the cache at `level`. Any address will do.
     pub fn prefetch(self, level: i64) {
         let b = self.code.builder();
         let number = |value| IntegerAttribute::new(b.integer_type(32), value).into();
         let attributes = [("rw", number(0)), ("hint", number(4 - level)), ("cache", number(1))];
         b.op("llvm.intr.prefetch").operands(&[self.address]).attributes(&attributes).build();
+    }
+
+    /// Prefetches a line for each line's worth of `count` elements, into the first cache.
+    pub fn prefetch_run(self, count: i64) {
+        let per_line = CACHE_LINE / bytes(self.element).unwrap_or(1);
+        (0..count).step_by(per_line as usize).for_each(|element| self.offset(element).prefetch(1));
     }
 }
 

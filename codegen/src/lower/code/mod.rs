@@ -15,7 +15,7 @@ use melior::ir::Attribute;
 pub use self::{
     closure::{Function, Inlining},
     int::{Flag, Int, Term},
-    memory::{Descriptor, Pointer, bytes, lanes},
+    memory::{CACHE_LINE, Descriptor, Pointer, bytes, lanes},
 };
 use crate::{
     Isa,
@@ -46,8 +46,7 @@ pub struct Range<'c> {
     start: Int<'c>,
     end: Int<'c>,
     step: Int<'c>,
-    /// `None` leaves both unrolling and vectorising to LLVM.
-    unroll: Option<i64>,
+    is_free: bool,
 }
 
 impl<'c> Range<'c> {
@@ -55,13 +54,9 @@ impl<'c> Range<'c> {
         Self { step: self.start.code.int(step), ..self }
     }
 
-    pub fn unrolled(self, times: i64) -> Self {
-        Self { unroll: Some(times), ..self }
-    }
-
-    /// Lets LLVM unroll and vectorise the loop, which otherwise stays as it is written.
+    /// Lets LLVM unroll and vectorise the loop, which otherwise stays as it is written unless its length is known.
     pub fn free(self) -> Self {
-        Self { unroll: None, ..self }
+        Self { is_free: true, ..self }
     }
 
     fn trips(self) -> Option<i64> {
@@ -99,12 +94,9 @@ impl<'c> Range<'c> {
     }
 
     fn annotation(self) -> Option<(&'static str, Attribute<'c>)> {
-        let unroll = match self.unroll.filter(|_| self.trips().is_none())? {
-            1 => "disable = true".to_owned(),
-            times => format!("count = {times} : i32"),
-        };
-        let text = format!("#llvm.loop_annotation<unroll = <{unroll}>, vectorize = <disable = true>>");
-        Some((super::llvm::LOOP_ANNOTATION, self.start.code.builder().parse_attribute(&text)))
+        const AS_WRITTEN: &str = "#llvm.loop_annotation<unroll = <disable = true>, vectorize = <disable = true>>";
+        let hints = || (super::llvm::LOOP_ANNOTATION, self.start.code.builder().parse_attribute(AS_WRITTEN));
+        (!self.is_free && self.trips().is_none()).then(hints)
     }
 }
 
@@ -142,7 +134,7 @@ impl<'c> Code<'c> {
     }
 
     pub fn range(self, start: impl Into<Term<'c>>, end: impl Into<Term<'c>>) -> Range<'c> {
-        Range { start: self.int(start), end: self.int(end), step: self.int(1), unroll: Some(1) }
+        Range { start: self.int(start), end: self.int(end), step: self.int(1), is_free: false }
     }
 
     /// Covers `0..extent` with as many steps as fit of each width in turn. Each width divides the one before.

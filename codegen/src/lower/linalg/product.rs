@@ -7,16 +7,18 @@
 use itertools::Itertools;
 
 use super::{
-    pack::CACHE_LINE,
+    pack::Side,
     problem::{Index, Problem},
-    tile::{MOST_DEPTH_BYTES, Tile},
+    tile::{Ahead, MOST_DEPTH_BYTES, Tile},
 };
-use crate::lower::code::{Flag, Inlining, Int, Pointer};
+use crate::lower::code::{CACHE_LINE, Flag, Inlining, Int, Pointer};
 
 /// A thread must get this many vectors of results to earn its waking.
 const VECTORS_PER_THREAD: i64 = 128 << 10;
 /// Packing a value costs about as much as this many uses of it in a tile.
 const PACKING_COST: i64 = 16;
+/// With a block this large, packing rows takes under 3% of the time.
+const AMPLE_BLOCK_BYTES: i64 = 384 << 10;
 /// Bounds the scratch memory of a shallow product.
 const MOST_COLUMNS: i64 = 2048;
 
@@ -57,7 +59,7 @@ impl<'a, 'c> Product<'a, 'c> {
 
     fn pays(&self) -> Flag<'c> {
         let [rows, columns, depth] = self.extents();
-        rows.at_least(4) & depth.at_least(4) & (columns * depth).at_least(128) & self.problem.points().at_least(4096)
+        rows.at_least(4) & depth.at_least(2) & (columns * depth).at_least(128) & self.problem.points().at_least(2048)
     }
 
     /// Gives whether there was memory for it.
@@ -65,11 +67,10 @@ impl<'a, 'c> Product<'a, 'c> {
         let (problem, code, tile) = (self.problem, self.problem.code, &self.tile);
         let [rows, columns, depth] = self.extents();
 
-        // A panel of rows takes 3/8 of the first cache, and a block of columns half of the second.
-        let deepest = code.cache_bytes(1) * 3 / 8 / (tile.rows.width * tile.rows.bytes(problem));
+        let deepest = code.cache_bytes(1) / 4 / (tile.rows.width * tile.rows.bytes(problem));
         let slices = depth.div_ceil(deepest.min(MOST_DEPTH_BYTES / tile.row_bytes).max(1));
         let slice = depth.div_ceil(slices);
-        let widest = (code.cache_bytes(2) / 2 / (slice * tile.columns.bytes(problem))).min(MOST_COLUMNS);
+        let widest = (block_bytes(code.cache_bytes(2)) / (slice * tile.columns.bytes(problem))).min(MOST_COLUMNS);
         let panels = (widest / tile.columns.width).max(1);
 
         let threads = code.threads_for(problem.points(), VECTORS_PER_THREAD * tile.lanes);
@@ -127,14 +128,43 @@ impl<'a, 'c> Product<'a, 'c> {
         each_slice(part, reduction, slice, |part, _| {
             tile.columns.pack(part, block);
             each_slice(part, row, number(tile.rows.width), |rows, _| {
+                let below = rows.at(row, tile.rows.width);
+                self.touch_pages(&below);
                 tile.rows.pack(rows, panel);
                 each_slice(rows, column, number(tile.columns.width), |part, first| {
                     let columns = block.iter().map(|block| block.offset(first * part.extents[reduction])).collect_vec();
-                    tile.update(part, panel, &columns);
+                    let is_last = (first + tile.columns.width).at_least(rows.extents[column]);
+                    let right = part.at(column, tile.columns.width);
+                    let ahead = Ahead {
+                        output: below.output().origin.or_else(is_last, right.output().origin),
+                        inputs: tile.share_of_panel(&below, first / tile.columns.width),
+                    };
+                    tile.update(part, panel, &columns, &ahead);
                 });
             });
         });
     }
+
+    /// Prefetches both ends of each row of a sweep's input and output. A prefetch that misses the TLB stalls a tile,
+    /// whereas the misses of a burst overlap.
+    fn touch_pages(&self, sweep: &Problem<'c>) {
+        let (code, [row, column, reduction]) = (sweep.code, self.indices);
+        code.range(0, self.tile.rows.width).each(|number| {
+            let first = sweep.at(row, number);
+            let last =
+                [column, reduction].iter().fold(first.clone(), |end, &index| end.at(index, end.extents[index] - 1));
+            for end in [first, last] {
+                let inputs = Side::matrices(&end, &self.tile.rows.values);
+                inputs.into_iter().chain([end.output()]).for_each(|operand| operand.origin.prefetch(1));
+            }
+        });
+    }
+}
+
+/// A block leaves half of a large cache to another hardware thread. It takes more of a small one, because the larger
+/// it is, the less often rows are packed.
+fn block_bytes(cache: Int) -> Int {
+    (cache / 2).max((cache * 3 / 4).min(AMPLE_BLOCK_BYTES))
 }
 
 /// A loop over slices of `problem`. `body` takes each, and where it starts.

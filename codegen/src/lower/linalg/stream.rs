@@ -16,8 +16,8 @@ use crate::{
 
 /// The rows that are read at once. They share loads of the vectors, and keep more cache misses in flight.
 const ROWS: i64 = 8;
-/// The same, for rows that are written too.
-const WRITTEN_ROWS: i64 = 1;
+/// The same, if the rows are written too, or are read again by an outer loop.
+const FEW_ROWS: i64 = 4;
 /// The vectors of partial sums that hide the latency of addition in a lone row.
 const PARTIAL_SUMS: i64 = 4;
 /// A thread must get this much to earn its waking.
@@ -108,7 +108,7 @@ impl Nest {
             _ => self.update(&rows.chunks(1).collect_vec()),
         };
         let Some(index) = self.rows else { return inner_loop(std::slice::from_ref(problem)) };
-        let most = if problem.reductions().is_empty() { WRITTEN_ROWS } else { ROWS };
+        let most = if self.outer.is_empty() && !problem.reductions().is_empty() { ROWS } else { FEW_ROWS };
         for (range, count) in code.strips(problem.extents[index], &[most, 1]) {
             range.each(|first| inner_loop(&(0..count).map(|row| problem.at(index, first + row)).collect_vec()));
         }

@@ -4,10 +4,11 @@ use itertools::{Itertools, iproduct};
 
 use super::{
     formula::{Kind, NodeId},
-    pack::{CACHE_LINE, Side},
-    problem::{Index, Lanes, Problem},
+    pack::Side,
+    problem::{Index, Lanes, Operand, Problem},
 };
-use crate::lower::code::{Inlining, Int, Pointer};
+use crate::builder::Value;
+use crate::lower::code::{CACHE_LINE, Inlining, Int, Pointer};
 
 /// The most bytes of the reduction in one row of a panel.
 pub const MOST_DEPTH_BYTES: i64 = 3072;
@@ -18,6 +19,14 @@ pub struct Tile {
     pub lanes: i64,
     /// The size of the widest value of a row.
     pub row_bytes: i64,
+}
+
+/// What a tile fetches for those after it, while its own arithmetic hides the wait.
+pub struct Ahead<'c> {
+    /// The next tile.
+    pub output: Pointer<'c>,
+    /// Each is fetched along the reduction.
+    pub inputs: Vec<Operand<'c>>,
 }
 
 impl Tile {
@@ -62,8 +71,18 @@ impl Tile {
         })
     }
 
+    /// What tile `number` of a sweep fetches of the rows that are packed `next`.
+    pub fn share_of_panel<'c>(&self, next: &Problem<'c>, number: Int<'c>) -> Vec<Operand<'c>> {
+        let Side { index, reduction, ref values, width, .. } = self.rows;
+        // A tile fetches once in each unrolled group of steps. If those are not in one line, tiles take turns.
+        let turns = if Side::is_contiguous(next, values, reduction) { 1 } else { next.code.isa().tile_unrolling() };
+        let spacing = if Side::is_contiguous(next, values, index) { width } else { 1 };
+        let start = next.at(index, (number / turns * spacing).min(width - 1)).at(reduction, number % turns);
+        Side::matrices(&start, values).into_iter().cloned().collect()
+    }
+
     /// Updates the tile at the origin of `part`, or as much of it as `part` has, from a panel of each side.
-    pub fn update<'c>(&self, part: &Problem<'c>, rows: &[Pointer<'c>], columns: &[Pointer<'c>]) {
+    pub fn update<'c>(&self, part: &Problem<'c>, rows: &[Pointer<'c>], columns: &[Pointer<'c>], ahead: &Ahead<'c>) {
         let (code, output) = (part.code, part.output());
         let [(height, row_stride), (width, column_stride)] =
             [&self.rows, &self.columns].map(|side| (part.extents[side.index], output.strides[side.index]));
@@ -83,7 +102,8 @@ impl Tile {
         });
         let tile = output.origin.or_else(is_whole, copy);
         let pitch = is_whole.select(row_stride, self.columns.width);
-        code.function("tile", Inlining::Never, &[], |_| self.accumulate(part, rows, columns, tile, pitch)).call(&[]);
+        code.function("tile", Inlining::Never, &[], |_| self.accumulate(part, [rows, columns], tile, pitch, ahead))
+            .call(&[]);
         unless_whole(&|| {
             code.range(0, height).each(|row| {
                 code.range(0, width).each(|column| in_output(row, column).store(in_copy(row, column).load(1, 1), 1));
@@ -94,37 +114,47 @@ impl Tile {
     fn accumulate<'c>(
         &self,
         part: &Problem<'c>,
-        rows: &[Pointer<'c>],
-        columns: &[Pointer<'c>],
+        [rows, columns]: [&[Pointer<'c>]; 2],
         tile: Pointer<'c>,
         pitch: Int<'c>,
+        ahead: &Ahead<'c>,
     ) {
         let code = part.code;
         let lanes = Lanes { along: self.columns.index, count: self.lanes };
         let places = iproduct!(0..self.rows.width, (0..self.columns.width).step_by(self.lanes as usize)).collect_vec();
         let address = |&(row, column): &(i64, i64)| tile.offset(pitch * row).offset(column);
-        let initial = places.iter().map(|place| address(place).load(self.lanes, 1)).collect_vec();
-
-        // The next tile is to the right, and its loop cannot start until it has arrived.
-        let line = CACHE_LINE / part.formula.nodes[part.formula.accumulator].bytes;
-        for (row, column) in iproduct!(0..self.rows.width, (0..self.columns.width).step_by(line as usize)) {
-            address(&(row, 2 * self.columns.width - 1 - column)).prefetch(1);
+        let mut accumulators = places.iter().map(|place| address(place).load(self.lanes, 1)).collect_vec();
+        for row in 0..self.rows.width {
+            let start = ahead.output.offset(part.output().strides[self.rows.index] * row);
+            start.prefetch_run(self.columns.width);
+            start.offset(self.columns.width - 1).prefetch(1);
         }
 
-        let steps = code.range(0, part.extents[self.rows.reduction]).unrolled(code.isa().tile_unrolling());
-        let last = steps.fold(&initial, |step, accumulators| {
+        let advance = |accumulators: Vec<Value<'c>>, step: Int<'c>| {
             let load = |side: &Side, panels: &[Pointer<'c>], position: i64, lanes| {
-                let value =
-                    |panel: &Pointer<'c>| panel.offset(step * side.along).offset(position * side.across).load(lanes, 1);
-                side.values.iter().copied().zip(panels.iter().map(value)).collect_vec()
+                let offset = step * side.along + position * side.across;
+                let values = panels.iter().map(|panel| panel.offset(offset).load(lanes, 1));
+                side.values.iter().copied().zip(values).collect_vec()
             };
-            let next = |(&(row, column), &accumulator)| {
-                let given = [load(&self.columns, columns, column, self.lanes), load(&self.rows, rows, row, 1)];
-                part.step(accumulator, lanes, &given.concat())
+            let starts = (0..self.columns.width).step_by(self.lanes as usize);
+            let vectors = starts.map(|column| load(&self.columns, columns, column, self.lanes)).collect_vec();
+            let update_row = |(row, accumulators): (i64, &[Value<'c>])| {
+                let scalars = load(&self.rows, rows, row, 1);
+                let next = |(&sum, vector)| part.step(sum, lanes, &[Vec::as_slice(vector), &scalars].concat());
+                accumulators.iter().zip(&vectors).map(next).collect_vec()
             };
-            places.iter().zip(accumulators).map(next).collect()
-        });
-        places.iter().zip(last).for_each(|(place, value)| address(place).store(value, 1));
+            (0..).zip(accumulators.chunks(vectors.len())).flat_map(update_row).collect()
+        };
+        let unrolling = code.isa().tile_unrolling();
+        for (range, steps) in code.strips(part.extents[self.rows.reduction], &[unrolling, 1]) {
+            accumulators = range.fold(&accumulators, |first, accumulators| {
+                for input in ahead.inputs.iter().filter(|_| steps == unrolling) {
+                    input.origin.offset(first * input.strides[self.rows.reduction]).prefetch(2);
+                }
+                (0..steps).map(|step| first + step).fold(accumulators.to_vec(), advance)
+            });
+        }
+        places.iter().zip(accumulators).for_each(|(place, value)| address(place).store(value, 1));
     }
 }
 
