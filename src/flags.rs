@@ -88,7 +88,7 @@ const TABLE: &[(Role, &str)] = &[
     (Raises(Instrumentation), "-finstrument-function* -fxray-instrument -fsanitize-coverage*"),
     (Raises(Target), "-m16 -m32 -mx32 -miamcu -arch="),
     (Clears(Target), "-m64"),
-    (Raises(Freestanding), "-ffreestanding -fno-hosted -fno-builtin -nostdinc -nostdlib -nodefaultlibs -nolibc"),
+    (Raises(Freestanding), "-ffreestanding -fno-hosted -nostdinc -nostdlib -nodefaultlibs -nolibc"),
     (Raises(Freestanding), "-nostartfiles -mcmodel=kernel -mno-red-zone -mgeneral-regs-only -mno-implicit-float"),
     (Raises(Freestanding), "-mno-sse -mno-sse2 -msoft-float"),
     (General, "-mfpmath=sse -ffp-exception-behavior=ignore -ffp-eval-method=source -mabi=sysv -masm=att"),
