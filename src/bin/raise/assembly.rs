@@ -3,7 +3,8 @@
 //! So the user's compiler alone makes the output, with its own debug information and property notes, and `-S` needs
 //! nothing more. Kernels are local to the object. The runtime is a COMDAT group, of which a link keeps one copy.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::mem;
 
 use itertools::Itertools;
 
@@ -28,6 +29,7 @@ pub fn statement(kernels: &str) -> String {
 
 /// Makes a whole assembly file fit to be part of another.
 fn adapt(assembly: &str, scope: Scope) -> Vec<String> {
+    let assembly = unquote_names(assembly);
     let lines = || assembly.lines().map(str::trim).filter(|line| !line.is_empty()).map(split_line);
     let named_by = |directives: &'static [&str]| {
         lines().filter(|(head, _)| directives.contains(head)).filter_map(|(_, operands)| operands.split(',').next())
@@ -56,7 +58,7 @@ fn adapt(assembly: &str, scope: Scope) -> Vec<String> {
             _ if head.starts_with('.') => adapted.push(format!("{head} {}", renamed())),
             // The user's object may claim to be fit for indirect-branch tracking. Elsewhere these do nothing.
             _ => {
-                if std::mem::take(&mut at_entry) {
+                if mem::take(&mut at_entry) {
                     adapted.push("\tendbr64".into());
                 }
                 let untracked = if head == "jmpq" && operands.starts_with("*%") { "notrack " } else { "" };
@@ -65,6 +67,29 @@ fn adapt(assembly: &str, scope: Scope) -> Vec<String> {
         }
     }
     adapted
+}
+
+/// Replaces each name that LLVM had to quote with a plain one, which every assembler reads alike.
+fn unquote_names(assembly: &str) -> String {
+    let (mut plain, mut numbers) = (String::new(), HashMap::new());
+    for line in assembly.lines() {
+        let takes_strings = [".ascii", ".asciz", ".section", ".file", ".ident"].contains(&split_line(line.trim()).0);
+        let mut rest = line;
+        while !takes_strings && let Some((before, quoted)) = rest.split_once('"') {
+            let mut escaped = false;
+            let closes = |c: char| {
+                let literal = escaped;
+                escaped = c == '\\' && !literal;
+                c == '"' && !literal
+            };
+            let (name, after) = quoted.split_once(closes).unwrap_or((quoted, ""));
+            let next = numbers.len();
+            plain.push_str(&format!("{before}.Lquoted{}", numbers.entry(name).or_insert(next)));
+            rest = after;
+        }
+        plain.extend([rest, "\n"]);
+    }
+    plain
 }
 
 fn split_line(line: &str) -> (&str, &str) {
