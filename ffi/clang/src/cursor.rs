@@ -125,6 +125,13 @@ impl<'unit> Cursor<'unit> {
         Self { raw: ask!(self, clang_getCanonicalCursor), ..self }
     }
 
+    /// The parameters of a function, without those of any function type that it returns.
+    pub fn parameters(self) -> Vec<Self> {
+        // SAFETY: the unit is borrowed, and a position past the last gives the null cursor.
+        let at = |position| unsafe { (self.api.clang_Cursor_getArgument)(self.raw, position) };
+        (0..).map_while(|position| self.related(at(position))).collect()
+    }
+
     pub fn initialiser(self) -> Option<Self> {
         self.related(ask!(self, clang_Cursor_getVarDeclInitializer))
     }

@@ -39,6 +39,7 @@ macro_rules! functions {
 functions! {
     clang_createIndex(c_int, c_int) -> CXIndex;
     clang_Cursor_Evaluate(CXCursor) -> CXEvalResult;
+    clang_Cursor_getArgument(CXCursor, c_uint) -> CXCursor;
     clang_Cursor_getStorageClass(CXCursor) -> CX_StorageClass;
     clang_Cursor_getVarDeclInitializer(CXCursor) -> CXCursor;
     clang_Cursor_hasVarDeclGlobalStorage(CXCursor) -> c_int;

@@ -31,6 +31,7 @@ pub struct Settings {
     /// Whether a complex product is the textbook formula, with no second look at a NaN.
     pub plain_complex_products: bool,
     builtins: bool,
+    is_strict_c89: bool,
     not_builtin: Vec<String>,
 }
 
@@ -59,12 +60,18 @@ impl Settings {
                 &["-fno-cx-limited-range", "-fno-cx-fortran-rules", "-fno-fast-math"],
             ),
             builtins: !switch(&["-fno-builtin"], &["-fbuiltin"]) && !switch(&["-ffreestanding"], &["-fhosted"]),
+            is_strict_c89: among("-std= -ansi").next_back().is_some_and(|last| {
+                ["-ansi", "-std=c89", "-std=c90", "-std=iso9899:1990", "-std=iso9899:199409"].contains(&last)
+            }),
             not_builtin: flags().filter_map(|flag| flag.strip_prefix("-fno-builtin-")).map(Into::into).collect(),
         }
     }
 
     /// Whether a function of the standard library's name may be taken to be the standard one.
     pub fn is_builtin(&self, name: &str) -> bool {
-        self.builtins && !self.not_builtin.iter().any(|other| other == name)
+        const IN_C89: &str =
+            "abs acos asin atan atan2 ceil cos cosh exp fabs floor fmod labs log log10 pow sin sinh sqrt tan tanh";
+        let is_reserved = !self.is_strict_c89 || IN_C89.split(' ').any(|standard| standard == name);
+        self.builtins && is_reserved && !self.not_builtin.iter().any(|other| other == name)
     }
 }

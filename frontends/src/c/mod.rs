@@ -8,6 +8,7 @@ mod gate;
 mod lexer;
 mod lines;
 mod lower;
+mod masking;
 mod names;
 mod openmp;
 mod pragma;

@@ -1,6 +1,6 @@
 //! How the variables of the program form are spelled in C, and where.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use raise_scop::{Span, VarId};
 
@@ -29,6 +29,8 @@ pub enum Form {
 pub struct Names {
     spellings: HashMap<VarId, Spelling>,
     scopes: HashMap<String, Vec<(Span, Entity)>>,
+    /// The local variables that the threads of an OpenMP construct share.
+    pub contended: HashSet<VarId>,
 }
 
 impl Names {

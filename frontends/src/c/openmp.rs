@@ -3,6 +3,7 @@
 use super::pragma::Pragma;
 
 pub struct Directive<'a> {
+    name: &'a str,
     /// The words without arguments: the construct, and clauses such as `nowait`.
     words: Vec<&'a str>,
     clauses: Vec<(&'a str, &'a [String])>,
@@ -21,7 +22,8 @@ const TUNING: [&str; 7] = ["schedule", "num_threads", "if", "safelen", "simdlen"
 
 impl<'a> Directive<'a> {
     pub fn parse(pragma: &'a Pragma) -> Self {
-        let mut directive = Self { words: Vec::new(), clauses: Vec::new() };
+        let mut directive =
+            Self { name: pragma.words.get(1).map_or("", String::as_str), words: Vec::new(), clauses: Vec::new() };
         let mut rest = &pragma.words[1..];
         while let [name, after @ ..] = rest {
             let mut depth = 0;
@@ -57,19 +59,9 @@ impl<'a> Directive<'a> {
 
     /// Whether it applies to no statement.
     pub fn stands_alone(&self) -> bool {
-        self.mentions(&[
-            "barrier",
-            "flush",
-            "taskwait",
-            "taskyield",
-            "cancel",
-            "cancellation",
-            "threadprivate",
-            "declare",
-        ]) || self.mentions(&["scan", "depobj", "allocate", "error", "nothing"])
-            && self.words.len() <= 1
-            && !self.binds_loop()
-            || self.mentions(&["ordered"]) && self.mentions(&["depend", "doacross"])
+        const ALONE: &str = "allocate barrier cancel cancellation declare depobj error flush nothing scan taskwait taskyield threadprivate";
+        ALONE.split(' ').any(|name| name == self.name)
+            || self.name == "ordered" && self.mentions(&["depend", "doacross"])
     }
 
     fn binds_loop(&self) -> bool {
@@ -96,9 +88,18 @@ impl<'a> Directive<'a> {
 
     /// The words of the expressions that its clauses evaluate.
     pub fn operands(&self) -> Vec<String> {
+        self.arguments_of(&TUNING)
+    }
+
+    /// The words of the clauses that give each thread a copy of a variable.
+    pub fn privatised(&self) -> Vec<String> {
+        self.arguments_of(&["private", "firstprivate", "lastprivate", "reduction", "linear"])
+    }
+
+    fn arguments_of(&self, names: &[&str]) -> Vec<String> {
         self.clauses
             .iter()
-            .filter(|(name, _)| TUNING.contains(name))
+            .filter(|(name, _)| names.contains(name))
             .flat_map(|(_, arguments)| arguments.to_vec())
             .collect()
     }
@@ -131,11 +132,9 @@ impl<'a> Directive<'a> {
 /// Whether an expression may call or assign. Each character of an operator is a word.
 fn may_have_effects(words: &[String]) -> bool {
     let is_name = |word: &str| word.ends_with(|last: char| last.is_alphanumeric() || "_)]".contains(last));
-    let text = ["==", "!=", "<<=", ">>="]
-        .iter()
-        .zip(["", "", "=", "="])
-        .fold(words.concat(), |text, (from, to)| text.replace(from, to));
-    let text = text.replace("<=", "").replace(">=", "");
-    ["=", "++", "--"].iter().any(|operator| text.contains(operator))
+    let text = words.concat();
+    let without_comparisons = ["==", "!=", "<=", ">="].iter().fold(text.clone(), |rest, sign| rest.replace(sign, " "));
+    without_comparisons.contains('=')
+        || ["<<=", ">>=", "++", "--"].iter().any(|operator| text.contains(operator))
         || words.windows(2).any(|pair| is_name(&pair[0]) && pair[1] == "(")
 }

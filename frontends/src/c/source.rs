@@ -13,7 +13,7 @@ pub struct Source {
     pub tokens: Vec<Token>,
     pub pragmas: Vec<Pragma>,
     /// The directives that libclang is not shown.
-    hidden: Vec<Span>,
+    pub hidden_directives: Vec<Span>,
 }
 
 impl Source {
@@ -32,36 +32,7 @@ impl Source {
                 pragmas.extend(pragma);
             }
         }
-        Self { lines: Lines::new(&text, markers), text, tokens, pragmas, hidden }
-    }
-
-    /// The text with the same offsets, but without most directives or the bodies of system headers' inline functions.
-    /// Those are slow to parse, and gcc's are full of built-in functions that clang lacks.
-    pub fn text_for_clang(&self) -> Vec<u8> {
-        let mut text = self.text.clone();
-        for span in &self.hidden {
-            text[span.start..span.end].fill(b' ');
-        }
-        let (mut position, mut is_inline) = (0, false);
-        while let Some(token) = self.tokens.get(position) {
-            let end = self.group_end(position);
-            match self.spelling(token) {
-                b"inline" | b"__inline" | b"__inline__" => is_inline = true,
-                b";" => is_inline = false,
-                b"{" if std::mem::take(&mut is_inline) && self.is_system_function_body(position, end) => {
-                    self.tokens[position..end].iter().for_each(|part| text[part.span.start..part.span.end].fill(b' '));
-                    text[token.span.start] = b';';
-                }
-                _ => {}
-            }
-            position = end;
-        }
-        text
-    }
-
-    fn is_system_function_body(&self, start: usize, end: usize) -> bool {
-        self.tokens[start - 1].kind == TokenKind::Mark(b')')
-            && [start, end - 1].iter().all(|&brace| self.lines.is_system(self.tokens[brace].span.start))
+        Self { lines: Lines::new(&text, markers), text, tokens, pragmas, hidden_directives: hidden }
     }
 
     pub fn spelling(&self, token: &Token) -> &[u8] {
@@ -111,8 +82,12 @@ impl Source {
     /// The pragmas between the token at an offset and the one before it.
     pub fn pragmas_before(&self, offset: usize) -> &[Pragma] {
         let previous = self.tokens[..self.position(offset)].last().map_or(0, |token| token.span.end);
+        self.pragmas_in(Span { start: previous.min(offset), end: offset })
+    }
+
+    pub fn pragmas_in(&self, span: Span) -> &[Pragma] {
         let position = |offset| self.pragmas.partition_point(|pragma| pragma.span.start < offset);
-        &self.pragmas[position(previous.min(offset))..position(offset)]
+        &self.pragmas[position(span.start)..position(span.end)]
     }
 }
 

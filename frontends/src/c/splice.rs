@@ -50,22 +50,31 @@ impl Unit {
     fn attempt(&self, call: &KernelCall) -> Result<String, Error> {
         let (symbol, offset) = (call.symbol, call.region.span.start);
         let gate = gate::print(call.gate, &|source| self.read(source, offset))?;
-        let (mut fields, mut fill, mut write_back) = (String::new(), String::new(), String::new());
+        let [mut fields, mut locals, mut fill, mut write_back] = [const { String::new() }; 4];
         for (position, slot) in call.slots.iter().enumerate() {
             let (ty, field) = (gate::type_name(slot.ty)?, format!("__raise_frame.s{position}.value"));
             // The size of the union, unlike an alignment, survives `#pragma pack`.
             fields += &format!("union {{ {ty} value; long size; }} s{position}; ");
-            fill += &format!("{field} = ({ty})({}); ", self.read(slot.source, offset)?);
+            let mut load = format!("{field} = ({ty})({}); ", self.read(slot.source, offset)?);
             if slot.written {
-                let target = self.target(slot.source, offset)?;
-                let cast = if slot.ty == Type::Pointer { "(void *)" } else { "" };
-                write_back += &format!("{target} = {cast}{field}; ");
+                let (target, is_contended) = self.target(slot.source, offset)?;
+                if is_contended {
+                    // Storing what the loops left alone could undo another thread's store. The `asm` is no instruction,
+                    // but gives a variable that was never assigned a value that can be compared.
+                    let old = format!("__raise_old{position}");
+                    locals += &format!("{ty} {old}; ");
+                    load = format!("__asm__(\"\" : \"+m\"({target})); {old} = {load}");
+                    write_back += &format!("if (__builtin_memcmp(&{old}, &{field}, sizeof {old})) ");
+                }
+                write_back +=
+                    &format!("{target} = {}{field}; ", if slot.ty == Type::Pointer { "(void *)" } else { "" });
             }
+            fill += &load;
         }
         Ok(format!(
             "__builtin_expect({gate}, 0) && ({{ \
              extern int {symbol}(void *) __attribute__((__visibility__(\"hidden\"), __nothrow__)); \
-             struct {{ {fields}}} __raise_frame __attribute__((__aligned__(8))); int __raise_ran; \
+             struct {{ {fields}}} __raise_frame __attribute__((__aligned__(8))); int __raise_ran; {locals}\
              {fill}__raise_ran = {symbol}(&__raise_frame); if (__raise_ran) {{ {write_back}}} __raise_ran; }})"
         ))
     }
@@ -80,10 +89,14 @@ impl Unit {
         }
     }
 
-    fn target(&self, source: Source, offset: usize) -> Result<&str, Error> {
+    /// The lvalue that a slot is assigned to, and whether another thread may be using it.
+    fn target(&self, source: Source, offset: usize) -> Result<(&str, bool), Error> {
         let (Source::Value(variable) | Source::Address(variable)) = source;
         match (source, self.spelling(variable, offset)?) {
-            (Source::Value(_), Spelling { form: Form::Object | Form::Register, text, .. }) => Ok(text),
+            (Source::Value(_), Spelling { form: Form::Register, text, .. }) => Ok((text, false)),
+            (Source::Value(_), Spelling { form: Form::Object, text, .. }) => {
+                Ok((text, self.program.variable(variable).shared || self.names.contended.contains(&variable)))
+            }
             _ => Err(self.unusable(variable, "cannot be assigned")),
         }
     }

@@ -45,6 +45,7 @@ impl<'a> Lowerer<'a> {
         match name.strip_prefix("__builtin_") {
             Some(plain) => Some(plain.into()),
             None if function.definition().is_some() || !function.has_external_linkage() => None,
+            None if function.children().iter().any(|child| child.kind() == Kind::AsmLabel) => None,
             None => self.settings.is_builtin(&name).then_some(name),
         }
     }

@@ -37,8 +37,8 @@ pub fn declarations<'a>(source: &Source, tree: &'a TranslationUnit) -> Vec<Decla
     let locate = |cursor: Cursor<'a>| {
         let own = syntax::span(cursor);
         let start = boundaries[..boundaries.partition_point(|&end| end <= own.start)].last().copied().unwrap_or(0);
-        let may_have_body = cursor.kind() == Kind::Function && source.text[..own.end].ends_with(b"}")
-            || source.text[..own.end].ends_with(b"%>");
+        let may_have_body = cursor.kind() == Kind::Function
+            && source.tokens_in(own).last().is_some_and(|last| last.kind == TokenKind::Mark(b'}'));
         let body =
             may_have_body.then(|| cursor.children().pop()).flatten().filter(|last| last.kind() == Kind::Compound);
         // After an error, clang may have ended a function early.

@@ -56,7 +56,8 @@ impl<'a> Lowerer<'a> {
         }
         let typedef = children.iter().find(|child| child.kind() == Kind::TypeName).and_then(|name| name.referenced());
         extents.extend(typedef.and_then(|it| self.typedef_extents.get(&entity(it))).into_iter().flatten().cloned());
-        extents
+        let has_decayed = node.kind() == Kind::Parameter && matches!(node.ty().kind(), TypeKind::VariableArray(_));
+        if extents.len() + usize::from(has_decayed) == extent_count(node.ty()) { extents } else { Vec::new() }
     }
 
     /// Captures one extent, of the array that `path` spells.

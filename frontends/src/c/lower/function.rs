@@ -13,7 +13,7 @@ use super::statement::Restrictions;
 use super::syntax::{self, bare};
 use crate::c::lexer::TokenKind;
 use crate::c::names::Entity;
-use crate::c::{pragma, source};
+use crate::c::{masking, pragma, source};
 
 pub const EVERYWHERE: Span = Span { start: 0, end: usize::MAX };
 
@@ -65,15 +65,14 @@ impl<'a> Lowerer<'a> {
         let replaceable = is_weak || is_exported && self.settings.interposable;
 
         self.function = FunctionState { refusal, scope_end: span.end, ..FunctionState::default() };
-        self.function.abandoned = declaration.error.clone().map(Cause::Unparsed);
+        let is_oversized = masking::is_oversized(self.source, self.source.tokens_in(syntax::span(body)));
+        let oversized = is_oversized.then(|| "one of its statements is too long or too deep".to_owned());
+        self.function.abandoned = oversized.or(declaration.error.clone()).map(Cause::Unparsed);
         let (mut statements, mut parameters) = (Vec::new(), Vec::new());
         if self.function.abandoned.is_none() {
             self.survey(cursor);
             (statements, parameters) = self.capture(|this| {
-                let declared = cursor.children().into_iter().filter(|child| child.kind() == Kind::Parameter);
-                // A parameter of a function type in the result comes before the function's own name.
-                let own = declared.filter(|parameter| parameter.offset() > cursor.offset());
-                let parameters = own.flat_map(|parameter| this.parameter(parameter)).collect();
+                let parameters = cursor.parameters().into_iter().flat_map(|it| this.parameter(it)).collect();
                 this.block(body);
                 parameters
             });
@@ -83,14 +82,12 @@ impl<'a> Lowerer<'a> {
             Some(cause) => statements = vec![self.outline(span, cause)],
             None => self.separate_sites(&mut statements),
         }
-        let position = |offset| self.source.pragmas.partition_point(|pragma| pragma.span.start < offset);
-        let pragmas = &self.source.pragmas[position(span.start)..position(span.end)];
         Function {
             name,
             span,
             parameters,
             body: statements,
-            marked: pragma::ranges(pragmas, &["scop"], &["endscop"], |_| span.end),
+            marked: pragma::ranges(self.source.pragmas_in(span), &["scop"], &["endscop"], |_| span.end),
             inlinable: is_plain && !replaceable && !cursor.ty().is_variadic(),
         }
     }
@@ -158,7 +155,7 @@ impl<'a> Lowerer<'a> {
         let source = self.source;
         let opaque = |span, body| Stmt {
             span,
-            kind: StmtKind::Opaque { cause: cause.clone(), variables: Vec::<VarId>::new(), body, jumps: true },
+            kind: StmtKind::Opaque { cause: cause.clone(), variables: Vec::new(), body, jumps: true },
         };
         let heads_loop = |position: usize| {
             let token = source.tokens.get(position);

@@ -30,7 +30,7 @@ use super::dialect::Settings;
 use super::names::{Entity, Names};
 use super::sites::Sites;
 use super::source::Source;
-use super::{Error, pragma};
+use super::{Error, masking, pragma};
 use damage::Declaration;
 use function::FunctionState;
 use variable::Binding;
@@ -69,11 +69,14 @@ struct Lowerer<'a> {
 }
 
 pub fn unit(source: &Source, settings: &Settings) -> Result<Output, Error> {
-    let tree = TranslationUnit::parse(&source.text_for_clang(), &clang_arguments(source, settings))?;
+    let tree = TranslationUnit::parse(&masking::text_for_clang(source), &clang_arguments(source, settings))?;
     let declarations = damage::declarations(source, &tree);
     let mut lowerer = Lowerer::new(source, settings, &declarations);
     let flag = settings.unsupported_flag.as_ref().map(|flag| Cause::Unsupported(format!("code built with `{flag}`")));
-    let pragma = source.pragmas.iter().find(|pragma| pragma.rules_out_unit(settings));
+    // System headers change the target for their own functions, and then change it back.
+    let own_pragmas =
+        || source.pragmas.iter().filter(|pragma| !source.lines.is_system(pragma.span.start) || !pragma.is("GCC"));
+    let pragma = own_pragmas().find(|pragma| pragma.rules_out_unit(settings));
     let refusal = flag.or(pragma.map(|pragma| Cause::Pragma(pragma.title())));
     for declaration in &declarations {
         if let Some(body) = declaration.body.filter(|body| !source.lines.is_system(body.extent().start)) {

@@ -39,6 +39,9 @@ impl<'a> Lowerer<'a> {
             return self.under_pragmas(node, span, inner);
         }
         let outer = self.function.restrictions;
+        let span_with_pragma = Span { start: pragma.span.start, ..span };
+        let mentioned = self.outer_variables(node);
+        self.note_contention(span_with_pragma, &mentioned);
         let restrict = |this: &mut Self| {
             this.function.restrictions.no_sites |= !directive.allows_calls_inside();
             this.function.restrictions.bound_loops = directive.bound_loops().unwrap_or(usize::MAX);
@@ -57,16 +60,27 @@ impl<'a> Lowerer<'a> {
                 Kind::Compound if pragma.has("sections") => this.plain(node, span),
                 _ => this.under_pragmas(node, span, inner),
             });
-            let outside = |part: &Cursor| part.referenced().is_some_and(|it| it.offset() < span.start);
-            variables.extend(node.descendants().into_iter().filter(outside).flat_map(|part| self.mentioned(part)));
+            variables.extend(mentioned);
             variables.sort();
             variables.dedup();
-            self.emit(
-                Span { start: pragma.span.start, ..span },
-                StmtKind::Opaque { cause, variables, body, jumps: false },
-            );
+            self.emit(span_with_pragma, StmtKind::Opaque { cause, variables, body, jumps: false });
         }
         self.function.restrictions = outer;
+    }
+
+    /// The variables that a statement uses but does not declare.
+    fn outer_variables(&mut self, node: Cursor<'a>) -> Vec<VarId> {
+        let start = node.extent().start;
+        let is_outer = |part: &Cursor| part.referenced().is_some_and(|declaration| declaration.offset() < start);
+        node.descendants().into_iter().filter(is_outer).flat_map(|part| self.mentioned(part)).collect()
+    }
+
+    /// Notes which of these variables no directive within a span makes private.
+    fn note_contention(&mut self, span: Span, variables: &[VarId]) {
+        let pragmas = self.source.pragmas_in(span).iter().filter(|pragma| pragma.is("omp"));
+        let names: Vec<_> = pragmas.flat_map(|pragma| Directive::parse(pragma).privatised()).collect();
+        let private = self.variables_named(&names, span.start);
+        self.output.names.contended.extend(variables.iter().filter(|variable| !private.contains(variable)));
     }
 
     /// The variables that the words of a pragma may mean.

@@ -23,14 +23,7 @@ pub struct Restrictions {
 impl<'a> Lowerer<'a> {
     pub(super) fn statement(&mut self, node: Cursor<'a>) {
         let span = self.statement_span(node);
-        let pragmas = self.source.pragmas_before(span.start);
-        let lowered = self.nested(node, |this| {
-            this.under_pragmas(node, span, pragmas);
-            Ok(())
-        });
-        if let Err(remark) = lowered {
-            self.function.abandoned = Some(remark.cause);
-        }
+        self.under_pragmas(node, span, self.source.pragmas_before(span.start));
     }
 
     /// Lowers a statement and the pragmas in front of it, outermost first.
@@ -88,7 +81,7 @@ impl<'a> Lowerer<'a> {
 
     /// Lowers a statement without its pragmas, and not as a site.
     pub(super) fn plain(&mut self, node: Cursor<'a>, span: Span) {
-        self.or_opaque(node, |this| {
+        let lowered = self.attempt(node, |this| {
             match node.kind() {
                 _ if node.is_expression() => this.effect(node),
                 Kind::Compound => this.block(node),
@@ -107,6 +100,14 @@ impl<'a> Lowerer<'a> {
             }
             Ok(())
         });
+        match (lowered, node.kind()) {
+            (Ok(()), _) => {}
+            (Err(remark), Kind::Asm | Kind::ComputedGoto | Kind::Break | Kind::Continue) => {
+                self.opaque(node, remark, None)
+            }
+            // Any other statement may hold labels, jumps and declarations that the rest of the function depends on.
+            (Err(remark), _) => self.function.abandoned = Some(remark.cause),
+        }
     }
 
     fn attributed(&mut self, node: Cursor<'a>) -> Lowered<()> {

@@ -77,10 +77,11 @@ impl<'a> Lowerer<'a> {
         let is_parameter = declaration.kind() == Kind::Parameter;
         let class = if is_parameter { Class::of_value(declaration) } else { Class::of(declaration.ty()) };
         let is_static = declaration.has_static_storage();
-        let shared =
-            is_static && owner == entity(declaration) || self.function.address_taken.contains(&entity(declaration));
+        let shared = is_static && owner == entity(declaration)
+            || self.function.address_taken.contains(&entity(declaration)) && !declaration.is_register();
         let obstacle = obstacle.or_else(|| self.obstacle(declaration, class));
-        let form = if declaration.is_register() { Form::Register } else { Form::Object };
+        let is_split = matches!(class, Class::Complex(_)) && !shared;
+        let form = if declaration.is_register() || is_split { Form::Register } else { Form::Object };
         let mut named = |text: String, ty: Option<Type>| {
             let variable = self.new_variable(&text, ty, shared || ty.is_none());
             self.output.names.spell(variable, Spelling { name: name.clone(), entity: owner, text, form });
@@ -89,7 +90,7 @@ impl<'a> Lowerer<'a> {
         let storage = match (obstacle, class, class.scalar()) {
             (Some(kind), ..) => Storage::Unusable(named(name.clone(), None), kind),
             (_, _, Some(ty)) => Storage::Scalar(named(name.clone(), Some(ty))),
-            (_, Class::Complex(ty), _) if !shared => {
+            (_, Class::Complex(ty), _) if is_split => {
                 Storage::Parts(["__real__", "__imag__"].map(|part| named(format!("{part} {name}"), Some(ty))))
             }
             _ => Storage::Memory(named(name.clone(), None)),
