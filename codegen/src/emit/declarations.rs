@@ -2,6 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
+use itertools::Itertools;
 use melior::{
     dialect::llvm,
     ir::{Region, Type},
@@ -29,9 +30,14 @@ pub(super) fn is_exact(function: MathFunction) -> bool {
 }
 
 impl<'c> Declarations<'c> {
-    /// The address of a C string. Its symbol is its text, after `role`.
+    /// The address of a C string. Its symbol is `role` and the words of the text, which any assembler can take.
     pub fn string(&self, b: Builder<'c>, role: &str, text: &str) -> Value<'c> {
-        address_of(b, &self.declare(format!("{role}: {text}"), Declaration::String(text.into())))
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("_");
+        let mut name = format!("{role}.{words}");
+        while matches!(self.symbols.borrow().get(&name), Some(Declaration::String(other)) if other != text) {
+            name.push('_');
+        }
+        address_of(b, &self.declare(name, Declaration::String(text.into())))
     }
 
     /// Calls a function that is defined elsewhere.
