@@ -1,12 +1,15 @@
 //! Chooses the regions to plan: each marked run of statements, and each outermost loop nest that is a SCoP.
 
+use std::time::Duration;
+
+use raise_isl::Budget;
 use raise_scop::program::{Function, Program, Region, Stmt, StmtKind, walk};
 use raise_scop::{Cause, Extractor, Remark, Span};
 
 use crate::{Options, Outcome};
 
-/// isl's elementary operations for one region: about two seconds, and ten times what a large stencil needs.
-const BUDGET: u64 = 30_000_000;
+/// For one region. The largest of PolyBench needs a fifth of the operations, and a tenth of the time.
+const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration::from_secs(5) };
 
 /// Plans every loop nest of a program, in source order.
 pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
@@ -74,7 +77,7 @@ impl<'a> Search<'a> {
     /// Plans some sites as one region, and says whether that settles the nests inside them too.
     fn attempt(&mut self, sites: &'a [Stmt]) -> bool {
         let span = Span { start: sites[0].span.start, end: sites[sites.len() - 1].span.end };
-        let planned = raise_isl::with_budget(BUDGET, || {
+        let planned = BUDGET.run(|| {
             let scop = self.extractor.extract(sites)?;
             crate::plan(scop, Region { function: self.position, span }, self.options)
                 .map_err(|cause| Remark { span, cause })

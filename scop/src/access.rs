@@ -92,7 +92,7 @@ impl Scop {
             graph = graph.intersect(&self.function(subscript)?.eq_set(&PwAff::parameter(member)));
         }
         let elements = graph.unbind(&Tuple { name: self.array(access.element.array).name.clone(), members });
-        Ok(elements.unbind_as_domain(&self.tuple(access.statement)))
+        Ok(elements.unbind_as_domain(&self.tuple(access.statement)).without_range_names())
     }
 
     /// What every statement reads of the `chosen` arrays.

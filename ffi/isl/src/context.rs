@@ -1,4 +1,4 @@
-//! The thread's isl context, its errors and its budget.
+//! The thread's isl context and its errors.
 
 use std::ffi::{CStr, c_char, c_int};
 
@@ -7,7 +7,7 @@ use crate::sys;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("isl ran out of its budget of operations")]
+    #[error("isl ran out of its budget")]
     OverBudget,
     #[error("isl failed: {0}")]
     Failed(String),
@@ -27,22 +27,6 @@ thread_local! {
 
 pub(crate) fn context() -> *mut sys::isl_ctx {
     CONTEXT.with(|context| *context)
-}
-
-/// Runs `work`, in which isl fails with [`Error::OverBudget`] after so many elementary operations.
-///
-/// The count does not depend on the machine's speed, so results are reproducible. Budgets do not nest.
-pub fn with_budget<T>(operations: u64, work: impl FnOnce() -> T) -> T {
-    // SAFETY: the context lives as long as the thread.
-    let allow = |operations| unsafe {
-        sys::isl_ctx_reset_error(context());
-        sys::isl_ctx_reset_operations(context());
-        sys::isl_ctx_set_max_operations(context(), operations);
-    };
-    allow(operations);
-    let result = work();
-    allow(0);
-    result
 }
 
 /// Why the latest query failed.

@@ -23,6 +23,7 @@ mod object;
 
 mod affine;
 pub mod ast;
+mod budget;
 mod context;
 mod relation;
 mod schedule;
@@ -33,7 +34,8 @@ mod sys;
 mod value;
 
 pub use affine::{PwAff, UnionPwAff};
-pub use context::{Error, Result, with_budget};
+pub use budget::Budget;
+pub use context::{Error, Result};
 pub use relation::{Flow, Map, UnionMap};
 pub use schedule::{NodeKind, Schedule, ScheduleNode};
 pub use set::{Set, UnionSet};

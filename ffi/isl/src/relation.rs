@@ -32,6 +32,17 @@ impl Map {
         pub fn is_injective() -> Result<bool> = isl_map_is_injective;
     }
 
+    /// Forgets the names of the range's dimensions.
+    #[must_use]
+    pub fn without_range_names(&self) -> Self {
+        let kind = sys::isl_dim_type_isl_dim_out;
+        // SAFETY: `isl_map_dim` keeps the map; the other function consumes it and gives a new one.
+        Self(unsafe {
+            let forget = |map, at: i32| sys::isl_map_set_dim_name(map, kind, at.unsigned_abs(), std::ptr::null());
+            (0..sys::isl_map_dim(self.0, kind)).fold(self.give(), forget)
+        })
+    }
+
     /// Keeps the pairs of tuples that agree in their first `dimensions` members.
     #[must_use]
     pub fn equate_prefix(&self, dimensions: usize) -> Self {

@@ -208,6 +208,8 @@ pub const isl_schedule_node_type_isl_schedule_node_sequence: isl_schedule_node_t
 pub const isl_schedule_node_type_isl_schedule_node_set: isl_schedule_node_type = 10;
 unsafe extern "C" {
     pub fn isl_ctx_alloc() -> *mut isl_ctx;
+    pub fn isl_ctx_abort(ctx: *mut isl_ctx);
+    pub fn isl_ctx_resume(ctx: *mut isl_ctx);
     pub fn isl_ctx_set_max_operations(
         ctx: *mut isl_ctx,
         max_operations: ::std::os::raw::c_ulong,
@@ -513,6 +515,13 @@ unsafe extern "C" {
     pub fn isl_id_copy(id: *mut isl_id) -> *mut isl_id;
     pub fn isl_id_free(id: *mut isl_id) -> *mut isl_id;
     pub fn isl_id_get_name(id: *mut isl_id) -> *const ::std::os::raw::c_char;
+    pub fn isl_map_dim(map: *mut isl_map, type_: isl_dim_type) -> isl_size;
+    pub fn isl_map_set_dim_name(
+        map: *mut isl_map,
+        type_: isl_dim_type,
+        pos: ::std::os::raw::c_uint,
+        s: *const ::std::os::raw::c_char,
+    ) -> *mut isl_map;
     pub fn isl_map_read_from_str(
         ctx: *mut isl_ctx,
         str_: *const ::std::os::raw::c_char,

@@ -1,5 +1,7 @@
+use std::time::Duration;
+
 use raise_isl::ast::{Expression, Node};
-use raise_isl::{Error, PwAff, Schedule, Set, Tuple, UnionPwAff, with_budget};
+use raise_isl::{Budget, Error, PwAff, Schedule, Set, Tuple, UnionPwAff};
 
 fn statement() -> Tuple {
     Tuple { name: "S".into(), members: vec!["i".into()] }
@@ -24,8 +26,20 @@ fn a_failure_spreads_to_the_first_query() {
 #[test]
 fn a_spent_budget_is_reported_and_then_lifted() {
     let set = Set::parse("[n] -> { [i, j] : 0 <= j <= i < n and (i + j) mod 3 = 1 }").unwrap();
-    assert_eq!(with_budget(5, || set.lexmin().is_empty()), Err(Error::OverBudget));
+    assert_eq!(
+        Budget { operations: 5, processor_time: Duration::from_secs(60) }.run(|| set.lexmin().is_empty()),
+        Err(Error::OverBudget)
+    );
     assert_eq!(set.lexmin().is_empty(), Ok(false));
+}
+
+#[test]
+fn endless_work_is_interrupted() {
+    let set = Set::parse("{ [i] : 0 <= i < 9 }").unwrap();
+    let budget = Budget { operations: u64::MAX, processor_time: Duration::ZERO };
+    let failure = budget.run(|| std::iter::repeat_with(|| set.lexmin().is_empty()).find_map(Result::err));
+    assert_eq!(failure, Some(Error::OverBudget));
+    assert_eq!(set.is_empty(), Ok(false));
 }
 
 #[test]

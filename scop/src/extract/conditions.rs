@@ -1,10 +1,14 @@
 //! Conditions as sets of iterations.
 
+use itertools::Itertools;
 use raise_isl::Set;
 
 use super::integers::Number;
 use super::{Builder, Result};
 use crate::{BinaryOp, Cause, Comparison, Expr, ExprKind, Polynomial, Type, UnaryOp};
+
+/// A test that cuts its domain into more convex parts is cheaper to evaluate in the statements.
+const MAX_PARTS: usize = 10;
 
 impl Builder<'_> {
     /// Where a condition holds, on the current path. A fixed part that is not affine becomes a parameter.
@@ -22,14 +26,21 @@ impl Builder<'_> {
     pub(super) fn try_condition(&mut self, test: &Expr) -> Result<Option<Set>> {
         // What the region may store to would fail the guard if it were loaded ahead of time.
         let may_change = |part: &Expr| matches!(part.kind, ExprKind::Load(_)) && self.roles.stored.contains(&part.ty);
-        if test.walk().any(may_change) {
+        // Several strides in one set make every later step slow, and gain nothing.
+        let divides = |part: &&Expr| {
+            matches!(part.kind, ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shr | BinaryOp::And, ..))
+                && part.ty.is_integer()
+        };
+        if test.walk().any(may_change) || test.walk().filter(divides).unique().count() > 1 {
             return Ok(None);
         }
         let before = (self.parameters.clone(), self.excluded.clone(), self.scop.assumptions.len());
         match self.condition(test) {
-            Ok(holds) => Ok(Some(holds)),
+            Ok(holds) if self.path.domain.subtract(&holds).coalesce().parts()? + holds.parts()? <= MAX_PARTS => {
+                Ok(Some(holds))
+            }
             Err(Cause::OverBudget) => Err(Cause::OverBudget),
-            Err(_) => {
+            _ => {
                 (self.parameters, self.excluded) = (before.0, before.1);
                 self.scop.assumptions.truncate(before.2);
                 Ok(None)
