@@ -9,7 +9,7 @@ use clang_sys::*;
 use crate::library::Api;
 use crate::{BinaryOperator, Kind, TranslationUnit, Type, UnaryOperator};
 
-/// A declaration, statement, expression or attribute. A question that does not suit the node's kind gets an empty answer.
+/// A declaration, statement, expression or attribute. A question that does not suit its kind gets an empty answer.
 #[derive(Clone, Copy)]
 pub struct Cursor<'unit> {
     api: &'static Api,

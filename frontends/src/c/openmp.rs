@@ -59,7 +59,8 @@ impl<'a> Directive<'a> {
 
     /// Whether it applies to no statement.
     pub fn stands_alone(&self) -> bool {
-        const ALONE: &str = "allocate barrier cancel cancellation declare depobj error flush nothing scan taskwait taskyield threadprivate";
+        const ALONE: &str = "allocate barrier cancel cancellation declare depobj error flush nothing \
+             scan taskwait taskyield threadprivate";
         ALONE.split(' ').any(|name| name == self.name)
             || self.name == "ordered" && self.mentions(&["depend", "doacross"])
     }

@@ -161,9 +161,11 @@ fn lowered_expressions_have_the_values_that_compilers_give_them() {
     let source = format!(
         "{} enum {{ A = -4, B }}; const int LIMIT = 21; struct s {{ int x; double y[3]; struct {{ short w, z; }}; }};
         struct s all[2] = {{ {{ 1, {{ 2, 3, 4 }}, {{ 5, 6 }} }}, {{ 7, {{ 8, 9, 10 }} }} }};
-        void f(signed char c, unsigned char b, unsigned u, long l, float x, struct s *p, int n, int m[][n], double complex z) {{
+        void f(signed char c, unsigned char b, unsigned u, long l, float x, struct s *p,
+               int n, int m[][n], double complex z) {{
         {checks} }}
-        int main(void) {{ f(-7, 200, 4000000000u, 1234567891, 2.75f, all, 3, (int[][3]){{ {{ 1 }}, {{ 2, 3, 4 }} }}, 3 + 4 * I); }}",
+        int main(void) {{ f(-7, 200, 4000000000u, 1234567891, 2.75f, all,
+                             3, (int[][3]){{ {{ 1 }}, {{ 2, 3, 4 }} }}, 3 + 4 * I); }}",
         headers.concat()
     );
     check_gates(

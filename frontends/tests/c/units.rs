@@ -40,7 +40,8 @@ fn an_error_rules_out_only_the_functions_that_it_touches() {
 
 #[test]
 fn positions_follow_line_markers() {
-    let text = b"\xef\xbb\xbf# 1 \"x.c\"\r\n/* \xe9 { */\r\n# 40 \"a \\\"b\\\"\\303\\251.c\" 1\r\nvoid f(int n) {\r\n  while (n)\r\n    n--;\r\n}";
+    let text = b"\xef\xbb\xbf# 1 \"x.c\"\r\n/* \xe9 { */\r\n# 40 \"a \\\"b\\\"\\303\\251.c\" 1\r\n\
+                 void f(int n) {\r\n  while (n)\r\n    n--;\r\n}";
     let unit = parse(text, "");
     let expected = Location { file: "a \"b\"é.c".into(), line: 41, column: 3, end_line: 42, end_column: 9 };
     assert_eq!(unit.locate(unit.program().functions[0].body[0].span), expected);
@@ -86,7 +87,8 @@ fn statements_that_would_overflow_the_parser_are_not_shown_to_it() {
 #[test]
 fn only_what_the_linker_cannot_replace_is_inlinable() {
     let text = "static void a(void) {} void b(void) {} __attribute__((visibility(\"hidden\"))) void c(void) {}
-                void d(void) __attribute__((weak)); void d(void) {} static void e(int n, ...) {} inline void g(void) {}";
+                void d(void) __attribute__((weak)); void d(void) {} static void e(int n, ...) {}
+                inline void g(void) {}";
     let inlinable = |flags| -> String {
         parse(text, flags).program().functions.iter().filter(|it| it.inlinable).map(|it| it.name.clone()).collect()
     };
