@@ -108,10 +108,17 @@ impl Compiler {
     pub fn compile(&self, invocation: &Invocation, code: &Spliced, stage: Stage, output: &Path) -> Result<(), Error> {
         let mut command = self.quiet_command();
         command.args(invocation.flags(&[Role::Debug])).args(&code.flags);
-        // From standard input, no temporary name can reach the object, and line markers name the user's files.
-        command.args([if stage == Stage::Assembly { "-S" } else { "-c" }, "-xcpp-output", "-", "-o"]).arg(output);
+        // The first line marker gives the object the user's file name. clang ignores it on standard input.
+        let input = output.with_extension("i");
+        fs::write(&input, &code.text).map_err(Error::io("write", &input))?;
+        command
+            .arg(if stage == Stage::Assembly { "-S" } else { "-c" })
+            .arg("-xcpp-output")
+            .arg(input)
+            .arg("-o")
+            .arg(output);
         command.envs(output.parent().map(|folder| ("TMPDIR", folder)));
-        process::capture(&mut command, &code.text).map(drop)
+        process::capture(&mut command, &[]).map(drop)
     }
 }
 
