@@ -8,6 +8,13 @@ pub(crate) fn types<'c>(values: &[Value<'c>]) -> Vec<Type<'c>> {
     values.iter().map(ValueLike::r#type).collect()
 }
 
+fn without_values<'c>(arm: impl FnOnce(Builder<'c>)) -> impl FnOnce(Builder<'c>) -> Vec<Value<'c>> {
+    |inside| {
+        arm(inside);
+        Vec::new()
+    }
+}
+
 impl<'c> Builder<'c> {
     /// An `scf.for` that carries values: `body` takes the counter and the current values, and gives the next.
     pub fn fold(
@@ -48,8 +55,7 @@ impl<'c> Builder<'c> {
     }
 
     pub fn if_else(self, condition: Value<'c>, then: impl FnOnce(Self), otherwise: impl FnOnce(Self)) {
-        let nothing = |()| Vec::new();
-        self.choose(condition, |inside| nothing(then(inside)), |inside| nothing(otherwise(inside)));
+        self.choose(condition, without_values(then), without_values(otherwise));
     }
 
     pub fn if_then(self, condition: Value<'c>, then: impl FnOnce(Self)) {

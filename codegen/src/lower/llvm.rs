@@ -42,14 +42,20 @@ pub fn translate<'c>(context: &'c Context, mut module: Module<'c>, mode: FloatMo
     builder::diagnose(context, "translating to LLVM IR", || print(&module)).map(|ir| allow_negative_offsets(&ir))
 }
 
-/// MLIR takes subscripts and strides to be positive, and a memref's base to lie in its object. Ours need not be, so only
-/// the promise of no signed overflow stays. This edits text because MLIR's C interface cannot reach these flags.
+/// MLIR takes subscripts and strides to be positive, and a memref's base to lie in its object. Ours need not be, so
+/// only the promise of no signed overflow stays. This edits text because MLIR's C interface cannot reach these flags.
 fn allow_negative_offsets(ir: &str) -> String {
-    let weaken = |line: &str| match line.starts_with("  %") {
-        true => line.replace("= getelementptr inbounds ", "= getelementptr nusw ").replace(" nuw ", " "),
-        false => line.to_owned(),
+    const WEAKER: [(&str, &str); 4] = [
+        ("getelementptr inbounds nuw ", "getelementptr nusw "),
+        ("getelementptr inbounds ", "getelementptr nusw "),
+        ("add nuw ", "add "),
+        ("mul nuw ", "mul "),
+    ];
+    let weaken = |line: &str| {
+        let (result, instruction) = line.split_once(" = ").filter(|_| line.starts_with("  %"))?;
+        WEAKER.iter().find_map(|(old, new)| Some(format!("{result} = {new}{}", instruction.strip_prefix(old)?)))
     };
-    ir.split_inclusive('\n').map(weaken).collect()
+    ir.split_inclusive('\n').map(|line| weaken(line).unwrap_or_else(|| line.to_owned())).collect()
 }
 
 /// Gives an operation the attributes that it needs in LLVM IR.

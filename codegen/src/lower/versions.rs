@@ -13,7 +13,7 @@ use raise_passes::FloatMode;
 
 use super::{
     BODY,
-    code::{Code, Function, Inlining, State},
+    code::{Code, Function, Inlining, Int, State},
     edit,
     linalg::Library,
     parallel,
@@ -42,7 +42,7 @@ pub fn generate<'c>(context: &'c Context, module: &Module<'c>, mode: FloatMode, 
         code.at(top.at_end(block), || {
             let version = |&isa| (isa, code.for_isa(isa, || copy(code, &mut library, function, &original)));
             let versions: Vec<_> = isas.iter().map(version).collect();
-            code.builder().op("func.return").operands(&dispatch(code, &versions)).build();
+            code.builder().op("func.return").operands(&dispatch(code, &versions, None)).build();
         });
     }
     Ok(())
@@ -72,14 +72,13 @@ fn unaliased<'c>(function: Op<'c>, parameters: &[Value<'c>]) -> Vec<Value<'c>> {
 }
 
 /// Calls the last of `versions` that the processor can run, or else the first.
-fn dispatch<'c>(code: Code<'c>, versions: &[(Isa, Function<'c>)]) -> Vec<Value<'c>> {
+fn dispatch<'c>(code: Code<'c>, versions: &[(Isa, Function<'c>)], processor: Option<Int<'c>>) -> Vec<Value<'c>> {
     match versions {
         [] => Vec::new(),
         [(_, only)] => only.call(&[]),
-        [lesser @ .., (isa, best)] => code.builder().choose(
-            code.processor_isa().at_least(*isa as i64).value(),
-            |inside| code.at(inside, || best.call(&[])),
-            |inside| code.at(inside, || dispatch(code, lesser)),
-        ),
+        [lesser @ .., (isa, best)] => {
+            let processor = processor.unwrap_or_else(|| code.processor_isa());
+            code.choose(processor.at_least(*isa as i64), || best.call(&[]), || dispatch(code, lesser, Some(processor)))
+        }
     }
 }

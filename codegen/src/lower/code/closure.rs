@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use melior::{
     dialect::llvm,
     ir::{
-        Attribute, BlockLike, Location, Region, Type, TypeLike, ValueLike,
+        Attribute, BlockLike, Location, Region, RegionLike, Type, TypeLike, ValueLike,
         operation::{OperationLike, OperationMutLike},
         r#type::{FunctionType, MemRefType},
     },
@@ -126,10 +126,10 @@ impl<'c> Code<'c> {
         let name = format!("{role}.{}.{number}", self.isa().name());
         let pair = |key, value| b.array(&[b.string(key), b.string(value)]);
         let mut for_llvm = vec![b.string("mustprogress"), pair("target-features", self.isa().features())];
-        for_llvm.extend(self.0.cpu.map(|cpu| pair("tune-cpu", cpu)));
+        for_llvm.push(pair("tune-cpu", self.0.cpu.unwrap_or("generic")));
         for_llvm.extend((inlining == Inlining::Never).then(|| b.string("noinline")));
 
-        let block = melior::ir::RegionLike::first_block(&region).expect("a closure has a block");
+        let block = region.first_block().expect("a closure has a block");
         hoist_stack_memory(block);
         let attributes = [attributes, &[b.private(), ("passthrough", b.array(&for_llvm))]].concat();
         b.function_of(&name, &builder::types(&builder::arguments(block)), results, &attributes, region);

@@ -1,6 +1,6 @@
 //! Sizes, offsets and conditions that may be known when compiling.
 
-use std::ops::{Add, BitAnd, Div, Mul, Rem, Sub};
+use std::ops::{Add, BitAnd, Div, Mul, Not, Rem, Sub};
 
 use melior::ir::attribute::IntegerAttribute;
 
@@ -208,6 +208,18 @@ impl<'c> Flag<'c> {
             Some(true) => then,
             Some(false) => otherwise,
             None => code.int(code.builder().select(self.value(), then.value(), otherwise.value())),
+        }
+    }
+}
+
+impl Not for Flag<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        let b = self.code.builder();
+        match self.known() {
+            Some(holds) => self.code.flag(i64::from(!holds)),
+            None => self.code.flag(b.binary("arith.xori", self.value(), b.boolean(true))),
         }
     }
 }

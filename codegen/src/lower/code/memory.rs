@@ -5,7 +5,7 @@ use melior::{
     ir::{
         ShapedTypeLike, Type, TypeLike, ValueLike,
         attribute::IntegerAttribute,
-        r#type::{IntegerType, MemRefType},
+        r#type::{DimSize, IntegerType, MemRefType},
     },
 };
 
@@ -17,9 +17,11 @@ pub const CACHE_LINE: i64 = 64;
 /// The size of a number of this type in memory, or `None` if it is something else.
 pub fn bytes(ty: Type) -> Option<i64> {
     match IntegerType::try_from(ty) {
-        Ok(integer) => Some(i64::from(integer.width().div_ceil(8))),
+        Ok(integer) => {
+            matches!(integer.width(), 1 | 8 | 16 | 32 | 64 | 128).then(|| integer.width().div_ceil(8).into())
+        }
         Err(_) if ty.is_f32() => Some(4),
-        Err(_) => (ty.is_f64() || ty.is_index()).then_some(8),
+        Err(_) => ty.is_f64().then_some(8),
     }
 }
 
@@ -195,7 +197,7 @@ impl<'c> Descriptor<'c> {
 
     pub fn size(self, code: Code<'c>, axis: usize) -> Int<'c> {
         match self.ty.dim_size(axis) {
-            Ok(melior::ir::r#type::DimSize::Static(size)) => code.int(size.cast_signed()),
+            Ok(DimSize::Static(size)) => code.int(size.cast_signed()),
             _ => code.int(self.field(&[Self::SIZES, axis as i64])),
         }
     }

@@ -161,11 +161,21 @@ impl<'c> Code<'c> {
         match condition.known() {
             Some(true) => then(),
             Some(false) => otherwise(),
-            None => self.builder().if_else(
-                condition.value(),
-                |inside| self.at(inside, then),
-                |inside| self.at(inside, otherwise),
-            ),
+            None => self.builder().if_else(condition.value(), |b| self.at(b, then), |b| self.at(b, otherwise)),
+        }
+    }
+
+    /// A branch whose arms give values.
+    pub fn choose(
+        self,
+        condition: Flag<'c>,
+        then: impl FnOnce() -> Vec<Value<'c>>,
+        otherwise: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        match condition.known() {
+            Some(true) => then(),
+            Some(false) => otherwise(),
+            None => self.builder().choose(condition.value(), |b| self.at(b, then), |b| self.at(b, otherwise)),
         }
     }
 }

@@ -24,8 +24,7 @@ impl<'c> Code<'c> {
         if several.known() == Some(false) {
             return self.int(1);
         }
-        let ask = |inside| self.at(inside, || vec![self.threads().min(wanted).value()]);
-        self.int(self.builder().choose(several.value(), ask, |inside| self.at(inside, || vec![self.int(1).value()]))[0])
+        self.int(self.choose(several, || vec![self.threads().min(wanted).value()], || vec![self.int(1).value()])[0])
     }
 
     pub fn threads(self) -> Int<'c> {

@@ -1,6 +1,6 @@
 //! An operation on particular memory, and the parts of it that loops and threads take.
 
-use std::rc::Rc;
+use std::{collections::HashMap, rc::Rc};
 
 use itertools::Itertools;
 use melior::ir::{AffineMap, Attribute, AttributeLike, attribute::ArrayAttribute, operation::OperationLike};
@@ -135,7 +135,7 @@ impl<'c> Problem<'c> {
 
     /// The values of `roots` at the origin, as vectors. Nodes that are `given` are not computed.
     pub fn evaluate(&self, roots: &[NodeId], lanes: Lanes, given: &[(NodeId, Value<'c>)]) -> Vec<Value<'c>> {
-        let mut values: std::collections::HashMap<_, _> = given.iter().copied().collect();
+        let mut values: HashMap<_, _> = given.iter().copied().collect();
         for id in self.formula.cone(roots, &values.keys().copied().collect_vec()) {
             let node = &self.formula.nodes[id];
             let value = match &node.kind {

@@ -41,25 +41,20 @@ impl<'a, 'c> Product<'a, 'c> {
     /// `unpacked` computes the product if packing would not pay, or there is no memory for it.
     pub fn compute_or(&self, unpacked: impl FnOnce()) {
         let code = self.problem.code;
-        let pays = self.pays();
-        if pays.known() == Some(false) {
-            return unpacked();
-        }
-        let done = code.builder().choose(
-            pays.value(),
-            |inside| code.at(inside, || vec![self.compute().value()]),
-            |inside| vec![inside.boolean(false)],
-        );
-        code.if_else(code.flag(done[0]), || {}, unpacked);
+        let done = code.choose(self.pays(), || vec![self.compute().value()], || vec![code.flag(0).value()]);
+        code.if_then(!code.flag(done[0]), unpacked);
     }
 
     fn extents(&self) -> [Int<'c>; 3] {
         self.indices.map(|index| self.problem.extents[index])
     }
 
+    /// Packed columns must serve several rows, a row's work must outweigh copying a partial tile, and the whole must
+    /// outweigh setting up.
     fn pays(&self) -> Flag<'c> {
-        let [rows, columns, depth] = self.extents();
-        rows.at_least(4) & depth.at_least(2) & (columns * depth).at_least(128) & self.problem.points().at_least(2048)
+        let ([rows, columns, depth], width) = (self.extents(), self.tile.columns.width);
+        let is_reused = rows.at_least(4) & depth.at_least(2);
+        is_reused & (columns * depth).at_least(16 * width) & self.problem.points().at_least(256 * width)
     }
 
     /// Gives whether there was memory for it.

@@ -96,6 +96,11 @@ impl Nest {
         }
     }
 
+    /// The steps of the inner loop. A long vector is followed by a shorter one, so that few elements are left over.
+    fn widths(&self, widest: i64) -> [i64; 4] {
+        [widest, self.lanes, if self.lanes > 8 { self.lanes / 4 } else { 1 }, 1]
+    }
+
     fn loops(&self, problem: &Problem, outer: &[Index]) {
         let code = problem.code;
         if let [index, within @ ..] = outer {
@@ -117,7 +122,7 @@ impl Nest {
     /// The inner loop, along the output. The rows of one chain have the same output, and update it in turn.
     fn update(&self, chains: &[&[Problem]]) {
         let first = &chains[0][0];
-        for (range, count) in first.code.strips(first.extents[self.inner], &[self.lanes, 1]) {
+        for (range, count) in first.code.strips(first.extents[self.inner], &self.widths(self.lanes)) {
             let lanes = Lanes { along: self.inner, count };
             range.each(|at| {
                 for chain in chains {
@@ -135,7 +140,7 @@ impl Nest {
         let (code, formula) = (rows[0].code, &rows[0].formula);
         let widest = if rows.len() == 1 && self.lanes > 1 { self.lanes * PARTIAL_SUMS } else { self.lanes };
         let mut totals = rows.iter().map(|row| row.output().origin.load(1, 0)).collect_vec();
-        for (range, count) in code.strips(rows[0].extents[self.inner], &[widest, self.lanes, 1]) {
+        for (range, count) in code.strips(rows[0].extents[self.inner], &self.widths(widest)) {
             let step = |at: Int<'c>, sums: &[Value<'c>]| {
                 let lanes = Lanes { along: self.inner, count };
                 rows.iter().zip(sums).map(|(row, &sum)| row.at(self.inner, at).step(sum, lanes, &[])).collect()

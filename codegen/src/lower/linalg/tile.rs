@@ -92,8 +92,8 @@ impl Tile {
         let copy = code.stack(output.origin.element, self.rows.width * self.columns.width);
         let in_copy = |row: Int<'c>, column| copy.offset(row * self.columns.width + column);
         let in_output = |row: Int<'c>, column: Int<'c>| output.origin.offset(row * row_stride + column * column_stride);
-        let unless_whole = |copy: &dyn Fn()| code.if_else(is_whole, || {}, copy);
-        unless_whole(&|| {
+        code.if_then(!is_whole, || {
+            // With its length hidden, the loop over columns is not unrolled.
             code.range(0, code.int(self.columns.width).value()).each(|column| {
                 code.range(0, self.rows.width).each(|row| {
                     in_copy(row, column).store(in_output(row.min(height - 1), column.min(width - 1)).load(1, 1), 1);
@@ -104,7 +104,7 @@ impl Tile {
         let pitch = is_whole.select(row_stride, self.columns.width);
         code.function("tile", Inlining::Never, &[], |_| self.accumulate(part, [rows, columns], tile, pitch, ahead))
             .call(&[]);
-        unless_whole(&|| {
+        code.if_then(!is_whole, || {
             code.range(0, height).each(|row| {
                 code.range(0, width).each(|column| in_output(row, column).store(in_copy(row, column).load(1, 1), 1));
             });

@@ -45,11 +45,6 @@ void __raise1_release(void *block) {
   if (block) unfence(block, reserved), reserved = 0;
 }
 
-static int best_isa(void) {
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
-  return __builtin_cpu_supports("x86-64-v4") ? 2 : 1;
-}
-
 struct operand {
   int size, is_float, is_contiguous;
   const char *axes; /* letters from 'i' */
@@ -111,7 +106,7 @@ static void compare(struct operation *op, const long *extent, int layout, int fr
   int flags = fetestexcept(FE_ALL_EXCEPT);
   char *expected = memcpy(malloc(output->bytes), output->memory, output->bytes);
 
-  for (isa = 0; isa <= best_isa(); isa++) {
+  for (isa = 0; isa < 3; isa++) {
     doing[strlen(doing) - 1] = '0' + isa;
     memcpy(output->memory, initial, output->bytes);
     feclearexcept(FE_ALL_EXCEPT);

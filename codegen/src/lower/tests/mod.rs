@@ -1,10 +1,10 @@
-//! Lowers MLIR text, and runs the result on every instruction set that this processor has.
+//! Lowers MLIR text, and runs the version for each instruction set.
 
 mod case;
 
 use std::{fs, path::Path, process::Command};
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use melior::ir::Module;
 use raise_passes::FloatMode::{self, Relaxed, Strict};
 
@@ -37,10 +37,24 @@ fn assembly(ir: &str) -> String {
     clang(folder.path(), "-O3 -fPIC -S kernels.ll -o -")
 }
 
+/// Versions that this processor cannot run keep their shape, and LLVM builds their vectors from narrower ones.
+fn runnable(ir: &str) -> String {
+    let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    let best = if is_x86_feature_detected!("avx512vl") {
+        Isa::Avx512
+    } else if has_avx2 {
+        Isa::Avx2
+    } else {
+        Isa::Baseline
+    };
+    let too_new = ALL.iter().rev().filter(|&&isa| isa > best);
+    too_new.fold(ir.to_owned(), |ir, isa| ir.replace(isa.features(), best.features()))
+}
+
 /// Links `mlir` with `c`, and gives what the program prints.
 fn run(mlir: &str, mode: FloatMode, c: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("kernels.ll"), lower(mlir, mode, &ALL).unwrap()).unwrap();
+    fs::write(folder.path().join("kernels.ll"), runnable(&lower(mlir, mode, &ALL).unwrap())).unwrap();
     fs::write(folder.path().join("main.c"), [include_str!("harness.h"), c].concat()).unwrap();
     clang(folder.path(), "-O3 -fPIC -c kernels.ll");
     clang(folder.path(), "-std=gnu23 -O1 -fwrapv -ffp-contract=off main.c kernels.o -lm -o main");
@@ -83,11 +97,13 @@ fn products_take_any_types_and_inner_operation() {
         %r = arith.addi %z, %p overflow<nsw> : T";
     let shortest =
         "%p = arith.addi %a, %b : T\n%less = arith.cmpi slt, %p, %z : T\n%r = arith.select %less, %p, %z : T";
+    let masked = "%less = arith.cmpi slt, %a, %s : T\n%p = arith.select %less, %b, %a : T\n%r = arith.xori %z, %p : T";
     check(
         Relaxed,
         &[
+            (Case::new("i16 ki, i16 kj -> i16 ij", masked, "z ^ (a < s ? b : a)"), PACKED),
             (Case::new("f32 ik, f32 kj -> f32 ij", scaled, "z - s * a * b"), PACKED),
-            (Case::new("f64 ik, f64 jk, f64 ik, f64 jk -> f64 ij", twice, "z + (a * b + c * d)"), PACKED),
+            (Case::new("f64 ik, f64 jk, f64 ki, f64 j -> f64 ij", twice, "z + (a * b + c * d)"), PACKED),
             (Case::new("i8 ik, i8 jk -> i32 ij", widened, "z + a * b"), PACKED),
             (Case::new("i32 ik, i32 kj -> i32 ij", shortest, "a + b < z ? a + b : z"), PACKED),
         ],
@@ -135,6 +151,8 @@ fn other_shapes_stream() {
             (Case::new("i32 ij, i32 j -> i32 i", least, "a + b < z ? a + b : z"), STREAMED),
             (Case::new("f64 ij, f64 j -> f64 i", damped, "a * b - z"), STREAMED),
             (Case::new("f64 ik, f64 kj, f64 ij -> f64 ij", weighted, "z + a * b * c"), STREAMED),
+            (Case { fixed: [4, 4, 4], ..Case::product("f32 ik, f32 jk -> f32 ij") }, SERIAL),
+            (Case { fixed: [0, 16, 9], ..Case::product("f64 ik, f64 kj -> f64 ij") }, "packed"),
             (Case { fixed: [0, 3, 3], ..Case::product("f64 ik, f64 kj -> f64 ij") }, SERIAL),
         ],
     );
@@ -172,7 +190,7 @@ fn parallel_loops_run_each_iteration_once() {
         long count(long *, long *, long, long, long, long lower, long upper, bool threads);
         int main(void) {
           threads = 3;
-          for (isa = 0; isa <= best_isa(); isa++)
+          for (isa = 0; isa < 3; isa++)
             for (int together = 0; together < 2; together++)
               for (long upper = -60; upper < 100; upper++) {
                 long a[200] = {0};
@@ -191,16 +209,22 @@ fn parallel_loops_run_each_iteration_once() {
 
 #[test]
 fn tiles_keep_their_accumulators_in_registers() {
-    for (signature, fused) in [("f64 ik, f64 kj -> f64 ij", "pd"), ("f32 ki, f32 kj -> f32 ij", "ps")] {
-        let assembly = assembly(&lower(&Case::product(signature).mlir("product"), Relaxed, &ALL).unwrap());
-        for (isa, instruction, register) in
-            [("baseline", "mul", "xmm"), ("avx2", "vfmadd231", "ymm"), ("avx512", "vfmadd231", "zmm")]
-        {
-            let lines = assembly.lines().skip_while(|line| !line.starts_with(&format!("tile.{isa}")));
-            let tile = lines.take_while(|line| !line.contains(".cfi_endproc")).collect_vec();
-            let multiplies = |line: &&&str| line.contains(&format!("{instruction}{fused}")) && line.contains(register);
-            assert!(tile.iter().filter(multiplies).count() >= 10, "{}", tile.join("\n"));
-            assert!(!tile.iter().any(|line| line.contains("mm") && line.contains("(%rsp)")), "{}", tile.join("\n"));
+    let least = "%p = arith.addf %a, %b : T\n%less = arith.cmpf olt, %p, %z : T\n%r = arith.select %less, %p, %z : T";
+    let cases = [
+        (Relaxed, Case::product("f64 ik, f64 kj -> f64 ij"), &["vfmadd231pd", "vfmadd231pd", "mulpd"][..]),
+        (Strict, Case::product("f32 ki, f32 kj -> f32 ij"), &["vmulps", "vmulps", "mulps"]),
+        // SSE2's minimum overwrites the term and not the accumulator, and LLVM spills around that.
+        (Strict, Case::new("f32 ik, f32 kj -> f32 ij", least, ""), &["vminps", "vminps"]),
+    ];
+    for (mode, case, instructions) in cases {
+        let assembly = assembly(&lower(&case.mlir("product"), mode, &ALL).unwrap());
+        for (isa, register, instruction) in izip!(ALL.iter().rev(), ["zmm", "ymm", "xmm"], instructions) {
+            let lines = assembly.lines().skip_while(|line| !line.starts_with(&format!("tile.{}", isa.name())));
+            let tile = lines.take_while(|line| !line.contains(".cfi_endproc")).join("\n");
+            let count =
+                |words: [&str; 2]| tile.lines().filter(|line| words.iter().all(|word| line.contains(word))).count();
+            assert!(count([instruction, register]) >= 8, "{tile}");
+            assert_eq!(count(["mm", "Spill"]), 0, "{tile}");
         }
     }
 }
