@@ -1,0 +1,87 @@
+//! A C file and the expectations inside it.
+//!
+//! Prose goes in `/* */`. A `//` comment is a list of these, with `;` between them, on the line where a nest starts:
+//!
+//! | Expectation | Meaning |
+//! |---|---|
+//! | `raised: gemm, gemv` | The nest is a kernel in which exactly these tactics matched. |
+//! | `loops` | The nest is a kernel in which none did. |
+//! | `left: call` | The nest stays as written, for the cause with this code. |
+//! | `ran`, `ran: 4` | The kernel ran (four times). |
+//! | `declined`, `declined: overlap` | The kernel declined (a claim with this text). Otherwise it must never decline. |
+//! | `not called` | The program kept to the original loops, and did not ask the kernel. |
+//!
+//! `// options: --always`, on any line, gives options of `raise` for the whole file.
+
+use std::{collections::BTreeSet, fs, path::PathBuf};
+
+pub struct Case {
+    pub path: PathBuf,
+    pub options: Vec<String>,
+    pub nests: Vec<Nest>,
+}
+
+#[derive(Default)]
+pub struct Nest {
+    pub line: usize,
+    pub verdict: Option<Verdict>,
+    /// Empty if the case does not say.
+    pub calls: Vec<Calls>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Kernel { tactics: BTreeSet<String> },
+    Left { cause: String },
+}
+
+#[derive(Debug)]
+pub enum Calls {
+    Ran { times: Option<u64> },
+    Declined { claim: String },
+    None,
+}
+
+impl Case {
+    pub fn read(path: PathBuf) -> Result<Self, String> {
+        let text = fs::read_to_string(&path).map_err(|error| error.to_string())?;
+        let (mut options, mut nests) = (Vec::new(), Vec::new());
+        for (source, line) in text.lines().zip(1..) {
+            let Some((_, comment)) = source.split_once("// ") else { continue };
+            match comment.strip_prefix("options: ") {
+                Some(words) => options.extend(words.split(' ').map(String::from)),
+                None => nests.push(Nest::parse(line, comment).ok_or(format!("line {line}: cannot read `{comment}`"))?),
+            }
+        }
+        if nests.is_empty() {
+            Err("the case expects nothing of any nest".into())
+        } else {
+            Ok(Self { path, options, nests })
+        }
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.path.file_name().unwrap().to_str().unwrap()
+    }
+}
+
+impl Nest {
+    fn parse(line: usize, comment: &str) -> Option<Self> {
+        let mut nest = Self { line, ..Self::default() };
+        for expectation in comment.split("; ") {
+            match expectation.split_once(": ").unwrap_or((expectation, "")) {
+                ("raised", tactics) => {
+                    nest.verdict = Some(Verdict::Kernel { tactics: tactics.split(", ").map(String::from).collect() });
+                }
+                ("loops", "") => nest.verdict = Some(Verdict::Kernel { tactics: BTreeSet::new() }),
+                ("left", cause) => nest.verdict = Some(Verdict::Left { cause: cause.into() }),
+                ("ran", "") => nest.calls.push(Calls::Ran { times: None }),
+                ("ran", times) => nest.calls.push(Calls::Ran { times: Some(times.parse().ok()?) }),
+                ("declined", claim) => nest.calls.push(Calls::Declined { claim: claim.into() }),
+                ("not called", "") => nest.calls.push(Calls::None),
+                _ => return None,
+            }
+        }
+        Some(nest)
+    }
+}

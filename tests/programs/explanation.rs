@@ -1,0 +1,58 @@
+//! What `raise explain --json` says of each nest, against what the case expects.
+
+use serde::Deserialize;
+
+use crate::case::{Case, Nest, Verdict};
+
+#[derive(Deserialize)]
+struct Report {
+    nests: Vec<Reported>,
+}
+
+#[derive(Deserialize)]
+struct Reported {
+    location: Location,
+    operations: Vec<Operation>,
+    remark: Option<Remark>,
+}
+
+#[derive(Deserialize)]
+struct Location {
+    file: String,
+    line: usize,
+}
+
+#[derive(Deserialize)]
+struct Operation {
+    tactic: String,
+}
+
+#[derive(Deserialize)]
+struct Remark {
+    code: String,
+    message: String,
+}
+
+impl Reported {
+    fn verdict(&self) -> Verdict {
+        match &self.remark {
+            Some(remark) => Verdict::Left { cause: remark.code.clone() },
+            None => Verdict::Kernel { tactics: self.operations.iter().map(|raised| raised.tactic.clone()).collect() },
+        }
+    }
+}
+
+pub fn faults(case: &Case, json: &[u8]) -> serde_json::Result<Vec<String>> {
+    let mut report: Report = serde_json::from_slice(json)?;
+    report.nests.retain(|nest| nest.location.file.ends_with(case.file_name()));
+    let fault = |Nest { line, verdict, .. }: &Nest| {
+        let expected = verdict.as_ref()?;
+        // Of several nests that start on one line, the first is the outermost.
+        let Some(reported) = report.nests.iter().find(|reported| reported.location.line == *line) else {
+            return Some(format!("line {line}: expected {expected:?}, but no nest starts there"));
+        };
+        let (found, why) = (reported.verdict(), reported.remark.as_ref().map_or("", |remark| &remark.message));
+        (found != *expected).then(|| format!("line {line}: expected {expected:?}, found {found:?} {why}"))
+    };
+    Ok(case.nests.iter().filter_map(fault).collect())
+}

@@ -1,0 +1,41 @@
+//! What a program says of its kernels under `RAISE_STATS=1`, against what the case expects.
+
+use crate::case::{Calls, Case, Nest};
+
+/// One line: "raise: FILE:LINE in FUNCTION (TACTICS): VERB TIMES times, DETAIL".
+#[derive(Debug)]
+struct Tally<'a> {
+    line: usize,
+    ran: bool,
+    times: u64,
+    detail: &'a str,
+}
+
+impl<'a> Tally<'a> {
+    fn parse(text: &'a str, file_name: &str) -> Option<Self> {
+        let (line, rest) = text.split_once(&format!("{file_name}:"))?.1.split_once(' ')?;
+        let (verb, rest) = rest.split_once("): ")?.1.split_once(' ')?;
+        let (times, detail) = rest.split_once(' ')?;
+        Some(Self { line: line.parse().ok()?, ran: verb == "ran", times: times.parse().ok()?, detail })
+    }
+}
+
+pub fn faults(case: &Case, stderr: &str) -> Vec<String> {
+    let tallies: Vec<_> = stderr.lines().filter_map(|text| Tally::parse(text, case.file_name())).collect();
+    let fault = |nest: &Nest| {
+        let seen: Vec<_> = tallies.iter().filter(|tally| tally.line == nest.line).collect();
+        (!holds(&nest.calls, &seen)).then(|| format!("line {}: expected {:?}, saw {seen:?}", nest.line, nest.calls))
+    };
+    case.nests.iter().filter(|nest| !nest.calls.is_empty()).filter_map(fault).collect()
+}
+
+/// Whether each expectation is met, and each tally was expected.
+fn holds(expected: &[Calls], seen: &[&Tally]) -> bool {
+    let describes = |calls: &Calls, tally: &Tally| match calls {
+        Calls::Ran { times } => tally.ran && times.is_none_or(|times| times == tally.times),
+        Calls::Declined { claim } => !tally.ran && tally.detail.contains(claim),
+        Calls::None => false,
+    };
+    expected.iter().all(|calls| matches!(calls, Calls::None) || seen.iter().any(|tally| describes(calls, tally)))
+        && seen.iter().all(|tally| expected.iter().any(|calls| describes(calls, tally)))
+}

@@ -1,0 +1,130 @@
+//! The ways in which a case is built and run.
+
+use std::{
+    ffi::OsStr,
+    fmt, fs,
+    path::{Path, PathBuf},
+    process::{Command, Output},
+};
+
+use tempfile::TempDir;
+
+use crate::case::Case;
+
+/// One use of `raise-cc`.
+#[derive(Clone, Copy)]
+pub struct Build {
+    pub strict: bool,
+    host: &'static str,
+    native: bool,
+}
+
+impl Build {
+    /// Two builds that differ in every way. The case's name picks the pairing, so the suite covers all eight builds.
+    pub fn pair_for(case: &Case) -> [Self; 2] {
+        let choice: usize = case.file_name().bytes().map(usize::from).sum();
+        [0, 1].map(|turn| Self {
+            strict: turn == 1,
+            host: ["gcc", "clang-22"][(choice + turn) % 2],
+            native: (choice / 2 + turn) % 2 == 1,
+        })
+    }
+
+    pub fn settings(self) -> Vec<Setting> {
+        let settings: &[_] =
+            if self.native { &[("avx512", 1), ("avx512", 4)] } else { &[("avx512", 2), ("avx2", 1), ("baseline", 3)] };
+        settings.iter().map(|&(isa, threads)| Setting { isa, threads }).collect()
+    }
+}
+
+impl fmt::Display for Build {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mode = if self.strict { "strict" } else { "relaxed" };
+        write!(f, "{mode}, {}{}", self.host, if self.native { " -march=native" } else { "" })
+    }
+}
+
+/// The environment of one run.
+pub struct Setting {
+    /// A cap: a processor that lacks it uses the best that it has.
+    isa: &'static str,
+    threads: u32,
+}
+
+impl Setting {
+    pub fn run(&self, program: &Path) -> Result<Output, String> {
+        let threads = self.threads.to_string();
+        run(command(program).envs([("RAISE_STATS", "1"), ("RAISE_ISA", self.isa), ("RAISE_NUM_THREADS", &threads)]))
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "RAISE_ISA={} RAISE_NUM_THREADS={}", self.isa, self.threads)
+    }
+}
+
+/// A case, and a folder for what is made from it.
+pub struct Workshop<'a> {
+    case: &'a Case,
+    folder: TempDir,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(case: &'a Case) -> Result<Self, String> {
+        Ok(Self { case, folder: TempDir::new().map_err(|error| error.to_string())? })
+    }
+
+    pub fn explanation(&self) -> Result<Vec<u8>, String> {
+        self.raise(&["explain", "--json"])
+    }
+
+    pub fn verify_mlir(&self) -> Result<(), String> {
+        let module = self.folder.path().join("module.mlir");
+        fs::write(&module, self.raise(&[])?).map_err(|error| error.to_string())?;
+        run(command("mlir-opt-22").arg(module)).map(drop)
+    }
+
+    pub fn reference_output(&self) -> Result<Vec<u8>, String> {
+        let program = self.link(command("gcc").arg("-ffp-contract=off"))?;
+        Ok(run(&mut command(program))?.stdout)
+    }
+
+    pub fn build(&self, build: Build) -> Result<PathBuf, String> {
+        let mut compiler = command(env!("CARGO_BIN_EXE_raise-cc"));
+        compiler.env("RAISE_CC", build.host);
+        compiler.args(self.case.options.iter().map(|option| option.replacen("--", "--raise-", 1)));
+        compiler.args(build.strict.then_some("--raise-fp=strict")).args(build.native.then_some("-march=native"));
+        self.link(&mut compiler).map_err(|fault| format!("{build}: {fault}"))
+    }
+
+    fn raise(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        let mut raise = command(env!("CARGO_BIN_EXE_raise"));
+        Ok(run(self.add_source(raise.args(arguments).args(&self.case.options)))?.stdout)
+    }
+
+    fn link(&self, compiler: &mut Command) -> Result<PathBuf, String> {
+        let program = self.folder.path().join("program");
+        run(self.add_source(compiler).args(["-O2", "-lm", "-pthread", "-o"]).arg(&program))?;
+        Ok(program)
+    }
+
+    fn add_source<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        command.arg(concat!("-I", env!("CARGO_MANIFEST_DIR"), "/tests/programs/cases")).arg(&self.case.path)
+    }
+}
+
+/// A command that cannot hang the suite, and in which `raise` may not fall back in silence.
+fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new("timeout");
+    command.arg("300").arg(program).env_remove("RAISE_FLAGS").env("RAISE_FALLBACK", "error");
+    command
+}
+
+fn run(command: &mut Command) -> Result<Output, String> {
+    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    if output.status.success() {
+        return Ok(output);
+    }
+    Err(format!("{command:?} ended with {}\n{}", output.status, String::from_utf8_lossy(&output.stderr)))
+}
