@@ -1,7 +1,10 @@
 //! Plans built by hand, for the shape of the MLIR. The whole-program tests check what it computes.
 
 use raise_passes::{FloatMode, plan::*};
-use raise_scop::{BinaryOp::*, *};
+use raise_scop::{
+    ArrayId, BinaryOp, BinaryOp::*, Cause, Comparison, Element, Expr, ExprKind, MathFunction, Remark, Slot, Source,
+    Span, Type, VarId,
+};
 
 use crate::{Isa, Kernel, Target, builder};
 
