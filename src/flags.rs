@@ -56,6 +56,8 @@ pub enum Obstacle {
     Convention,
     #[error("asks for the compiler's own intermediate results")]
     Intermediates,
+    #[error("may name a macro, which clang leaves unexpanded in preprocessed text")]
+    UnexpandedMacro,
     #[error("has an effect that raise does not know")]
     Unknown,
 }

@@ -1,7 +1,7 @@
 //! `raise-cc` and `raise-c++`.
 //!
 //! The user's command always runs as it was given, so its messages, side files and exit status are the compiler's own.
-//! If it succeeds, we try to replace its output with a faster one. Whatever goes wrong then, a right output is in place.
+//! If it succeeds, we try to replace its output with a faster one. If that goes wrong, a right output is in place.
 
 mod build;
 

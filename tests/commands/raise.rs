@@ -8,6 +8,7 @@ fn each_form_is_emitted() {
     assert_contains(&project.succeeds("raise product.c -o out.mlir; mlir-opt-22 out.mlir"), "linalg.");
     assert_contains(&project.succeeds("raise --emit=scop -D NAME=other -std=c99 product.c"), "# product.c:7 in other");
     assert_contains(&project.succeeds("raise --emit tree - <product.c"), "domain");
+    assert_contains(&project.succeeds("cat product.c | raise /dev/stdin"), "linalg.");
     project.succeeds("raise product.c --emit=llvm -march=native | llvm-as-22 -o /dev/null");
     assert_eq!(project.kernels_run("raise --emit=obj -O2 product.c; gcc main.c product.o"), 1);
     project.assert_no_temporaries();

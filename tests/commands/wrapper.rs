@@ -40,7 +40,7 @@ fn inputs_come_in_every_form() {
         &[
             "raise-cc -xc - main.c <product.c",
             "cp product.c 'a \"product\".txt'; raise-cc @outer.rsp",
-            r#"name=$(printf 'caf\351\\ ?.c'); cp product.c "$name"; raise-cc -g -c "$name" -oobject; $CC main.c object"#,
+            r#"name=$(printf 'caf\351\\ ?.c'); cp product.c "$name"; raise-cc -g -c "$name" -oobj; $CC main.c obj"#,
         ],
     );
 }
@@ -136,6 +136,17 @@ fn it_steps_aside_without_changing_a_byte() {
     }
     let compile = "clang-22 --target=aarch64-linux-gnu -c product.c";
     project.succeeds(&format!("{compile} -o plain.o; raise-cc {compile}; cmp product.o plain.o"));
+}
+
+#[test]
+fn a_macro_in_a_pragma_keeps_its_meaning() {
+    let project = Project::new();
+    let packed = "#pragma pack(push, PACKING)\nstruct s { char c; int i; };\n#pragma pack(pop)\n#include \"product.c\"
+                  int main(void) { return sizeof(struct s) != 5; }\n";
+    project.write("macro.c", packed);
+    project.write("literal.c", packed.replace("PACKING", "1"));
+    project.succeeds("raise-cc clang-22 -DPACKING=1 macro.c; ./a.out");
+    project.succeeds("raise-cc clang-22 literal.c; ./a.out; nm a.out | grep -q __raise1");
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The pipeline for one file: front end, passes, code generation.
 
+use std::fs;
 use std::path::Path;
 
+use raise::files;
 use raise::handoff::Spliced;
 use raise::options::{Fp, Options};
 use raise_codegen::{Kernel, Target};
@@ -42,12 +44,17 @@ impl Named<'_> {
 
 impl Analysis {
     pub fn of_file(host: Host, path: &Path, options: Options) -> Result<Self, Error> {
-        let stdin = if path == Path::new("-") { crate::read_stdin()? } else { Vec::new() };
+        let dash = Path::new("-");
+        let stdin =
+            if path == dash { crate::read_stdin()? } else { fs::read(path).map_err(raise::Error::io("read", path))? };
+        // A pipe has nothing left for the compiler to read.
+        let (path, stdin) = if path == dash || files::is_special(path) { (dash, stdin) } else { (path, Vec::new()) };
         let preprocessed = host.preprocess_valid(path, &stdin)?;
         Ok(Self { stdin, ..Self::new(host, preprocessed, options)? })
     }
 
     pub fn new(host: Host, preprocessed: Vec<u8>, options: Options) -> Result<Self, Error> {
+        host.check_pragmas(&preprocessed)?;
         let unit = c::parse(preprocessed.clone(), &host.dialect())?;
         let strict =
             options.fp == Fp::Strict || host.invocation.asks_for_strict_floats() || unit.asks_for_strict_floats();

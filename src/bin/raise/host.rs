@@ -1,7 +1,6 @@
 //! What the user's compiler does with the user's flags, as its predefined macros tell.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::path::Path;
 
 use raise::compiler::Compiler;
@@ -47,8 +46,8 @@ impl Host {
         match REQUIRED.iter().find(|(name, value, _)| macros.get(*name).map(String::as_str) != *value) {
             Some(&(.., obstacle)) => {
                 let target = invocation.last(&["--target=", "-target"]).map(str::to_owned);
-                Err(StepAside { culprit: target.unwrap_or_else(|| compiler.program.display().to_string()), obstacle }
-                    .into())
+                let culprit = target.unwrap_or_else(|| compiler.program.display().to_string());
+                Err(StepAside { culprit, obstacle }.into())
             }
             None => Ok(Self { compiler, invocation, macros }),
         }
@@ -56,17 +55,29 @@ impl Host {
 
     /// Fails with the compiler's own messages if the file is not valid C.
     pub fn preprocess_valid(&self, path: &Path, stdin: &[u8]) -> Result<Vec<u8>, Error> {
-        if path != Path::new("-") {
-            let file = File::open(path).and_then(|file| file.metadata()).map_err(raise::Error::io("read", path))?;
-            if file.is_dir() {
-                return Err(raise::Error::io("read", path)(std::io::ErrorKind::IsADirectory.into()).into());
-            }
-        }
         let mut check = self.compiler.quiet_command();
         check.args(self.invocation.flags(&[Role::Preprocess])).args(["-fsyntax-only", "-xc"]).arg(path);
         match process::capture(&mut check, stdin) {
             Err(raise::Error::Failed { said, .. }) => Err(Error::InvalidSource { path: path.into(), messages: said }),
             checked => Ok(checked.and_then(|_| self.compiler.preprocess(&self.invocation, path, stdin))?),
+        }
+    }
+
+    /// Fails if the preprocessed text may mean something other than its source.
+    ///
+    /// clang expands macros in these pragmas when it compiles, but not when it only preprocesses.
+    pub fn check_pragmas(&self, preprocessed: &[u8]) -> Result<(), StepAside> {
+        let may_hold_macro = |pragma: &&str| {
+            let mut names = pragma.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+            matches!(names.next(), Some("pack" | "weak" | "redefine_extname"))
+                && names.any(|name| !["push", "pop"].contains(&name) && name.parse::<u8>().is_err())
+        };
+        let text = String::from_utf8_lossy(preprocessed);
+        match text.lines().filter_map(|line| line.trim_start().strip_prefix("#pragma ")).find(may_hold_macro) {
+            Some(pragma) if self.is_clang() => {
+                Err(StepAside { culprit: format!("#pragma {pragma}"), obstacle: Obstacle::UnexpandedMacro })
+            }
+            _ => Ok(()),
         }
     }
 

@@ -112,15 +112,11 @@ fn object(analysis: &Analysis) -> Result<Vec<u8>, Error> {
 
 /// The wrapper's side of this is in [`handoff`].
 fn splice(compiler: Compiler, invocation: Invocation, options: Options) -> Result<(), Error> {
-    let host = match Host::probe(compiler, invocation) {
-        Err(Error::StepAside(_)) => return Ok(()),
-        host => host?,
-    };
-    let analysis = Analysis::new(host, read_stdin()?, options)?;
-    if analysis.changes_the_code() {
-        files::print(&analysis.splice()?.encode())?;
+    match Host::probe(compiler, invocation).and_then(|host| Analysis::new(host, read_stdin()?, options)) {
+        Ok(analysis) if analysis.changes_the_code() => Ok(files::print(&analysis.splice()?.encode())?),
+        Ok(_) | Err(Error::StepAside(_)) => Ok(()),
+        Err(error) => Err(error),
     }
-    Ok(())
 }
 
 fn read_stdin() -> Result<Vec<u8>, raise::Error> {

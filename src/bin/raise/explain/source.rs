@@ -99,7 +99,7 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// Where in the original `line` a range would start, and where it would end, if it did so at `offset` in `preprocessed`.
+/// Where in the original `line` a range starts if it starts at `offset` in `preprocessed`, and ends if it ends there.
 ///
 /// Spaces and comments differ between the two, and macros are expanded. So this matches the other characters from both
 /// ends of the line, and takes an offset between the two matches to be anywhere in what differs.
