@@ -22,6 +22,8 @@ pub struct Variable {
     pub ty: Option<Type>,
     /// Whether anything but its function's use of the name can reach it: it is global, static or has its address taken.
     pub shared: bool,
+    /// The bytes that its type occupies, if that is a constant.
+    pub size: Option<u64>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,10 +1,14 @@
 //! The compiler flags that change the meaning of preprocessed C.
 
+use super::source::Source;
+
 /// What the user's command line says about the meaning of the text.
 #[derive(Clone, Debug, Default)]
 pub struct Dialect {
     /// Flags as the user's compiler takes them. Those that do not change the meaning of preprocessed C are ignored.
     pub arguments: Vec<String>,
+    /// Whether a complex product may be NaN where C makes it infinite, unless a pragma asks for strict arithmetic.
+    pub relaxed_floats: bool,
 }
 
 /// The starts of the flags that clang takes as gcc does.
@@ -36,7 +40,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(dialect: &Dialect) -> Self {
+    pub fn new(dialect: &Dialect, source: &Source) -> Self {
         let flags = || dialect.arguments.iter().map(String::as_str);
         let among = |starts: &'static str| flags().filter(move |flag| starts.split(' ').any(|s| flag.starts_with(s)));
         let switch = |on: &[&str], off: &[&str]| {
@@ -58,7 +62,7 @@ impl Settings {
             plain_complex_products: switch(
                 &["-fcx-limited-range", "-fcx-fortran-rules", "-ffast-math"],
                 &["-fno-cx-limited-range", "-fno-cx-fortran-rules", "-fno-fast-math"],
-            ),
+            ) || dialect.relaxed_floats && !source.asks_for_strict_floats(),
             builtins: !switch(&["-fno-builtin"], &["-fbuiltin"]) && !switch(&["-ffreestanding"], &["-fhosted"]),
             is_strict_c89: among("-std= -ansi").next_back().is_some_and(|last| {
                 ["-ansi", "-std=c89", "-std=c90", "-std=iso9899:1990", "-std=iso9899:199409"].contains(&last)

@@ -28,7 +28,6 @@ pub use splice::KernelCall;
 
 use dialect::Settings;
 use names::Names;
-use pragma::Pragma;
 use sites::Sites;
 use source::Source;
 
@@ -68,7 +67,8 @@ pub struct Unit {
 pub fn parse(preprocessed: Vec<u8>, dialect: &Dialect) -> Result<Unit, Error> {
     // Lowering limits its own depth, but libclang recurses along chains of operators of any length.
     const STACK_BYTES: usize = 64 << 20;
-    let (source, settings) = (Source::new(preprocessed), Settings::new(dialect));
+    let source = Source::new(preprocessed);
+    let settings = Settings::new(dialect, &source);
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let lower::Output { program, names, sites } = lower::unit(&source, &settings)?;
         Ok(Unit { source, program, names, sites })
@@ -92,6 +92,6 @@ impl Unit {
 
     /// Whether a pragma anywhere in the file forbids contraction, or announces use of the floating-point environment.
     pub fn asks_for_strict_floats(&self) -> bool {
-        self.source.pragmas.iter().any(Pragma::asks_for_strict_floats)
+        self.source.asks_for_strict_floats()
     }
 }

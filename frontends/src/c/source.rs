@@ -79,6 +79,10 @@ impl Source {
             .take_while(|&position| position < self.tokens.len())
     }
 
+    pub fn asks_for_strict_floats(&self) -> bool {
+        self.pragmas.iter().any(Pragma::asks_for_strict_floats)
+    }
+
     /// The pragmas between the token at an offset and the one before it.
     pub fn pragmas_before(&self, offset: usize) -> &[Pragma] {
         let previous = self.tokens[..self.position(offset)].last().map_or(0, |token| token.span.end);

@@ -1,7 +1,7 @@
 //! Inserts the calls of kernels into the preprocessed text, keeping every line where it was.
 
 use raise_scop::program::Region;
-use raise_scop::{Expr, Slot, Source, Type, VarId};
+use raise_scop::{Cause, Expr, Remark, Slot, Source, Type, VarId};
 
 use super::names::{Form, Spelling};
 use super::{Error, Unit, gate};
@@ -17,9 +17,20 @@ pub struct KernelCall<'a> {
 }
 
 impl Unit {
+    /// Whether every variable that a call needs can be named where its region starts. One from another function may not.
+    pub fn can_call(&self, call: &KernelCall) -> Result<(), Remark> {
+        self.attempt(call).map(drop).map_err(|error| {
+            let cause = match error {
+                Error::Splice(reason) => Cause::Unsupported(format!("a nest for which {reason}")),
+                other => Cause::Failed(other.to_string()),
+            };
+            Remark { span: call.region.span, cause }
+        })
+    }
+
     /// The preprocessed text, in which each region runs only if its gate is shut or its kernel declines.
     ///
-    /// It is an error if regions overlap, or if a call needs a variable that cannot be named where its region starts.
+    /// It is an error if regions overlap, or if [`Self::can_call`] refuses a call.
     pub fn splice(&self, calls: &[KernelCall]) -> Result<Vec<u8>, Error> {
         let mut calls: Vec<_> = calls.iter().collect();
         calls.sort_by_key(|call| call.region.span);
@@ -102,7 +113,7 @@ impl Unit {
     }
 
     fn spelling(&self, variable: VarId, offset: usize) -> Result<&Spelling, Error> {
-        self.names.at(variable, offset).ok_or_else(|| self.unusable(variable, "is hidden or not yet declared there"))
+        self.names.at(variable, offset).ok_or_else(|| self.unusable(variable, "is not in scope"))
     }
 
     fn unusable(&self, variable: VarId, reason: &str) -> Error {

@@ -16,7 +16,8 @@ use raise_frontends::c::{self, Dialect, Unit};
 const COMPILERS: [&str; 2] = ["gcc", "clang-22"];
 
 fn parse(text: impl Into<Vec<u8>>, flags: &str) -> Unit {
-    c::parse(text.into(), &Dialect { arguments: flags.split_whitespace().map(Into::into).collect() }).unwrap()
+    let arguments = flags.split_whitespace().map(Into::into).collect();
+    c::parse(text.into(), &Dialect { arguments, relaxed_floats: flags.contains("--fp=relaxed") }).unwrap()
 }
 
 /// The body of the function `f`.

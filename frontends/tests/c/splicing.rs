@@ -210,8 +210,11 @@ fn a_call_that_would_be_wrong_is_refused() {
         unit.splice(&calls.collect_vec()).unwrap_err().to_string().split_once(": ").unwrap().1.to_owned()
     };
     let both = Region { function: 1, span: Span { start: first.span.start, end: second.span.end } };
-    assert_eq!(error(&[&first], &["g"]), "`g` is hidden or not yet declared there");
-    assert_eq!(error(&[&first], &["late"]), "`late` is hidden or not yet declared there");
+    assert_eq!(error(&[&first], &["g"]), "`g` is not in scope");
+    assert_eq!(error(&[&first], &["late"]), "`late` is not in scope");
+    let call = KernelCall { region: &first, symbol: "kernel", slots: &slots(&unit, &["g"]), gate: &Expr::truth(true) };
+    assert_eq!(unit.can_call(&call).unwrap_err().span, first.span);
+    assert_eq!(unit.can_call(&KernelCall { slots: &slots(&unit, &["n"]), ..call }), Ok(()));
     assert_eq!(error(&[&first, &first], &[]), "its region overlaps another");
     assert_eq!(error(&[&both], &[]), "its region is not a run of sites");
 }

@@ -42,6 +42,15 @@ impl Named<'_> {
     }
 }
 
+/// Leaves a nest as written if the source cannot pass its kernel what that needs.
+fn callable(unit: &Unit, outcome: Outcome) -> Outcome {
+    let Outcome::Planned(planned) = &outcome else { return outcome };
+    match unit.can_call(&Named { planned, symbol: String::new(), origin: String::new() }.call()) {
+        Ok(()) => outcome,
+        Err(remark) => Outcome::Left { function: planned.region.function, span: planned.region.span, remark },
+    }
+}
+
 impl Analysis {
     pub fn of_file(host: Host, path: &Path, options: Options) -> Result<Self, Error> {
         let dash = Path::new("-");
@@ -55,12 +64,12 @@ impl Analysis {
 
     pub fn new(host: Host, preprocessed: Vec<u8>, options: Options) -> Result<Self, Error> {
         host.check_pragmas(&preprocessed)?;
-        let unit = c::parse(preprocessed.clone(), &host.dialect())?;
-        let strict =
-            options.fp == Fp::Strict || host.invocation.asks_for_strict_floats() || unit.asks_for_strict_floats();
-        let mode = if strict { FloatMode::Strict } else { FloatMode::Relaxed };
+        let strict = options.fp == Fp::Strict || host.invocation.asks_for_strict_floats();
+        let unit = c::parse(preprocessed.clone(), &host.dialect(!strict))?;
+        let mode = if strict || unit.asks_for_strict_floats() { FloatMode::Strict } else { FloatMode::Relaxed };
         let options = raise_passes::Options { float_mode: mode, always: options.always };
-        let outcomes = raise_passes::optimise(unit.program(), options);
+        let outcomes =
+            raise_passes::optimise(unit.program(), options).into_iter().map(|it| callable(&unit, it)).collect();
         Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, outcomes })
     }
 

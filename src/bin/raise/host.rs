@@ -85,13 +85,22 @@ impl Host {
         self.defines("__clang__")
     }
 
-    pub fn dialect(&self) -> Dialect {
+    pub fn dialect(&self, relaxed_floats: bool) -> Dialect {
         let given = self.invocation.flags(&[]).filter_map(|flag| flag.to_str());
         let implied = [
             self.defines("__CHAR_UNSIGNED__").then_some("-funsigned-char"),
             (self.defines("__PIC__") && !self.defines("__PIE__")).then_some("-fPIC"),
         ];
-        Dialect { arguments: given.chain(implied.into_iter().flatten()).map(str::to_owned).collect() }
+        let default = self.is_clang().then_some("-fno-semantic-interposition");
+        Dialect {
+            arguments: default
+                .into_iter()
+                .chain(given)
+                .chain(implied.into_iter().flatten())
+                .map(str::to_owned)
+                .collect(),
+            relaxed_floats,
+        }
     }
 
     /// The one instruction set that the flags promise, or else all that they do not forbid.

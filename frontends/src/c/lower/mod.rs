@@ -160,7 +160,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn new_variable(&mut self, name: &str, ty: Option<Type>, shared: bool) -> VarId {
-        self.output.program.variables.push(Variable { name: name.into(), ty, shared });
+        let size = ty.map(|ty| ty.size().into());
+        self.output.program.variables.push(Variable { name: name.into(), ty, shared, size });
         VarId(self.output.program.variables.len() - 1)
     }
 
