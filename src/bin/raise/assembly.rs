@@ -37,7 +37,7 @@ fn adapt(assembly: &str, scope: Scope) -> Vec<String> {
     let global: HashSet<_> = named_by(&[".globl"]).collect();
     let labels = lines().filter_map(|(head, rest)| head.strip_suffix(':').or(rest.starts_with('=').then_some(head)));
     let private: HashSet<_> =
-        labels.chain(named_by(&[".comm", ".set"])).filter(|name| !global.contains(name)).collect();
+        labels.chain(named_by(&[".comm", ".set", ".weak"])).filter(|name| !global.contains(name)).collect();
     // No name in C has a dot, and no compiler's label ends like this.
     let suffix = if scope == Scope::Object { ".kernel" } else { ".runtime" };
 
@@ -48,6 +48,8 @@ fn adapt(assembly: &str, scope: Scope) -> Vec<String> {
         match (head, scope) {
             (".file" | ".ident" | ".att_syntax" | ".hidden", _) | (".globl", Scope::Object) => {}
             (".section", _) if operands.contains(".note.GNU-stack") => {}
+            // `.weak` would weaken the user's own references to the name as well.
+            (".weak", _) => adapted.push(format!(".weakref {}, {operands}", renamed())),
             (".globl", Scope::Link) => adapted.extend([format!(".weak {operands}"), format!(".hidden {operands}")]),
             (".section", Scope::Link) => adapted.push(section_in_group(operands)),
             (".text" | ".data" | ".bss", Scope::Link) => adapted.push(section_in_group(head)),
