@@ -9,7 +9,7 @@ BUILT := $(CARGO_TARGET_DIR)/release
 ARCHIVE := raise-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-x86_64-linux
 SCRIPTS := .ci/run examples/compare vendor/cargo vendor/install
 
-.PHONY: build demo test lint install dist clean
+.PHONY: build demo test fuzz lint install dist clean
 .NOTPARALLEL:
 
 build:
@@ -23,6 +23,13 @@ demo: build
 test:
 	@vendor/install run build test
 	$(CARGO) test $(EVERYTHING) --no-fail-fast
+
+# Each run has a new seed, which it prints. tests/generated/main.rs lists the variables.
+fuzz: export FUZZ_COUNT ?= 10000
+fuzz: export FUZZ_SEED ?= $(shell date +%s)
+fuzz:
+	@vendor/install run build test
+	$(CARGO) test $(EVERYTHING) --test generated -- --nocapture
 
 lint:
 	@vendor/install run build lint

@@ -1,0 +1,26 @@
+//! What nests compute.
+
+mod arbitrary;
+mod products;
+mod stencils;
+
+use crate::builder::Builder;
+use crate::choices::Choices;
+use crate::tree::Nest;
+
+type Recipe = fn(&mut Builder);
+
+pub fn nest(name: String, choices: &mut Choices, exact: bool) -> Nest {
+    let recipes: [(usize, Recipe); 6] = [
+        (10, products::single),
+        (1, products::chain),
+        (1, products::in_place),
+        (2, stencils::time_loop),
+        (5, arbitrary::loops),
+        (1, arbitrary::rows_with_scratch),
+    ];
+    let recipe = choices.weighted("recipe", &recipes);
+    let mut builder = Builder::new(name, choices, exact);
+    recipe(&mut builder);
+    builder.finish()
+}
