@@ -116,7 +116,10 @@ impl<'c> Builder<'c> {
 
     /// Starts any operation, as in `b.op("arith.negf").operands(&[x]).value(ty)`.
     pub fn op(self, name: &str) -> Pending<'c> {
-        Pending { builder: self, state: OperationBuilder::new(name, self.location) }
+        // The state keeps a pointer to the name, so the context must own it.
+        let name = Identifier::new(self.context, name);
+        let state = OperationBuilder::new(name.as_string_ref().as_str().unwrap_or_default(), self.location);
+        Pending { builder: self, state }
     }
 
     pub fn insert(self, operation: Operation<'c>) -> Op<'c> {
