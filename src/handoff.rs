@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use clap::Args;
+use raise_frontends::c::candidate_nests;
 
 use crate::compiler::Compiler;
 use crate::invocation::Invocation;
@@ -17,12 +18,22 @@ pub const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Args, Clone, Copy, Debug)]
 pub struct Budget {
-    /// The longest that optimising one file may take
+    /// The longest that optimising one file may take, for every 20 loop nests in it
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     time_limit: u32,
     /// The most memory that optimising one file may take
     #[arg(long, value_name = "MIB", default_value_t = 4096)]
     memory_limit: u32,
+}
+
+impl Budget {
+    fn seconds(self, nests: usize) -> u64 {
+        u64::from(self.time_limit) * nests.div_ceil(20).max(1) as u64
+    }
+
+    fn bytes(self) -> u64 {
+        (u64::from(self.memory_limit) << 20) + STACK_BYTES as u64
+    }
 }
 
 /// A whole optimised file, for the user's compiler.
@@ -51,12 +62,12 @@ pub fn optimise(
     preprocessed: &[u8],
     compiler: &Compiler,
     invocation: &Invocation,
-    options: Options,
+    options: &Options,
     budget: Budget,
 ) -> Result<Option<Spliced>, Error> {
     let mut command = Command::new(files::sibling("raise")?);
     command.arg(SUBCOMMAND).args(options.words()).arg(&compiler.program).args(&compiler.prefix);
     command.arg("--").args(invocation.flags(&[]));
-    let bytes = (u64::from(budget.memory_limit) << 20) + STACK_BYTES as u64;
-    Ok(Spliced::decode(&process::capture_within(&mut command, preprocessed, budget.time_limit.into(), bytes)?))
+    let (seconds, bytes) = (budget.seconds(candidate_nests(preprocessed)), budget.bytes());
+    Ok(Spliced::decode(&process::capture_within(&mut command, preprocessed, seconds, bytes)?))
 }

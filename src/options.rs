@@ -1,8 +1,9 @@
 //! The options that every command takes.
 
 use clap::{Args, ValueEnum};
+use glob::Pattern;
 
-#[derive(Args, Clone, Copy, Debug)]
+#[derive(Args, Clone, Debug)]
 pub struct Options {
     /// Which floating-point rewrites are allowed
     #[arg(long, value_name = "MODE", default_value = "relaxed")]
@@ -10,6 +11,8 @@ pub struct Options {
     /// Use a kernel for every nest that can have one, at every size, even where it gains nothing
     #[arg(long)]
     pub always: bool,
+    #[command(flatten)]
+    pub filter: Filter,
     /// Which BLAS library kernels may call; both choices use generated code
     #[arg(long, value_name = "LIBRARY", default_value = "auto")]
     blas: Blas,
@@ -19,6 +22,16 @@ pub struct Options {
     /// What reads the C
     #[arg(long, default_value = "clang")]
     frontend: Frontend,
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct Filter {
+    /// Optimise only the functions whose names match, such as 'gemm_*,solve'
+    #[arg(long, value_name = "GLOBS", value_delimiter = ',')]
+    only: Vec<Pattern>,
+    /// Leave the functions whose names match as they are written
+    #[arg(long, value_name = "GLOBS", value_delimiter = ',')]
+    skip: Vec<Pattern>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -47,7 +60,25 @@ enum Frontend {
 
 impl Options {
     /// The same options, for the command line of another of our programs.
-    pub fn words(&self) -> impl Iterator<Item = &'static str> {
-        [(self.fp == Fp::Strict).then_some("--fp=strict"), self.always.then_some("--always")].into_iter().flatten()
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let switches = [(self.fp == Fp::Strict).then_some("--fp=strict"), self.always.then_some("--always")];
+        let only = self.filter.only.iter().map(|glob| format!("--only={glob}"));
+        let skip = self.filter.skip.iter().map(|glob| format!("--skip={glob}"));
+        switches.into_iter().flatten().map(str::to_owned).chain(only).chain(skip)
+    }
+}
+
+impl Filter {
+    pub fn skips(&self, function: &str) -> bool {
+        self.skip.iter().any(|glob| glob.matches(function))
+    }
+
+    /// Why the nests of a function must stay as written, if they must.
+    pub fn objection(&self, function: &str) -> Option<String> {
+        if self.skips(function) {
+            return Some(format!("`--skip` matches `{function}`"));
+        }
+        let is_omitted = !self.only.is_empty() && !self.only.iter().any(|glob| glob.matches(function));
+        is_omitted.then(|| format!("`--only` does not match `{function}`"))
     }
 }

@@ -1,12 +1,11 @@
 //! One command that compiles C: the real run, and then the faster output.
 
 use std::io::{self, Read};
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs};
+use std::{env, fs, panic};
 
-use raise_frontends::c::may_have_nests;
+use raise_frontends::c::candidate_nests;
 
 use super::Settings;
 use crate::compiler::Compiler;
@@ -68,8 +67,8 @@ impl Build<'_> {
 
     fn examine<'a>(&self, source: Source<'a>, stdin: &[u8]) -> Option<Candidate<'a>> {
         let examined = self.compiler.preprocess(self.invocation, source.path, stdin).and_then(|text| {
-            let promising = panic::catch_unwind(AssertUnwindSafe(|| may_have_nests(&text)));
-            Ok(promising.map_err(|_| Error::Panicked)?.then_some(text))
+            let promising = panic::catch_unwind(|| candidate_nests(&text) > 0);
+            Ok((promising.map_err(|_| Error::Panicked)? || self.settings.options.always).then_some(text))
         });
         Some(Candidate { source, preprocessed: examined.transpose()? })
     }
@@ -101,8 +100,8 @@ impl Build<'_> {
 
     /// The optimised object or assembly, if the source gets any kernel.
     fn compile(&self, source: Source, preprocessed: &[u8], scratch: &Path) -> Result<Option<PathBuf>, Error> {
-        let &Settings { options, budget } = self.settings;
-        let Some(code) = handoff::optimise(preprocessed, self.compiler, self.invocation, options, budget)? else {
+        let Settings { options, budget } = self.settings;
+        let Some(code) = handoff::optimise(preprocessed, self.compiler, self.invocation, options, *budget)? else {
             return Ok(None);
         };
         let output = scratch.join(format!("{}.o", source.position));

@@ -4,6 +4,7 @@
 //! If it succeeds, we try to replace its output with a faster one. If that goes wrong, a right output is in place.
 
 mod build;
+mod pragmas;
 
 use std::env;
 use std::ffi::OsString;
@@ -31,11 +32,25 @@ const PREFIX: &str = "--raise-";
 #[derive(Parser)]
 #[command(name = "raise-cc", version, no_binary_name = true, args_override_self = true)]
 #[command(override_usage = "raise-cc [COMPILER] [--raise-OPTION]... [ARGUMENT]...")]
-struct Settings {
+pub struct Settings {
     #[command(flatten)]
-    options: Options,
+    pub options: Options,
     #[command(flatten)]
     budget: Budget,
+}
+
+impl Settings {
+    /// Takes our options out of a command line. They override those in the environment.
+    pub fn take(words: &mut Vec<OsString>) -> Result<Self, Error> {
+        let ours = words.extract_if(.., |word| word.as_bytes().starts_with(PREFIX.as_bytes()));
+        let ours = compiler::words_of("RAISE_FLAGS")?.into_iter().chain(ours);
+        Ok(Self::parse_from(ours.map(|word| word.to_string_lossy().replacen(PREFIX, "--", 1))))
+    }
+}
+
+/// An option as the wrappers take it.
+pub fn spell(option: &str) -> String {
+    option.replacen("--", PREFIX, 1)
 }
 
 pub fn main(driver: Driver) -> ExitCode {
@@ -53,11 +68,8 @@ pub fn main(driver: Driver) -> ExitCode {
     })
 }
 
-fn run(driver: Driver, words: Vec<OsString>) -> Result<ExitCode, Error> {
-    let (ours, mut words): (Vec<_>, Vec<_>) =
-        words.into_iter().partition(|word| word.as_bytes().starts_with(PREFIX.as_bytes()));
-    let ours = compiler::words_of("RAISE_FLAGS")?.into_iter().chain(ours);
-    let settings = Settings::parse_from(ours.map(|word| word.to_string_lossy().replacen(PREFIX, "--", 1)));
+fn run(driver: Driver, mut words: Vec<OsString>) -> Result<ExitCode, Error> {
+    let settings = Settings::take(&mut words)?;
     let compiler = Compiler::choose(driver, &mut words)?;
     let mut invocation = Invocation::parse(&words);
     if settings.options.fp == Fp::Strict && !invocation.sources(compiler.driver()).is_empty() {
@@ -68,7 +80,7 @@ fn run(driver: Driver, words: Vec<OsString>) -> Result<ExitCode, Error> {
     }
 
     let mut command = compiler.command();
-    command.args(&words);
+    command.args(&words).args(pragmas::silencer(&compiler, &invocation));
     let mut sources = invocation.sources(compiler.driver());
     sources.retain(|source| !files::is_special(&invocation.output(source.position)));
     if sources.is_empty()

@@ -54,7 +54,7 @@ fn when_a_tool_is_missing() {
 #[test]
 fn a_file_without_nests_never_starts_the_optimiser() {
     let project = with_optimiser("exit 1");
-    project.write("plain.c", "#include <stdlib.h>\nint twice(int n) { return 2 * n; }\n");
+    project.write("plain.c", "#include <stdlib.h>\nvoid clear(int n, int *a) { while (n--) a[n] = 0; }\n");
     project.succeeds("bin/raise-cc -O2 -c plain.c");
 }
 

@@ -59,3 +59,20 @@ fn a_program_may_use_the_names_of_system_calls() {
         assert_eq!(project.kernels_run(&format!("raise-cc {host} -w -O2 names.c main.c")), 1);
     }
 }
+
+#[test]
+fn square_roots_need_no_library_without_errno() {
+    let project = Project::new();
+    project.write(
+        "roots.c",
+        "#include <math.h>
+         double x[9] = {4}; float y[9] = {9};
+         int main(int n, char **words) {
+           for (int i = 0; i < n; i++) x[i] = sqrt(x[i]), y[i] = sqrtf(y[i]);
+           return x[0] + y[0] != 5;
+         }",
+    );
+    for host in HOSTS {
+        assert_eq!(project.kernels_run(&format!("raise-cc {host} --raise-always -O2 -fno-math-errno roots.c")), 1);
+    }
+}

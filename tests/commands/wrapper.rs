@@ -203,3 +203,20 @@ fn flags_choose_the_instruction_sets() {
         assert_eq!(found, (ymm, zmm, dispatches), "{flags}");
     }
 }
+
+#[test]
+fn encodings_and_line_ends_change_no_byte() {
+    let project = Project::new();
+    let clean = format!("/* café */\n{}", include_str!("programs/product.c"));
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let latin_1: Vec<_> = clean.chars().map(|character| character as u8).collect();
+    for host in HOSTS {
+        let compile = |text: &[u8]| {
+            project.write("text.c", text);
+            project.succeeds(&format!("raise-cc {host} -O2 -mno-avx -S text.c -o -"))
+        };
+        let expected = compile(clean.as_bytes());
+        assert_contains(&expected, "__raise1");
+        assert!(compile(windows.as_bytes()) == expected && compile(&latin_1) == expected, "{host}");
+    }
+}

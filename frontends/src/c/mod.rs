@@ -12,6 +12,7 @@ mod masking;
 mod names;
 mod openmp;
 mod pragma;
+mod screen;
 mod sites;
 mod source;
 mod splice;
@@ -23,7 +24,7 @@ use raise_scop::program::Program;
 use thiserror::Error;
 
 pub use dialect::Dialect;
-pub use source::may_have_nests;
+pub use screen::candidate_nests;
 pub use splice::KernelCall;
 
 use dialect::Settings;

@@ -95,30 +95,6 @@ impl Source {
     }
 }
 
-/// Whether a function outside the system headers may have a loop. This takes far less time than parsing.
-pub fn may_have_nests(preprocessed: &[u8]) -> bool {
-    let spelling = |token: Token| &preprocessed[token.span.start..token.span.end];
-    // A system header's macro is marked as system text, so what counts is where the outermost brace is.
-    let (mut in_system_text, mut in_system_braces, mut depth) = (false, false, 0usize);
-    for token in Lexer::new(preprocessed) {
-        match token.kind {
-            TokenKind::Directive => {
-                in_system_text = Marker::parse(preprocessed, token.span).map_or(in_system_text, |new| new.is_system);
-            }
-            TokenKind::Mark(b'{') => {
-                in_system_braces = if depth == 0 { in_system_text } else { in_system_braces };
-                depth += 1;
-            }
-            TokenKind::Mark(b'}') => depth = depth.saturating_sub(1),
-            TokenKind::Word if !in_system_braces && starts_loop(spelling(token), &preprocessed[token.span.end..]) => {
-                return true;
-            }
-            _ => {}
-        }
-    }
-    false
-}
-
 /// Whether a word heads a loop, or ends a `do` loop other than a macro's `do ... while (0)`.
 pub fn starts_loop(word: &[u8], rest: &[u8]) -> bool {
     let next = || rest.iter().filter(|byte| !byte.is_ascii_whitespace()).take(3);

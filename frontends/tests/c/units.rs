@@ -118,15 +118,6 @@ fn marks_and_requests_for_strict_floats_are_found() {
 }
 
 #[test]
-fn files_without_loops_are_told_by_their_tokens() {
-    let has = |text: &str| c::may_have_nests(text.as_bytes());
-    assert!(has(CLEAR));
-    assert!(!has("void f(void) { do g(\"for\"); while (0); }"));
-    assert!(!has(&format!("# 1 \"s.h\" 1 3\n{CLEAR}\n# 2 \"a.c\" 2\nint format;")));
-    assert!(has("void f(void) {\n# 1 \"a.c\" 3\nfor (;;);\n# 1 \"a.c\"\n}"));
-}
-
-#[test]
 fn the_library_is_release_22() {
     assert!(c::libclang_version().unwrap().contains("version 22."));
 }

@@ -10,8 +10,12 @@ use raise_codegen::{Kernel, Target};
 use raise_frontends::c::{self, KernelCall, Unit};
 use raise_passes::{FloatMode, Outcome, Planned};
 
+use crate::filter::{self, Excluded};
 use crate::host::Host;
 use crate::{Error, assembly, clang};
+
+/// Bounds the memory of MLIR and LLVM, and keeps their time linear in the size of the file.
+const KERNELS_PER_MODULE: usize = 32;
 
 pub struct Analysis {
     pub host: Host,
@@ -21,6 +25,7 @@ pub struct Analysis {
     pub unit: Unit,
     pub mode: FloatMode,
     pub outcomes: Vec<Outcome>,
+    pub excluded: Vec<Excluded>,
 }
 
 /// A plan with the names that code generation needs.
@@ -67,10 +72,10 @@ impl Analysis {
         let strict = options.fp == Fp::Strict || host.invocation.asks_for_strict_floats();
         let unit = c::parse(preprocessed.clone(), &host.dialect(!strict))?;
         let mode = if strict || unit.asks_for_strict_floats() { FloatMode::Strict } else { FloatMode::Relaxed };
-        let options = raise_passes::Options { float_mode: mode, always: options.always };
-        let outcomes =
-            raise_passes::optimise(unit.program(), options).into_iter().map(|it| callable(&unit, it)).collect();
-        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, outcomes })
+        let passes = raise_passes::Options { float_mode: mode, always: options.always };
+        let (outcomes, excluded) = filter::optimise(unit.program(), &options.filter, passes);
+        let outcomes = outcomes.into_iter().map(|it| callable(&unit, it)).collect();
+        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, outcomes, excluded })
     }
 
     pub fn changes_the_code(&self) -> bool {
@@ -89,17 +94,27 @@ impl Analysis {
     }
 
     pub fn llvm_ir(&self) -> Result<String, Error> {
+        self.lower(&self.profitable(), &self.target())
+    }
+
+    fn target(&self) -> Target {
         let cpu = self.host.invocation.last(&["-march="]).and_then(clang::processor);
-        let target = Target { versions: self.host.versions(), cpu };
-        let profitable = self.profitable();
-        Ok(raise_codegen::llvm_ir(&profitable.iter().map(Named::kernel).collect::<Vec<_>>(), self.mode, &target)?)
+        Target { versions: self.host.versions(), cpu }
+    }
+
+    fn lower(&self, plans: &[Named], target: &Target) -> Result<String, Error> {
+        let ir = raise_codegen::llvm_ir(&plans.iter().map(Named::kernel).collect::<Vec<_>>(), self.mode, target)?;
+        Ok(if self.host.mathematics_sets_errno() { ir } else { clang::define_square_roots(&ir) })
     }
 
     pub fn splice(&self) -> Result<Spliced, Error> {
         let profitable = self.profitable();
         let mut text = self.unit.splice(&profitable.iter().map(Named::call).collect::<Vec<_>>())?;
         if !profitable.is_empty() {
-            text.extend(assembly::statement(&clang::assembly(&self.llvm_ir()?, self.mode)?).bytes());
+            let target = self.target();
+            let compile = |plans| Ok::<_, Error>(clang::assembly(&self.lower(plans, &target)?, self.mode)?);
+            let modules: Vec<_> = profitable.chunks(KERNELS_PER_MODULE).map(compile).collect::<Result<_, _>>()?;
+            text.extend(assembly::statement(&modules).bytes());
         }
         let flags = [
             (self.mode == FloatMode::Strict).then_some("-ffp-contract=off"),

@@ -19,16 +19,18 @@ enum Scope {
     Link,
 }
 
-/// C that defines the kernels in this assembly from LLVM, and the runtime.
-pub fn statement(kernels: &str) -> String {
-    let lines = adapt(kernels, Scope::Object).into_iter().chain(adapt(RUNTIME, Scope::Link));
+/// C that defines the kernels in these assembly files from LLVM, and the runtime.
+pub fn statement(modules: &[String]) -> String {
+    // No name in C has a dot, and no compiler's label ends like these.
+    let kernels = modules.iter().zip(1..).flat_map(|(text, n)| adapt(text, Scope::Object, &format!(".kernel{n}")));
+    let lines = kernels.chain(adapt(RUNTIME, Scope::Link, ".runtime"));
     let escape = |line: String| line.replace('\\', r"\\").replace('"', r#"\""#).replace('?', r"\?");
     let literals = lines.format_with("\n", |line, put| put(&format_args!(r#""{}\n""#, escape(line))));
     format!("\n__asm__(\n\".pushsection .text\\n\"\n{literals}\n\".popsection\");\n")
 }
 
-/// Makes a whole assembly file fit to be part of another.
-fn adapt(assembly: &str, scope: Scope) -> Vec<String> {
+/// Makes a whole assembly file fit to be part of another. Its private names get the suffix.
+fn adapt(assembly: &str, scope: Scope, suffix: &str) -> Vec<String> {
     let assembly = unquote_names(assembly);
     let lines = || assembly.lines().map(str::trim).filter(|line| !line.is_empty()).map(split_line);
     let named_by = |directives: &'static [&str]| {
@@ -38,8 +40,6 @@ fn adapt(assembly: &str, scope: Scope) -> Vec<String> {
     let labels = lines().filter_map(|(head, rest)| head.strip_suffix(':').or(rest.starts_with('=').then_some(head)));
     let private: HashSet<_> =
         labels.chain(named_by(&[".comm", ".set", ".weak"])).filter(|name| !global.contains(name)).collect();
-    // No name in C has a dot, and no compiler's label ends like this.
-    let suffix = if scope == Scope::Object { ".kernel" } else { ".runtime" };
 
     let (mut adapted, mut at_entry) = (Vec::new(), false);
     for (head, operands) in lines() {

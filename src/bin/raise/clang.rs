@@ -27,6 +27,19 @@ pub fn processor(march: &str) -> Option<String> {
     Some(name.to_owned())
 }
 
+/// Makes `sqrt` one instruction, as it is without `errno`. Such a program may not link the mathematics library at all.
+pub fn define_square_roots(ir: &str) -> String {
+    let define = |line: &str| {
+        let declared = line.strip_prefix("declare extern_weak ")?;
+        let (ty, name, suffix) = [("double", "sqrt", "f64"), ("float", "sqrtf", "f32")]
+            .into_iter()
+            .find(|(ty, name, _)| declared.starts_with(&format!("{ty} @{name}(")))?;
+        let body = format!("  %root = call {ty} @llvm.sqrt.{suffix}({ty} %x)\n  ret {ty} %root");
+        Some(format!("define internal {ty} @{name}({ty} %x) alwaysinline {{\n{body}\n}}\n"))
+    };
+    ir.split_inclusive('\n').map(|line| define(line).unwrap_or_else(|| line.to_owned())).collect()
+}
+
 /// Assembly that the GNU assembler accepts too.
 pub fn assembly(ir: &str, mode: FloatMode) -> Result<String, Error> {
     let mut command = Command::new(find()?);

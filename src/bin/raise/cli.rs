@@ -10,6 +10,8 @@ use raise::handoff;
 use raise::invocation::{Argument, Invocation};
 use raise::options::Options;
 
+use crate::explain::project;
+
 const COMPILER_FLAGS: &str = "Compiler flags such as -I, -D, -U, -include, -std and -march may appear anywhere. They \
                               go to $RAISE_CC, or cc, which preprocesses the file.";
 
@@ -40,8 +42,8 @@ pub enum Subcommand {
     /// Show what becomes of each loop nest, and why
     #[command(after_help = COMPILER_FLAGS)]
     Explain {
-        /// The C file, or - for standard input
-        #[arg(value_name = "FILE.c")]
+        /// The C file, - for standard input, or a compile_commands.json or its folder for a whole project
+        #[arg(value_name = "FILE")]
         file: PathBuf,
         /// Print JSON
         #[arg(long)]
@@ -51,6 +53,8 @@ pub enum Subcommand {
     },
     /// Check the compilers, the libraries and the machine
     Doctor,
+    #[command(name = project::SUBCOMMAND, hide = true)]
+    ExplainEntry { file: PathBuf },
     #[command(name = handoff::SUBCOMMAND, hide = true)]
     Splice {
         #[command(flatten)]

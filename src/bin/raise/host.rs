@@ -81,6 +81,10 @@ impl Host {
         }
     }
 
+    pub fn mathematics_sets_errno(&self) -> bool {
+        !self.defines("__NO_MATH_ERRNO__")
+    }
+
     pub fn is_clang(&self) -> bool {
         self.defines("__clang__")
     }

@@ -6,6 +6,7 @@ mod clang;
 mod cli;
 mod doctor;
 mod explain;
+mod filter;
 mod host;
 
 use std::ffi::OsString;
@@ -37,6 +38,10 @@ enum Error {
     /// Holds the compiler's messages, which say where.
     #[error("`{}` does not compile", path.display())]
     InvalidSource { path: PathBuf, messages: String },
+    #[error("`{}` is not a compilation database: {source}", path.display())]
+    InvalidDatabase { path: PathBuf, source: serde_json::Error },
+    #[error("some files could not be analysed")]
+    Incomplete,
     #[error("something that raise needs does not work")]
     Unhealthy,
 }
@@ -69,10 +74,14 @@ fn run(cli: Cli, flags: Vec<OsString>) -> Result<(), Error> {
     match cli.subcommand {
         None => emit(&cli.file.unwrap_or_default(), cli.emit, cli.output.as_deref(), cli.options, flags),
         Some(Subcommand::Explain { file, json, options }) => {
+            if let Some(database) = explain::project::find(&file) {
+                return explain::project::print(&database, &options, &flags, json);
+            }
             let (compiler, invocation) = choose_compiler(flags)?;
             let analysed = Host::probe(compiler, invocation).and_then(|host| Analysis::of_file(host, &file, options));
             explain::print(&file, analysed, json)
         }
+        Some(Subcommand::ExplainEntry { file }) => explain::project::print_entry(&file, flags),
         Some(Subcommand::Doctor) => doctor::run(),
         Some(Subcommand::Splice { options, program, prefix }) => {
             splice(Compiler { program, prefix }, Invocation::parse(&flags), options)

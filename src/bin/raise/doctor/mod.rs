@@ -122,7 +122,7 @@ fn build(mut compiler: Command, source: &str, scratch: &Path) -> Result<Command,
 }
 
 fn machine(scratch: &Path) -> Result<String, raise::Error> {
-    first_line(&mut build(compiler()?.command(), &format!("{MACHINE}{}", assembly::statement("")), scratch)?)
+    first_line(&mut build(compiler()?.command(), &format!("{MACHINE}{}", assembly::statement(&[])), scratch)?)
 }
 
 fn product(scratch: &Path) -> Result<String, String> {

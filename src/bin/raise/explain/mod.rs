@@ -1,5 +1,6 @@
 //! `raise explain`: one report, shown as diagnostics or as JSON.
 
+pub mod project;
 mod render;
 mod report;
 mod source;
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use anstream::AutoStream;
 use raise::files;
+use serde::Serialize;
 
 use crate::Error;
 use crate::analysis::Analysis;
@@ -17,13 +19,17 @@ use report::Report;
 pub fn print(file: &Path, analysed: Result<Analysis, Error>, json: bool) -> Result<(), Error> {
     let report = match analysed {
         Ok(analysis) => Report::of(file, &analysis),
-        Err(Error::StepAside(reason)) => Report::stepping_aside(file, &reason),
+        Err(Error::StepAside(reason)) => Report::stepping_aside(file, reason),
         Err(error) => return Err(error),
     };
+    show(&report, json, render::report)
+}
+
+fn show<T: Serialize>(report: &T, json: bool, render: fn(&T) -> String) -> Result<(), Error> {
     let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&std::io::stdout()));
     let written = match json {
-        true => serde_json::to_writer_pretty(&mut text, &report).map_err(Into::into),
-        false => text.write_all(render::report(&report).as_bytes()),
+        true => serde_json::to_writer_pretty(&mut text, report).map_err(Into::into),
+        false => text.write_all(render(report).as_bytes()),
     };
     written.and_then(|()| writeln!(text)).map_err(raise::Error::io("write", "/dev/stdout"))?;
     Ok(files::print(&text.into_inner())?)

@@ -17,8 +17,8 @@ fn summary(report: &Report) -> String {
     if let Some(reason) = &report.steps_aside {
         return format!("raise-cc steps aside and compiles {file} as written, because {reason}");
     }
-    let optimised = report.nests.iter().filter(|nest| matches!(nest.outcome, Fate::Raised | Fate::Loops)).count();
-    let fp = report.fp.unwrap_or_default();
+    let optimised = report.nests.iter().filter(|nest| nest.is_optimised()).count();
+    let fp = report.fp.as_deref().unwrap_or_default();
     match report.nests.len() {
         0 => format!("{file} has no loop nests"),
         1 => format!("{file}: {optimised} of 1 loop nest optimised, with {fp} floating point"),
@@ -43,9 +43,9 @@ fn nest(nest: &Nest) -> Group<'_> {
     let mut title = level.primary_title(title);
     let (mut labels, mut notes) = (Vec::new(), Vec::new());
     if let Some(remark) = &nest.remark {
-        title = title.id(remark.code);
+        title = title.id(&remark.code);
         labels.push((&remark.location, remark.message.as_str()));
-        notes.extend(remark.help.map(|help| Level::HELP.message(help)));
+        notes.extend(remark.help.as_ref().map(|help| Level::HELP.message(help)));
     } else {
         labels.extend(nest.operations.iter().map(|operation| (&operation.location, operation.description.as_str())));
         if nest.outcome == Fate::Raised && nest.loops {

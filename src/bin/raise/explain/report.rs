@@ -3,27 +3,30 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use raise::invocation::StepAside;
 use raise_passes::plan::{self, Node, Plan, Step};
 use raise_passes::{FloatMode, Outcome};
 use raise_scop::{ExprKind, Span};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::source::{Place, Sources};
 use crate::analysis::Analysis;
+use crate::filter::Excluded;
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Report {
     pub file: String,
     /// Absent if the file was not analysed.
-    pub fp: Option<&'static str>,
+    pub fp: Option<String>,
     /// Why `raise-cc` would compile the whole file as written.
     pub steps_aside: Option<String>,
     pub nests: Vec<Nest>,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Nest {
+    /// In the preprocessed text.
+    #[serde(skip)]
+    offset: usize,
     pub function: String,
     pub location: Place,
     pub outcome: Fate,
@@ -40,7 +43,7 @@ pub struct Nest {
     pub remark: Option<Remark>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Fate {
     /// A kernel with at least one operation.
@@ -52,23 +55,23 @@ pub enum Fate {
     Left,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Operation {
     pub tactic: String,
     pub description: String,
     pub location: Place,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Remark {
-    pub code: &'static str,
+    pub code: String,
     pub message: String,
-    pub help: Option<&'static str>,
+    pub help: Option<String>,
     pub location: Place,
 }
 
 impl Report {
-    pub fn stepping_aside(file: &Path, reason: &StepAside) -> Self {
+    pub fn stepping_aside(file: &Path, reason: impl ToString) -> Self {
         Self { file: file.display().to_string(), fp: None, steps_aside: Some(reason.to_string()), nests: Vec::new() }
     }
 
@@ -81,20 +84,40 @@ impl Report {
                 Nest::planned(name(planned.region.function), planned.region.span, &planned.plan, &mut sources)
             }
         });
-        let fp = Some(if analysis.mode == FloatMode::Strict { "strict" } else { "relaxed" });
-        Self { file: file.display().to_string(), fp, steps_aside: None, nests: nests.collect() }
+        let mut nests: Vec<_> = nests.collect();
+        for Excluded { function, span, reason } in &analysis.excluded {
+            let mut nest = Nest::left(name(*function), *span, None, &mut sources);
+            let location = nest.location.clone();
+            nest.remark = Some(Remark { code: "filter".into(), message: reason.clone(), help: None, location });
+            nests.push(nest);
+        }
+        nests.sort_by_key(|nest| nest.offset);
+        let fp = Some(if analysis.mode == FloatMode::Strict { "strict" } else { "relaxed" }.into());
+        Self { file: file.display().to_string(), fp, steps_aside: None, nests }
+    }
+
+    pub fn places(&mut self) -> impl Iterator<Item = &mut Place> {
+        self.nests.iter_mut().flat_map(|Nest { location, operations, remark, .. }| {
+            let operations = operations.iter_mut().map(|operation| &mut operation.location);
+            operations.chain([location]).chain(remark.as_mut().map(|remark| &mut remark.location))
+        })
     }
 }
 
 impl Nest {
+    pub fn is_optimised(&self) -> bool {
+        matches!(self.outcome, Fate::Raised | Fate::Loops)
+    }
+
     fn left(function: String, span: Span, remark: Option<&raise_scop::Remark>, sources: &mut Sources) -> Self {
         let remark = remark.map(|raise_scop::Remark { span, cause }| Remark {
-            code: cause.code(),
+            code: cause.code().into(),
             message: cause.to_string(),
-            help: cause.help(),
+            help: cause.help().map(Into::into),
             location: sources.place(*span),
         });
         Self {
+            offset: span.start,
             function,
             location: sources.place(span),
             outcome: Fate::Left,

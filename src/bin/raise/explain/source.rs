@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use raise_scop::Span;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::analysis::Analysis;
 
 /// A range in a user's file. Lines and columns count from 1, columns count characters, and the end is exclusive.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Place {
     pub file: String,
     pub line: usize,
@@ -26,7 +26,7 @@ pub struct Place {
 
 #[derive(Clone)]
 pub struct Excerpt {
-    pub file: Rc<Text>,
+    pub file: Arc<Text>,
     /// The bytes to underline: the part of the range that is on its first line.
     pub range: Range<usize>,
 }
@@ -64,12 +64,12 @@ impl Text {
 
 pub struct Sources<'a> {
     analysis: &'a Analysis,
-    files: HashMap<PathBuf, Option<Rc<Text>>>,
+    files: HashMap<PathBuf, Option<Arc<Text>>>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(analysis: &'a Analysis) -> Self {
-        let stdin = (PathBuf::from("<stdin>"), Some(Rc::new(Text::decode(&analysis.stdin))));
+        let stdin = (PathBuf::from("<stdin>"), Some(Arc::new(Text::decode(&analysis.stdin))));
         Self { analysis, files: HashMap::from([stdin]) }
     }
 
@@ -84,7 +84,7 @@ impl<'a> Sources<'a> {
             excerpt: None,
         };
         let read = |path: &Path| path.is_file().then(|| fs::read(path).ok()).flatten();
-        let file = self.files.entry(found.file).or_insert_with_key(|path| Some(Rc::new(Text::decode(&read(path)?))));
+        let file = self.files.entry(found.file).or_insert_with_key(|path| Some(Arc::new(Text::decode(&read(path)?))));
         if let Some(file) = file
             && let (Some((first, offset)), Some((last, _))) = (file.line(place.line), file.line(place.end_line))
         {
