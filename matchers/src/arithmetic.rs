@@ -11,15 +11,15 @@ type Indices = BTreeSet<usize>;
 /// A tactic whose indices have been given to counters.
 pub struct Binding<'a> {
     pub tactic: &'a Tactic,
-    /// The counter of each index.
-    pub counters: &'a [VarId],
+    /// The counters of each index.
+    pub counters: &'a [Vec<VarId>],
     pub target: &'a Element,
     pub algebra: Algebra,
 }
 
-/// A term that is added or subtracted, or a factor that multiplies or divides.
+/// An expression that multiplies or divides.
 #[derive(Clone)]
-struct Part {
+struct Factor {
     inverse: bool,
     expr: Expr,
 }
@@ -27,18 +27,20 @@ struct Part {
 impl Binding<'_> {
     /// The indices with which an expression varies.
     pub fn indices(&self, expr: &Expr) -> Indices {
-        expr.variables().filter_map(|variable| self.counters.iter().position(|counter| *counter == variable)).collect()
+        expr.variables()
+            .filter_map(|variable| self.counters.iter().position(|counters| counters.contains(&variable)))
+            .collect()
     }
 
     /// If `value` is the tactic's update of the target, an equivalent in which each operand is computed on its own.
     pub fn update(&self, value: &Expr) -> Option<Expr> {
         let sum = unconverted(value);
         let (mut products, mut rest) = (Vec::new(), Vec::new());
-        for term in terms(sum, false) {
-            if self.reads_target(&term.expr) {
-                rest.push(term);
+        for (subtracted, term) in sum.terms() {
+            if self.reads_target(term) {
+                rest.push((subtracted, term));
             } else {
-                products.push(Part { expr: self.product(&term.expr)?, ..term });
+                products.push((subtracted, self.product(term)?));
             }
         }
         if products.is_empty() {
@@ -46,11 +48,12 @@ impl Binding<'_> {
         }
         if !self.tactic.sums() {
             // Each element is written once, so it may be scaled or overwritten as well.
-            let is_scaled_target =
-                |term: &Part| term.expr.elements().all(|element| element == self.target || self.is_fixed(element));
+            let is_scaled_target = |(_, term): &(bool, &Expr)| {
+                term.elements().all(|element| element == self.target || self.is_fixed(element))
+            };
             return rest.iter().all(is_scaled_target).then(|| value.clone());
         }
-        let [Part { inverse: false, expr: old }] = rest.as_slice() else { return None };
+        let [(false, old)] = rest[..] else { return None };
         let accumulator = unconverted(old);
         if !matches!(accumulator.kind, ExprKind::Element(_)) {
             return None;
@@ -63,17 +66,9 @@ impl Binding<'_> {
         if !is_integer && (sum != value || old != accumulator || self.algebra == Algebra::Exact) {
             return Some(value.clone());
         }
-        let sign = products[0].inverse;
-        let addend = combine(
-            products.into_iter().map(|term| Part { inverse: term.inverse != sign, ..term }),
-            BinaryOp::Add,
-            BinaryOp::Sub,
-        )?;
-        Some(Expr::binary(
-            if sign { BinaryOp::Sub } else { BinaryOp::Add },
-            accumulator.clone(),
-            addend.convert(value.ty),
-        ))
+        let sign = products[0].0;
+        let addend = Expr::sum(sum.ty, products.into_iter().map(|(subtracted, term)| (subtracted != sign, term)));
+        Some(Expr::sum(value.ty, [(false, accumulator.clone()), (sign, addend.convert(value.ty))]))
     }
 
     fn reads_target(&self, expr: &Expr) -> bool {
@@ -128,10 +123,11 @@ impl Binding<'_> {
         }
         let operands = self.tactic.factors.iter().zip(groups).filter(|(operand, _)| !operand.indices.is_empty());
         let operands = operands.map(|(operand, mut group)| {
-            let is_whole = |factor: &Part| !factor.inverse && self.indices(&factor.expr).len() == operand.indices.len();
+            let is_whole =
+                |factor: &Factor| !factor.inverse && self.indices(&factor.expr).len() == operand.indices.len();
             group.iter().any(is_whole).then_some(())?;
             group.sort_by_key(|factor| factor.inverse);
-            combine(group, BinaryOp::Mul, BinaryOp::Div)
+            multiply(group)
         });
         operands.reduce(|left, right| Some(Expr::binary(BinaryOp::Mul, left?, right?)))?
     }
@@ -149,29 +145,21 @@ fn unconverted(expr: &Expr) -> &Expr {
     conversions(expr).last().unwrap_or(expr)
 }
 
-fn terms(sum: &Expr, inverse: bool) -> Vec<Part> {
-    match &sum.kind {
-        ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right) => {
-            [terms(left, inverse), terms(right, inverse != (*op == BinaryOp::Sub))].concat()
-        }
-        ExprKind::Unary(UnaryOp::Negate, operand) => terms(operand, !inverse),
-        _ => vec![Part { inverse, expr: sum.clone() }],
-    }
-}
-
-fn factors(product: &Expr, inverse: bool) -> Vec<Part> {
+fn factors(product: &Expr, inverse: bool) -> Vec<Factor> {
     match &product.kind {
         ExprKind::Binary(BinaryOp::Mul, left, right) => [factors(left, inverse), factors(right, inverse)].concat(),
         ExprKind::Binary(BinaryOp::Div, left, right) if product.ty.is_float() => {
-            [factors(left, inverse), vec![Part { inverse: !inverse, expr: (**right).clone() }]].concat()
+            [factors(left, inverse), vec![Factor { inverse: !inverse, expr: (**right).clone() }]].concat()
         }
-        _ => vec![Part { inverse, expr: product.clone() }],
+        _ => vec![Factor { inverse, expr: product.clone() }],
     }
 }
 
-/// Joins parts from left to right. The first is never an inverse.
-fn combine(parts: impl IntoIterator<Item = Part>, op: BinaryOp, inverse_op: BinaryOp) -> Option<Expr> {
-    let mut parts = parts.into_iter();
-    let first = parts.next()?.expr;
-    Some(parts.fold(first, |left, part| Expr::binary(if part.inverse { inverse_op } else { op }, left, part.expr)))
+/// Joins factors from left to right. The first is never a divisor.
+fn multiply(factors: Vec<Factor>) -> Option<Expr> {
+    let mut factors = factors.into_iter();
+    let first = factors.next()?.expr;
+    Some(factors.fold(first, |left, next| {
+        Expr::binary(if next.inverse { BinaryOp::Div } else { BinaryOp::Mul }, left, next.expr)
+    }))
 }

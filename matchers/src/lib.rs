@@ -20,5 +20,5 @@ mod notation;
 pub mod tree;
 
 pub use catalogue::catalogue;
-pub use matching::{Algebra, Index, Match, best_match};
+pub use matching::{Algebra, Index, Match, Range, best_match};
 pub use notation::{NotationError, Tactic};

@@ -27,20 +27,33 @@ pub struct Match<'t> {
     pub value: Expr,
 }
 
-/// The loop that plays the part of one index. Its bounds depend only on the parameters and the outer counters.
+/// The loops that play the part of one index. There are several where they walk through every operand as one would.
 #[derive(Clone, Debug)]
 pub struct Index {
-    pub counter: VarId,
-    pub least: PwAff,
-    pub greatest: PwAff,
+    /// The last takes the shortest steps.
+    pub loops: Vec<Range>,
     /// Whether the index is summed over, from its greatest value down, and that order matters.
     pub descending: bool,
 }
 
-impl Tactic {
-    /// The schedule tree of the loops that a match replaces.
+/// The bounds of a counter, which depend only on the parameters and the outer counters.
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub counter: VarId,
+    pub least: PwAff,
+    pub greatest: PwAff,
+}
+
+impl Range {
+    pub fn extent(&self, scop: &Scop) -> Result<Expr> {
+        Ok(scop.variables.expression(&self.greatest.sub(&self.least), &Set::universe())?.successor())
+    }
+}
+
+impl Match<'_> {
+    /// The schedule tree of the loops that the operation replaces.
     pub fn tree(&self) -> Pattern {
-        (0..self.rank()).fold(leaf(), |inner, _| band(inner))
+        self.indices.iter().flat_map(|index| &index.loops).fold(leaf(), |inner, _| band(inner))
     }
 }
 
@@ -53,12 +66,13 @@ pub fn best_match<'t>(
     algebra: Algebra,
 ) -> Result<Option<Match<'t>>> {
     let inner: Vec<VarId> = statement.counters().skip(depth).collect();
-    let tactics = tactics.iter().filter(|tactic| tactic.rank() == inner.len());
     if !is_strided(&statement.value, &inner) || !is_linear(&statement.target, &inner) {
         return Ok(None);
     }
-    let bindings = tactics
-        .flat_map(|tactic| inner.iter().copied().permutations(inner.len()).map(move |counters| (tactic, counters)));
+    let bindings = tactics.iter().flat_map(|tactic| {
+        let groups = groups(statement, &inner, tactic.rank());
+        groups.into_iter().permutations(tactic.rank()).map(move |counters| (tactic, counters))
+    });
     let candidates = bindings.filter_map(|(tactic, counters)| {
         let binding = Binding { tactic, counters: &counters, target: &statement.target, algebra };
         let written = binding.indices(&scop.read(statement.target.clone()));
@@ -68,17 +82,56 @@ pub fn best_match<'t>(
     });
     let Some((_, tactic, counters, value)) = candidates.min_by_key(|candidate| candidate.0) else { return Ok(None) };
 
-    let (parallel, summed) = counters.split_at(tactic.output.indices.len());
-    let Some(mut indices) = box_of(scop, statement, &counters)? else { return Ok(None) };
-    if !only_accumulates(scop, statement, parallel, depth)? {
+    let kept = tactic.output.indices.len();
+    let Some(ranges) = box_of(scop, statement, &inner)? else { return Ok(None) };
+    if !only_accumulates(scop, statement, &counters[..kept].concat(), depth)? {
         return Ok(None);
     }
     let keeps_order = algebra == Algebra::Exact || value.walk().any(|part| part.ty != value.ty && part.ty.is_float());
-    for index in &mut indices {
-        let runs_down = statement.loops.iter().any(|counter| counter.variable == index.counter && counter.descending);
-        index.descending = keeps_order && runs_down && summed.contains(&index.counter);
+    let mut indices = Vec::new();
+    for (position, group) in counters.iter().enumerate() {
+        let is_ordered = keeps_order && position >= kept;
+        let descending =
+            is_ordered && statement.loops.iter().any(|counter| group.contains(&counter.variable) && counter.descending);
+        let own = ranges.iter().filter(|range| group.contains(&range.counter)).cloned();
+        let mut orders = own.permutations(group.len()).take(if is_ordered { 1 } else { usize::MAX });
+        match orders.find(|order| walk_as_one(scop, statement, order)) {
+            Some(loops) if loops.len() == 1 || !descending => indices.push(Index { loops, descending }),
+            _ => return Ok(None),
+        }
     }
     Ok(Some(Match { tactic, indices, value }))
+}
+
+/// The counters in `rank` groups, or in none. If they are too many, those that index the same elements go together.
+fn groups(statement: &Statement, counters: &[VarId], rank: usize) -> Vec<Vec<VarId>> {
+    const MAX_GROUP: usize = 4;
+    if counters.len() == rank {
+        return counters.iter().map(|counter| vec![*counter]).collect();
+    }
+    let indexed = |counter: &VarId| {
+        statement
+            .elements()
+            .map(|element| element.subscripts.iter().flat_map(Expr::variables).contains(counter))
+            .collect_vec()
+    };
+    let group = |elements| counters.iter().copied().filter(|counter| indexed(counter) == elements).collect_vec();
+    let groups = counters.iter().map(indexed).unique().map(group).collect_vec();
+    if groups.len() == rank && groups.iter().all(|group| group.len() <= MAX_GROUP) { groups } else { Vec::new() }
+}
+
+/// Whether, in every element, each loop steps exactly past all that the next one covers.
+fn walk_as_one(scop: &Scop, statement: &Statement, loops: &[Range]) -> bool {
+    loops.iter().tuple_windows().all(|(outer, inner)| {
+        let Ok(extent) = inner.extent(scop) else { return false };
+        let mut moving = statement
+            .elements()
+            .filter(|element| element.subscripts.iter().flat_map(Expr::variables).contains(&inner.counter));
+        moving.all(|element| {
+            let strides = scop.stride(element, outer.counter).zip(scop.stride(element, inner.counter));
+            strides.is_some_and(|(long, short)| long == &short * &scop.expand(&extent))
+        })
+    })
 }
 
 /// Whether an element moves by a constant stride with each of `counters`.
@@ -121,16 +174,16 @@ fn transpositions(binding: &Binding, statement: &Statement) -> usize {
 }
 
 /// The bounds of each counter, if the statement runs for every combination of values within them.
-fn box_of(scop: &Scop, statement: &Statement, counters: &[VarId]) -> Result<Option<Vec<Index>>> {
-    let (mut indices, mut whole) = (Vec::new(), Set::universe());
+fn box_of(scop: &Scop, statement: &Statement, counters: &[VarId]) -> Result<Option<Vec<Range>>> {
+    let (mut ranges, mut whole) = (Vec::new(), Set::universe());
     for &counter in counters {
         let value = scop.variables.read(counter);
         let [least, greatest] = scop.extremes(&value, &statement.condition, counters.iter().copied())?;
         let value = scop.function(&value)?;
         whole = whole.intersect(&least.le_set(&value)).intersect(&value.le_set(&greatest));
-        indices.push(Index { counter, least, greatest, descending: false });
+        ranges.push(Range { counter, least, greatest });
     }
-    Ok(whole.is_subset(&statement.condition)?.then_some(indices))
+    Ok(whole.is_subset(&statement.condition)?.then_some(ranges))
 }
 
 /// Whether the only dependences among the inner loops' iterations are those of each output element on itself.

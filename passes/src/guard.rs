@@ -5,11 +5,12 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use raise_scop::{ArrayId, Assumption, BinaryOp, Cell, Comparison, Expr, Polynomial, Type, UnaryOp};
+use raise_isl::Set;
+use raise_scop::{ArrayId, Assumption, BinaryOp, Cell, Comparison, Expr, Origin, Polynomial, Scop, Type, UnaryOp};
 
-use crate::Result;
-use crate::plan::{Array, Dimension, Storage};
+use crate::plan::{Array, Dimension, Extent, Step, Storage};
 use crate::prelude::Prelude;
+use crate::{Result, storage};
 
 /// Holds any sum of products of a stride and a subscript.
 const WIDE: Type = Type::Int { bits: 128, signed: true };
@@ -17,11 +18,11 @@ const WIDE: Type = Type::Int { bits: 128, signed: true };
 /// The least and the greatest of some values.
 type Interval = [Expr; 2];
 
-/// The part of an array of the program that the SCoP may touch.
+/// The part of an array that the SCoP may touch, in the source's layout.
 struct Footprint {
     /// The stride and the subscripts of each dimension.
     dimensions: Vec<(Expr, Interval)>,
-    /// The first byte, and the one after the last.
+    /// The first byte and the one after the last: addresses, or offsets in each row.
     bytes: Interval,
 }
 
@@ -30,31 +31,118 @@ pub fn arrays_and_checks(prelude: &mut Prelude) -> Result<Vec<Array>> {
     let (mut arrays, mut footprints) = (Vec::new(), BTreeMap::new());
     for id in (0..prelude.scop.arrays.len()).map(ArrayId) {
         let (array, subscripts) = (prelude.scop.array(id).clone(), subscripts(prelude, id)?);
-        let (storage, dimensions) = match (array.base, subscripts) {
-            (Some(base), Some(subscripts)) => {
-                let footprint = footprint(prelude, id, subscripts);
-                let dimension = |(stride, [_, greatest]): &(Expr, Interval)| Dimension {
-                    size: prelude.define("size", greatest.successor()),
-                    stride: stride.clone(),
-                };
-                let dimensions = footprint.dimensions.iter().map(dimension).collect();
-                footprints.insert(id, footprint);
-                (Storage::Memory(base), dimensions)
-            }
-            (_, subscripts) => (Storage::Temporary, dense(prelude, id, subscripts.unwrap_or_default())),
+        let mut in_place = Vec::new();
+        if !subscripts.is_empty() && !array.strides.is_empty() {
+            let footprint = footprint(prelude, id, &subscripts[subscripts.len() - array.strides.len()..]);
+            let dimension = |(stride, [_, greatest]): &(Expr, Interval)| Dimension {
+                size: prelude.define(&format!("{}_size", array.name), greatest.successor()),
+                stride: stride.clone(),
+            };
+            in_place = footprint.dimensions.iter().map(dimension).collect();
+            footprints.insert(id, footprint);
+        }
+        let (storage, dimensions) = match array.origin {
+            Origin::Memory(base) if !subscripts.is_empty() => (Storage::Memory(base), in_place),
+            Origin::Rows(table) if !subscripts.is_empty() => (Storage::Rows(table), in_place),
+            _ => match storage::local_box(&prelude.scop, id)? {
+                Some(fixed) => {
+                    (Storage::Local, dense(prelude, id, fixed.into_iter().map(|ends| ends.map(Expr::index)).collect()))
+                }
+                None => (Storage::Temporary, dense(prelude, id, subscripts)),
+            },
         };
         arrays.push(Array { name: array.name, element: array.element, storage, dimensions });
     }
-    for assumption in prelude.scop.assumptions.clone() {
-        if let Some(condition) = condition(prelude, &assumption, &footprints)? {
-            prelude.check(condition, prelude.scop.claim(&assumption));
+    let assumptions = prelude.scop.assumptions.clone();
+    for assumption in &assumptions {
+        if let Some(condition) = condition(prelude, assumption, &footprints)? {
+            prelude.check(condition, prelude.scop.claim(assumption));
         }
     }
+    check_rows(prelude, &assumptions, &footprints)?;
     Ok(arrays)
 }
 
-/// The box around the subscripts of an array, if it is used at all.
-fn subscripts(prelude: &Prelude, array: ArrayId) -> Result<Option<Vec<Interval>>> {
+/// Checks all overlaps at once if some array has row pointers, since each of its rows may be anywhere.
+fn check_rows(
+    prelude: &mut Prelude,
+    assumptions: &[Assumption],
+    footprints: &BTreeMap<ArrayId, Footprint>,
+) -> Result<()> {
+    let scop = &prelude.scop;
+    let narrow = |bytes: &Interval| {
+        let limit = |op, byte, limit: i64| fold(op, byte, Expr::int(WIDE, limit.into()));
+        bytes
+            .clone()
+            .map(|byte| limit(BinaryOp::Min, limit(BinaryOp::Max, byte, i64::MIN), i64::MAX).convert(Type::INDEX))
+    };
+    let range = |bytes: &Interval, written| Extent {
+        table: Expr::index(0),
+        rows: Expr::index(1),
+        step: Expr::index(0),
+        bytes: narrow(bytes),
+        written,
+    };
+    let (mut extents, mut names) = (Vec::new(), Vec::new());
+    for (&id, footprint) in footprints {
+        match scop.array(id).origin {
+            Origin::Memory(_) => extents.push(range(&footprint.bytes, scop.is_written(id))),
+            Origin::Rows(table) => {
+                let (first, rows, step) = entries(scop, id)?;
+                let pointers = |count: Expr| fold(BinaryOp::Mul, count, Expr::index(Type::Pointer.size().into()));
+                let table = fold(BinaryOp::Add, scop.variables.read(table).convert(Type::INDEX), pointers(first));
+                let span = fold(BinaryOp::Mul, Expr::binary(BinaryOp::Sub, rows.clone(), Expr::index(1)), step.clone());
+                let end = fold(BinaryOp::Add, table.clone(), pointers(fold(BinaryOp::Add, span, Expr::index(1))));
+                extents.push(range(&[table.clone(), end].map(|byte| byte.convert(WIDE)), false));
+                extents.push(Extent {
+                    table,
+                    rows,
+                    step,
+                    bytes: narrow(&footprint.bytes),
+                    written: scop.is_written(id),
+                });
+                names.push(format!("`{}`", scop.array(id).name));
+            }
+            Origin::Owned { .. } => {}
+        }
+    }
+    let cells = assumptions
+        .iter()
+        .filter_map(|assumption| if let Assumption::Excludes(_, cell) = assumption { Some(cell) } else { None });
+    extents.extend(cells.unique_by(|cell| (&cell.address, cell.ty)).map(|cell| range(&cell_bytes(cell), cell.written)));
+    if !names.is_empty() {
+        let claim = format!("no row of {} overlaps anything else, where either is written", names.join(" or "));
+        prelude.push(Step::Apart { extents, claim });
+    }
+    Ok(())
+}
+
+/// The first entry of a table of rows that the SCoP uses, how many there are up to the last, and the step between them.
+///
+/// The guard reads them, so unlike a box these are exact at both ends.
+fn entries(scop: &Scop, array: ArrayId) -> Result<(Expr, Expr, Expr)> {
+    let accesses = scop.accesses(array);
+    let rows = accesses.iter().map(|access| Polynomial::of(&access.element.subscripts[0])).collect_vec();
+    let start =
+        Polynomial::constant(rows[0].terms().find(|(atoms, _)| atoms.is_empty()).map_or(0, |(_, constant)| constant));
+    let step = rows.iter().fold(0, |step, row| num_integer::gcd(step, (row - &start).content())).max(1);
+    let mut used = Vec::new();
+    for access in &accesses {
+        used.push(scop.variables.values(
+            &scop.function(&access.element.subscripts[0])?,
+            &access.condition,
+            access.statement.counters(),
+        ));
+    }
+    let used = used[1..].iter().fold(used[0].clone(), |all, next| all.union(next)).coalesce();
+    let (first, anywhere) = (used.dim_min(0), Set::universe());
+    let count = scop.variables.expression(&used.dim_max(0).sub(&first).floor_div(step), &anywhere)?.successor();
+    let count = Expr::select(scop.variables.condition(&used.params(), &anywhere)?, count, Expr::index(0));
+    Ok((scop.variables.expression(&first, &anywhere)?, count, Expr::index(step)))
+}
+
+/// The box around the subscripts of an array. It has no dimensions if the array is not used.
+fn subscripts(prelude: &Prelude, array: ArrayId) -> Result<Vec<Interval>> {
     let (scop, mut bounds) = (&prelude.scop, Vec::<[Vec<Expr>; 2]>::new());
     let accesses = scop.accesses(array);
     for access in &accesses {
@@ -66,7 +154,7 @@ fn subscripts(prelude: &Prelude, array: ArrayId) -> Result<Option<Vec<Interval>>
         }
     }
     let intervals = bounds.iter().map(|[lows, highs]| [extreme(BinaryOp::Min, lows), extreme(BinaryOp::Max, highs)]);
-    Ok((!accesses.is_empty()).then(|| intervals.collect()))
+    Ok(intervals.collect())
 }
 
 /// The `Min` or `Max` of some indices. Of those that differ by a constant, only one can matter.
@@ -101,13 +189,17 @@ fn dense(prelude: &mut Prelude, array: ArrayId, subscripts: Vec<Interval>) -> Ve
     dimensions
 }
 
-fn footprint(prelude: &mut Prelude, id: ArrayId, subscripts: Vec<Interval>) -> Footprint {
+fn footprint(prelude: &mut Prelude, id: ArrayId, subscripts: &[Interval]) -> Footprint {
     let array = prelude.scop.array(id).clone();
     let mut define = |(stride, interval): (&Expr, Interval)| {
         (prelude.define("stride", stride.clone()), interval.map(|bound| prelude.define("bound", bound)))
     };
-    let dimensions = array.strides.iter().zip(subscripts).map(&mut define).collect_vec();
-    let base = array.base.map_or(Expr::zero(WIDE), |base| address(prelude.scop.variables.read(base)));
+    let dimensions = array.strides.iter().zip(subscripts.to_vec()).map(&mut define).collect_vec();
+    let base = if let Origin::Memory(base) = array.origin {
+        address(prelude.scop.variables.read(base))
+    } else {
+        Expr::zero(WIDE)
+    };
     let [first, last] = weighted_sum(&dimensions);
     let byte = |element| {
         fold(BinaryOp::Add, base.clone(), fold(BinaryOp::Mul, element, Expr::int(WIDE, array.element.size().into())))
@@ -132,13 +224,14 @@ fn weighted_sum(terms: &[(Expr, Interval)]) -> Interval {
     sum
 }
 
-/// The test of an assumption, unless it is affine or concerns an array that is no longer used.
+/// The test of an assumption, unless it is affine, or concerns row pointers or an array that is no longer used.
 fn condition(
     prelude: &Prelude,
     assumption: &Assumption,
     footprints: &BTreeMap<ArrayId, Footprint>,
 ) -> Result<Option<Expr>> {
-    let bytes = |array| footprints.get(array).map(|footprint| footprint.bytes.clone());
+    let is_plain = |array: &ArrayId| matches!(prelude.scop.array(*array).origin, Origin::Memory(_));
+    let bytes = |array| footprints.get(array).filter(|_| is_plain(array)).map(|footprint| footprint.bytes.clone());
     Ok(match assumption {
         Assumption::Holds { .. } => None,
         Assumption::Fits { terms, condition, counters, ty } => {

@@ -1,19 +1,26 @@
 //! Decides what each loop nest becomes: from a SCoP to a [`plan::Plan`].
 
+mod accumulators;
 mod cost;
+mod density;
+mod distribute;
+mod graph;
 mod guard;
 mod nodes;
 pub mod plan;
 mod prelude;
 mod regions;
+mod reroll;
 mod scalars;
 mod schedule;
+mod staging;
 mod storage;
 
 use raise_matchers::Algebra;
 use raise_scop::program::Region;
 use raise_scop::{Cause, Remark, Scop, Span};
 
+use graph::Graph;
 pub use regions::optimise;
 
 type Result<T> = std::result::Result<T, Cause>;
@@ -67,18 +74,35 @@ pub struct Planned {
 /// Runs the passes on one SCoP.
 fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     let model = scop.to_string();
-    let webs = scalars::normalise(&mut scop)?;
+    let scan = density::take_scan(&mut scop)?;
+    let mut webs = scalars::normalise(&mut scop)?;
+    accumulators::coalesce(&mut scop, &mut webs, options.algebra())?;
     if scop.statements.is_empty() {
         return Err(Cause::NoEffect);
     }
-    let mut scheduled = schedule::schedule(&scop, &webs, options)?;
-    let dropped = storage::place(&mut scop, &webs, &scheduled.splits)?;
-    scheduled.drop_statements(&dropped);
+    let mut graph = Graph::of(&scop)?;
+    let raised = distribute::distribute(&mut scop, &graph, options)?;
+    if !raised.is_empty() {
+        graph = Graph::of(&scop)?;
+    } else if scan.is_some() {
+        return Err(Cause::DataDependent("whether a loop runs"));
+    }
+    let scheduled = schedule::schedule(&mut scop, &graph, &webs, raised, options)?;
+    storage::contract(&mut scop, &webs);
 
+    // The scan reads arrays too, so its statements count when those are laid out.
+    let main = scop.statements.len();
+    scop.statements.extend(scan.iter().flat_map(|scan| scan.statements.clone()));
     let mut prelude = prelude::Prelude::new(scop);
     let arrays = guard::arrays_and_checks(&mut prelude)?;
     let worth = cost::Worth::of(&mut prelude, &scheduled, options)?;
-    let body = nodes::generate(&mut prelude.scop, &scheduled, &arrays, &worth, options)?;
+    let body = nodes::generate(&mut prelude.scop, &scheduled, &arrays, &worth.threads, options)?;
+    if let Some(density::Scan { condition, .. }) = scan {
+        prelude.scop.statements.drain(..main);
+        let plain = schedule::Scheduled { tree: prelude.scop.schedule(), raised: Vec::new(), parallel: Vec::new() };
+        let body = nodes::generate(&mut prelude.scop, &plain, &arrays, &[], options)?;
+        prelude.push(plan::Step::Scan { body, condition, claim: density::CLAIM.into() });
+    }
     let unprofitable = worth.objection().map(|cause| Remark { span: region.span, cause });
     let plan = prelude.finish(arrays, &worth.gate, body, unprofitable);
     Ok(Planned { region, plan, scop: model, tree: scheduled.tree.outline()? })

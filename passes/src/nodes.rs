@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
-use raise_isl::{PwAff, Set, ast};
+use raise_isl::{Set, ast};
 use raise_matchers::{best_match, catalogue};
 use raise_scop::{Cause, Element, Expr, ExprKind, Polynomial, Role, Scop, Statement, Type, VarId};
 
-use crate::cost::Worth;
 use crate::plan::{Array, Axis, Loop, Node, Operation, Parallel, View};
 use crate::schedule::Scheduled;
 use crate::{Options, Result};
@@ -19,19 +18,20 @@ pub fn generate(
     scop: &mut Scop,
     scheduled: &Scheduled,
     arrays: &[Array],
-    worth: &Worth,
+    threads: &[Expr],
     options: Options,
 ) -> Result<Vec<Node>> {
     let depth = scop.statements.iter().map(|statement| statement.loops.len()).max().unwrap_or(0);
     let loops = scheduled.tree.to_loops(&Set::universe(), depth)?;
-    Generator { scop, scheduled, arrays, worth, options, counters: HashMap::new() }.nodes(&loops, None)
+    Generator { scop, scheduled, arrays, threads, options, counters: HashMap::new() }.nodes(&loops, None)
 }
 
 struct Generator<'a> {
     scop: &'a mut Scop,
     scheduled: &'a Scheduled,
     arrays: &'a [Array],
-    worth: &'a Worth,
+    /// Whether each parallel loop is worth threads.
+    threads: &'a [Expr],
     options: Options,
     /// By isl's name for them, the counters of the enclosing loops.
     counters: HashMap<String, VarId>,
@@ -50,7 +50,7 @@ impl Generator<'_> {
                     let body = self.nodes(body, parallel)?;
                     let parallel =
                         parallel.filter(|at| self.scheduled.parallel[*at].depth == *depth).map(|at| Parallel {
-                            worthwhile: self.worth.threads[at].clone(),
+                            worthwhile: self.threads[at].clone(),
                             private: self.scheduled.parallel[at].private.clone(),
                         });
                     let step = i64::try_from(*step).map_err(|_| Cause::NotAffine("a step"))?;
@@ -78,9 +78,8 @@ impl Generator<'_> {
     }
 
     fn instance(&mut self, name: &str, arguments: &[ast::Expression]) -> Result<Node> {
-        let position =
-            self.scop.position(name).ok_or_else(|| Cause::Failed(format!("no statement is named {name}")))?;
-        let statement = self.scop.statements[position].clone();
+        let statement = self.scop.statements.iter().find(|statement| statement.name() == name).cloned();
+        let statement = statement.ok_or_else(|| Cause::Failed(format!("no statement is named {name}")))?;
         let values: Vec<Expr> = arguments.iter().map(|argument| self.expr(argument)).try_collect()?;
         let instance: Instance = statement.counters().zip(values).collect();
         match self.scheduled.raised.iter().find(|raised| raised.statement == statement.number) {
@@ -99,16 +98,16 @@ impl Generator<'_> {
         let found = found.ok_or_else(|| Cause::Failed("an operation no longer matches".into()))?;
         let (mut extents, mut steps) = (Vec::new(), Vec::new());
         for index in &found.indices {
-            let at_first = |function: &PwAff| {
-                Ok::<_, Cause>(
-                    value_at(&self.scop.variables.expression(function, &Set::universe())?, &first).normalised(),
-                )
-            };
-            extents.push(at_first(&index.greatest.sub(&index.least))?.successor());
-            if index.descending {
-                first.insert(index.counter, at_first(&index.greatest)?);
+            let mut extent = Polynomial::constant(1);
+            for range in &index.loops {
+                extent = &extent * &Polynomial::of(&value_at(&range.extent(self.scop)?, &first));
+                if index.descending {
+                    let last = value_at(&self.scop.variables.expression(&range.greatest, &Set::universe())?, &first);
+                    first.insert(range.counter, last);
+                }
             }
-            steps.push((index.counter, if index.descending { -1 } else { 1 }));
+            extents.push(extent.to_expr());
+            steps.extend(index.loops.last().map(|range| (range.counter, if index.descending { -1 } else { 1 })));
         }
 
         let mut views: Vec<(&Element, View)> = Vec::new();
@@ -143,10 +142,10 @@ impl Generator<'_> {
 /// How an element moves with each index that it depends on, given each index's counter and direction.
 fn axes(element: &Element, array: &Array, steps: &[(VarId, i128)]) -> Vec<Axis> {
     let axis = |(index, &(counter, direction)): (usize, &(VarId, i128))| {
-        let counter = [Expr::variable(Type::INDEX, counter)];
-        let coefficient =
-            |subscript| Polynomial::of(subscript).terms().find(|(atoms, _)| **atoms == counter).map_or(0, |(_, c)| c);
-        let coefficients = element.subscripts.iter().map(coefficient).collect_vec();
+        let counter = Expr::variable(Type::INDEX, counter);
+        let within_row = &element.subscripts[element.subscripts.len() - array.dimensions.len()..];
+        let coefficients =
+            within_row.iter().map(|subscript| Polynomial::of(subscript).coefficient(&counter)).collect_vec();
         let outermost = coefficients.iter().position(|coefficient| *coefficient != 0)?;
         let strides = array
             .dimensions

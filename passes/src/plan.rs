@@ -40,6 +40,56 @@ pub enum Step {
         condition: Expr,
         claim: String,
     },
+    /// Declines if a row that is written overlaps another.
+    Apart {
+        extents: Vec<Extent>,
+        claim: String,
+    },
+    /// Runs nodes that write only scalars, and declines unless `condition`, which may read those, then holds.
+    Scan {
+        body: Vec<Node>,
+        condition: Expr,
+        claim: String,
+    },
+}
+
+/// Some rows of equal length. All numbers are indices.
+#[derive(Clone, Debug)]
+pub struct Extent {
+    /// The address of the first row pointer, or zero for one row at address zero.
+    pub table: Expr,
+    pub rows: Expr,
+    /// From one row pointer to the next, in pointers.
+    pub step: Expr,
+    /// The first byte of each row that may be touched, and the one after the last.
+    pub bytes: [Expr; 2],
+    pub written: bool,
+}
+
+impl Step {
+    /// What the step checks.
+    pub fn claim(&self) -> Option<&str> {
+        match self {
+            Self::Define { .. } => None,
+            Self::Check { claim, .. } | Self::Apart { claim, .. } | Self::Scan { claim, .. } => Some(claim),
+        }
+    }
+
+    /// Every expression that the step evaluates.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Self::Define { value: expr, .. } | Self::Check { condition: expr, .. } => vec![expr],
+            Self::Apart { extents, .. } => extents.iter().flat_map(Extent::numbers).collect(),
+            Self::Scan { body, condition, .. } => walk(body).flat_map(Node::expressions).chain([condition]).collect(),
+        }
+    }
+}
+
+impl Extent {
+    /// In the order of the runtime's structure.
+    pub fn numbers(&self) -> [&Expr; 5] {
+        [&self.table, &self.rows, &self.step, &self.bytes[0], &self.bytes[1]]
+    }
 }
 
 /// After the guard, an array that is written shares no memory with any other.
@@ -66,8 +116,13 @@ pub struct Dimension {
 pub enum Storage {
     /// The program's memory, with the address of the element whose subscripts are all zero.
     Memory(VarId),
-    /// Dense memory that the kernel owns, with no initial value. Without dimensions, it is a scalar.
+    /// The program's memory, with the address of a table of row pointers. An element has one subscript more than the
+    /// array has dimensions: the first picks the row.
+    Rows(VarId),
+    /// Dense memory that the kernel reserves, with no initial value.
     Temporary,
+    /// Dense memory of a small constant size on the stack, with no initial value. Without dimensions, it is a scalar.
+    Local,
 }
 
 /// Bounds, conditions and subscripts are [`Type::INDEX`] expressions, and nearly always affine.
@@ -96,7 +151,7 @@ pub struct Loop {
 pub struct Parallel {
     /// Whether there is enough work for threads: a constant or a variable that the guard defines.
     pub worthwhile: Expr,
-    /// The scalars of which each iteration has its own copy. Nothing outside the loop uses them.
+    /// The local arrays of which each iteration has its own copy. Nothing outside the loop uses them.
     pub private: Vec<ArrayId>,
 }
 
@@ -120,7 +175,7 @@ pub struct Operation {
     pub body: Expr,
 }
 
-/// A strided window on an array.
+/// A strided window on an array, or on one row of it if it has row pointers.
 #[derive(Clone, Debug)]
 pub struct View {
     /// The element at which all indices are zero.

@@ -52,6 +52,10 @@ impl Prelude {
         self.scop.variables.read(variable)
     }
 
+    pub fn push(&mut self, step: Step) {
+        self.steps.push(step);
+    }
+
     pub fn check(&mut self, condition: Expr, claim: String) {
         if condition != Expr::truth(true) {
             self.steps.push(Step::Check { condition, claim });
@@ -91,6 +95,7 @@ impl Prelude {
                         .map(|(passed, inlined)| Expr::select(passed, inlined, Expr::zero(value.ty)));
                     values.insert(*variable, safe);
                 }
+                Step::Apart { .. } | Step::Scan { .. } => {}
             }
         }
         inline(expr, &values)
@@ -109,16 +114,13 @@ impl Prelude {
             .chain(sizes)
             .chain(scop.results.iter().map(|(_, value)| value));
         let mut used: BTreeSet<VarId> = expressions.flat_map(Expr::variables).collect();
-        used.extend(
-            arrays.iter().filter_map(|array| if let Storage::Memory(base) = array.storage { Some(base) } else { None }),
-        );
+        used.extend(arrays.iter().filter_map(|array| {
+            if let Storage::Memory(base) | Storage::Rows(base) = array.storage { Some(base) } else { None }
+        }));
         steps.reverse();
         steps.retain(|step| {
-            let (is_needed, expr) = match step {
-                Step::Define { variable, value } => (used.contains(variable), value),
-                Step::Check { condition, .. } => (true, condition),
-            };
-            used.extend(expr.variables().filter(|_| is_needed));
+            let is_needed = !matches!(step, Step::Define { variable, .. } if !used.contains(variable));
+            used.extend(step.expressions().into_iter().flat_map(Expr::variables).filter(|_| is_needed));
             is_needed
         });
         steps.reverse();

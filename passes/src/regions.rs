@@ -13,10 +13,11 @@ const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration
 
 /// Plans every loop nest of a program, in source order.
 pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
-    let mut outcomes = Vec::new();
+    let (mut program, mut outcomes) = (program.clone(), Vec::new());
+    program.inline_calls();
     for (position, function) in program.functions.iter().enumerate().filter(|(_, function)| has_loop(&function.body)) {
         let mut search = Search {
-            extractor: Extractor::new(program, function),
+            extractor: Extractor::new(&program, function),
             function,
             position,
             options,
@@ -34,7 +35,8 @@ fn has_loop(body: &[Stmt]) -> bool {
 /// Whether a site is a loop statement, and not just around one.
 fn is_nest(site: &Stmt) -> bool {
     site.bodies().into_iter().flatten().any(|stmt| match stmt.kind {
-        StmtKind::Loop(_) => true,
+        // An inlined loop is written elsewhere.
+        StmtKind::Loop(_) => site.span.contains(stmt.span),
         StmtKind::Block { .. } => is_nest(stmt),
         _ => false,
     })

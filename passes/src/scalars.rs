@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
-use raise_isl::Map;
-use raise_scop::{ArrayId, BinaryOp, Cause, Element, Expr, ExprKind, Scop, Statement, UnaryOp};
+use raise_scop::{ArrayId, BinaryOp, Element, Expr, ExprKind, Origin, Scop, Statement};
 
-use crate::Result;
+use crate::graph::{Edge, Graph};
+use crate::{Result, storage};
 
 /// The most nodes in an expression that is substituted, which keeps chains of temporaries from growing without bound.
 const MAX_SUBSTITUTED: usize = 48;
@@ -21,39 +21,9 @@ pub struct Web {
     pub depth: usize,
 }
 
-/// Values that flow through one scalar, between the statements at two positions.
-pub struct Edge {
-    pub from: usize,
-    pub to: usize,
-    pub instances: Map,
-}
-
-impl Edge {
-    pub fn all(scop: &Scop, relation: &raise_isl::UnionMap) -> Result<Vec<Self>> {
-        let position =
-            |name: String| scop.position(&name).ok_or_else(|| Cause::Failed(format!("no statement is named {name}")));
-        let mut edges = Vec::new();
-        for instances in relation.maps()? {
-            if !instances.is_empty()? {
-                edges.push(Self {
-                    from: position(instances.domain().name()?)?,
-                    to: position(instances.range().name()?)?,
-                    instances,
-                });
-            }
-        }
-        edges.sort_by_key(|edge| (edge.from, edge.to));
-        Ok(edges)
-    }
-
-    /// Whether both ends are always in the same iteration of the outermost `depth` loops.
-    fn stays_within(&self, depth: usize) -> Result<bool> {
-        Ok(self.instances.is_subset(&self.instances.equate_prefix(depth))?)
-    }
-}
-
 pub fn normalise(scop: &mut Scop) -> Result<Vec<Web>> {
-    let scalars = (0..scop.arrays.len()).map(ArrayId).filter(|array| scop.array(*array).base.is_none()).collect_vec();
+    let owned = (0..scop.arrays.len()).map(ArrayId).filter(|array| scop.array(*array).is_owned());
+    let (scalars, arrays): (Vec<_>, Vec<_>) = owned.partition(|array| scop.array(*array).strides.is_empty());
     let mut webs = Vec::new();
     for scalar in scalars {
         let is_result = scop.results.iter().any(|(_, value)| value.elements().any(|element| element.array == scalar));
@@ -65,6 +35,16 @@ pub fn normalise(scop: &mut Scop) -> Result<Vec<Web>> {
     webs.sort_by_key(|web| users(scop, web.array).next());
     webs.retain(|web| !substitute(scop, web));
     remove_dead(scop);
+    for array in arrays {
+        if let Origin::Owned { depth: depth @ 1.. } = scop.array(array).origin
+            && storage::local_box(scop, array)?.is_some()
+        {
+            webs.push(Web {
+                array,
+                depth: depth.min(shared_depth(users(scop, array).map(|user| &scop.statements[user]))),
+            });
+        }
+    }
     webs.retain(|web| web.depth > 0 && scop.is_written(web.array));
     for web in &webs {
         for statement in &mut scop.statements {
@@ -72,7 +52,7 @@ pub fn normalise(scop: &mut Scop) -> Result<Vec<Web>> {
                 statement.counters().take(web.depth).map(|counter| scop.variables.read(counter)).collect_vec();
             statement.edit_elements(|element| {
                 if element.array == web.array {
-                    element.subscripts.clone_from(&counters);
+                    element.subscripts.splice(0..0, counters.clone());
                 }
             });
         }
@@ -91,7 +71,19 @@ fn scalar(array: ArrayId) -> Element {
 
 fn add_scalar_like(scop: &mut Scop, original: ArrayId) -> ArrayId {
     let original = scop.array(original).clone();
-    scop.add_array(&original.name, original.element, None)
+    scop.add_array(&original.name, original.element, Origin::TEMPORARY)
+}
+
+/// The flow of values through a scalar, between positions in the list of statements.
+fn dataflow(scop: &Scop, scalar: ArrayId) -> Result<Vec<Edge>> {
+    let position = |number| scop.statements.iter().position(|statement| statement.number == number);
+    let by_position = |edge: Edge| Some(Edge { from: position(edge.from)?, to: position(edge.to)?, ..edge });
+    Ok(Graph::new(&scop.dataflow(scalar)?)?
+        .0
+        .into_iter()
+        .filter_map(by_position)
+        .sorted_by_key(|edge| edge.from)
+        .collect())
 }
 
 /// The writes (at even numbers) and reads (at odd ones) of each statement, joined by the edges.
@@ -103,12 +95,18 @@ fn join(scop: &Scop, edges: &[Edge]) -> UnionFind<usize> {
     sets
 }
 
+/// How many loops are around all of these statements.
+pub fn shared_depth<'a>(mut statements: impl Iterator<Item = &'a Statement>) -> usize {
+    let first = statements.next().map_or(&[][..], |first| &first.loops);
+    statements
+        .map(|other| first.iter().zip(&other.loops).take_while(|(a, b)| a == b).count())
+        .fold(first.len(), usize::min)
+}
+
 /// How many outer loops no value of a web outlives an iteration of.
 fn private_depth(scop: &Scop, edges: &[&Edge]) -> Result<usize> {
-    let mut loops =
-        edges.iter().flat_map(|edge| [edge.from, edge.to]).map(|member| scop.statements[member].loops.as_slice());
-    let first = loops.next().unwrap_or_default();
-    let mut depth = loops.map(|other| first.iter().zip(other).take_while(|(a, b)| a == b).count()).min().unwrap_or(0);
+    let mut depth =
+        shared_depth(edges.iter().flat_map(|edge| [edge.from, edge.to]).map(|member| &scop.statements[member]));
     for edge in edges {
         while depth > 0 && !edge.stays_within(depth)? {
             depth -= 1;
@@ -119,7 +117,7 @@ fn private_depth(scop: &Scop, edges: &[&Edge]) -> Result<usize> {
 
 /// Gives each web of a scalar an array of its own, and each write that nothing reads another.
 fn split(scop: &mut Scop, original: ArrayId) -> Result<Vec<Web>> {
-    let edges = Edge::all(scop, &scop.dataflow(original)?)?;
+    let edges = dataflow(scop, original)?;
     let (sets, mut arrays) = (join(scop, &edges), BTreeMap::new());
     for position in users(scop, original).collect_vec() {
         let mut statement = scop.statements[position].clone();
@@ -142,7 +140,7 @@ fn split(scop: &mut Scop, original: ArrayId) -> Result<Vec<Web>> {
 
 /// Saves a result right after the write that is its last, if that frees a web from living to the end of the SCoP.
 fn copy_out(scop: &mut Scop, original: ArrayId) -> Result<bool> {
-    let edges = Edge::all(scop, &scop.dataflow(original)?)?;
+    let edges = dataflow(scop, original)?;
     let sets = join(scop, &edges);
     let mut depths = Vec::new();
     for own in edges.iter().into_group_map_by(|edge| sets.find(2 * edge.from)).values() {
@@ -157,7 +155,7 @@ fn copy_out(scop: &mut Scop, original: ArrayId) -> Result<bool> {
     }
 
     let saved = add_scalar_like(scop, original);
-    let mut number = scop.statements.iter().map(|statement| statement.number + 1).max().unwrap_or(0);
+    let number = scop.fresh_number();
     let (span, condition) = (scop.statements[0].span, raise_isl::Set::universe());
     let copy = Statement {
         number,
@@ -168,13 +166,12 @@ fn copy_out(scop: &mut Scop, original: ArrayId) -> Result<bool> {
         value: scop.read(scalar(original)),
     };
     scop.statements.push(copy.clone());
-    let sources = Edge::all(scop, &scop.dataflow(original)?)?;
+    let sources = dataflow(scop, original)?;
     scop.statements.pop();
     let end = scop.statements.len();
     for source in sources.iter().rev().filter(|edge| edge.to == end) {
-        let write = &scop.statements[source.from];
+        let (number, write) = (scop.fresh_number(), &scop.statements[source.from]);
         let condition = source.instances.domain().bind(&scop.tuple(write)).coalesce();
-        number += 1;
         let copy = Statement { number, span: write.span, loops: write.loops.clone(), condition, ..copy.clone() };
         scop.statements.insert(source.from + 1, copy);
     }
@@ -192,7 +189,7 @@ fn copy_out(scop: &mut Scop, original: ArrayId) -> Result<bool> {
 fn remove_dead(scop: &mut Scop) {
     let mut needed: BTreeSet<ArrayId> =
         scop.results.iter().flat_map(|(_, value)| value.elements()).map(|element| element.array).collect();
-    needed.extend((0..scop.arrays.len()).map(ArrayId).filter(|array| scop.array(*array).base.is_some()));
+    needed.extend((0..scop.arrays.len()).map(ArrayId).filter(|array| !scop.array(*array).is_owned()));
     let is_live = |statement: &Statement, needed: &BTreeSet<ArrayId>| {
         needed.contains(&statement.target.array)
             || statement.value.walk().any(|part| matches!(part.kind, ExprKind::Math(..)))
@@ -216,12 +213,16 @@ fn substitute(scop: &mut Scop, web: &Web) -> bool {
     let members = users(scop, web.array).collect_vec();
     let Some((&first, readers @ [.., last])) = members.split_first() else { return false };
     let write = scop.statements[first].clone();
-    let is_cheap = |part: &Expr| match part.kind {
-        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | ExprKind::Math(..) | ExprKind::Select(..) => false,
-        ExprKind::Unary(UnaryOp::Not, _) | ExprKind::Compare(..) => false,
-        _ => true,
+    let is_cheap = |part: &Expr| {
+        !matches!(
+            part.kind,
+            ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..)
+                | ExprKind::Math(..)
+                | ExprKind::Select(..)
+                | ExprKind::Compare(..)
+        )
     };
-    let reads_memory = write.value.elements().any(|element| scop.array(element.array).base.is_some());
+    let reads_memory = write.value.elements().any(|element| !scop.array(element.array).is_owned());
     let is_single = write.target.array == web.array
         && readers.iter().all(|reader| scop.statements[*reader].target.array != web.array);
     if !(is_single

@@ -1,206 +1,152 @@
-//! Edits the source's schedule tree: isolates the statements that a tactic matches, and marks parallel loops.
-//!
-//! A loop is distributed only when that frees a match, so code that matches nothing keeps its locality.
+//! Builds the final schedule tree: an operation is one instance under a mark, and so is each parallel loop's band.
 
 use itertools::Itertools;
-use petgraph::algo::tarjan_scc;
-use petgraph::graphmap::DiGraphMap;
 use raise_isl::{NodeKind, Schedule, ScheduleNode, Set, UnionSet};
-use raise_matchers::{Match, best_match, catalogue};
-use raise_scop::{ArrayId, Cause, Dependences, Scop, Statement};
+use raise_matchers::{best_match, catalogue};
+use raise_scop::{ArrayId, Cause, Counter, Scop, Statement};
 
-use crate::scalars::{Edge, Web, users};
-use crate::{Options, Result, cost};
+use crate::distribute::Raised;
+use crate::graph::{Graph, numbers};
+use crate::scalars::{Web, users};
+use crate::{Options, Result};
 
-/// Statements are named by their numbers here, since later passes remove some.
 pub struct Scheduled {
-    /// Has one instance of a raised statement for each run of its operation.
     pub tree: Schedule,
-    instances: UnionSet,
     pub raised: Vec<Raised>,
     pub parallel: Vec<ParallelLoop>,
-    pub splits: Vec<Split>,
-}
-
-/// The loops of a statement from `depth` on are one operation.
-pub struct Raised {
-    pub statement: usize,
-    pub depth: usize,
 }
 
 pub struct ParallelLoop {
     /// The name of the mark above its band.
     pub mark: String,
     pub depth: usize,
+    /// By their numbers.
     pub statements: Vec<usize>,
     pub private: Vec<ArrayId>,
 }
 
-/// A loop at `depth` became one loop for each group of statements, in this order.
-pub struct Split {
-    pub depth: usize,
-    pub groups: Vec<Vec<usize>>,
-}
-
-impl Scheduled {
-    pub fn drop_statements(&mut self, dropped: &UnionSet) {
-        self.instances = self.instances.subtract(dropped);
-        self.tree = self.tree.intersect_domain(&self.instances);
-    }
-}
-
-pub fn schedule(scop: &Scop, webs: &[Web], options: Options) -> Result<Scheduled> {
-    let source = scop.schedule();
-    let instances = source.root().child(0).domain();
-    let result =
-        Scheduled { tree: source.clone(), instances, raised: Vec::new(), parallel: Vec::new(), splits: Vec::new() };
-    let edges = Edge::all(scop, &Dependences::of(scop)?.all())?;
-    let mut scheduler = Scheduler { scop, webs, edges, options, result };
-    let raised = scheduler.raise(source.root())?;
-    let tree = scheduler.parallelise(raised)?.schedule();
-    Ok(Scheduled { tree: tree.intersect_domain(&scheduler.result.instances), ..scheduler.result })
-}
-
-struct Scheduler<'a> {
-    scop: &'a Scop,
-    webs: &'a [Web],
-    edges: Vec<Edge>,
+pub fn schedule(
+    scop: &mut Scop,
+    graph: &Graph,
+    webs: &[Web],
+    raised: Vec<Raised>,
     options: Options,
-    result: Scheduled,
+) -> Result<Scheduled> {
+    interchange(&mut scop.statements, graph, &raised, 0)?;
+    let root = scop.schedule().root();
+    let mut marker =
+        Marker { scop, graph, webs, raised: &raised, options, instances: root.child(0).domain(), parallel: Vec::new() };
+    let tree = marker.visit(root)?.schedule().intersect_domain(&marker.instances);
+    let parallel = marker.parallel;
+    Ok(Scheduled { tree: keep_iterations_whole(tree.root(), &parallel)?.schedule(), raised, parallel })
 }
 
-impl<'a> Scheduler<'a> {
-    /// The positions of the statements under a node.
-    fn members(&self, node: &ScheduleNode) -> Result<Vec<usize>> {
-        let names: Vec<String> = node.domain().sets()?.iter().map(Set::name).try_collect()?;
-        Ok(names.iter().filter_map(|name| self.scop.position(name)).sorted().collect())
+/// isl may move a statement out of its loop, away from the iteration's private arrays, unless the body is one group.
+fn keep_iterations_whole(mut node: ScheduleNode, parallel: &[ParallelLoop]) -> Result<ScheduleNode> {
+    if node.kind()? == NodeKind::Mark {
+        let mark = node.mark()?;
+        let has_private = parallel.iter().any(|parallel| parallel.mark == mark && !parallel.private.is_empty());
+        return Ok(if has_private {
+            node.child(0).child(0).group(&mark.replace(' ', "_")).parent().parent()
+        } else {
+            node
+        });
     }
-
-    fn statements(&self, members: &[usize]) -> Vec<&'a Statement> {
-        members.iter().map(|member| &self.scop.statements[*member]).collect()
+    for position in 0..node.children()? {
+        node = keep_iterations_whole(node.child(position), parallel)?.parent();
     }
+    Ok(node)
+}
 
-    fn numbers(&self, members: &[usize]) -> Vec<usize> {
-        self.statements(members).iter().map(|statement| statement.number).collect()
+/// In each perfect nest of independent iterations, moves innermost the loop that walks along the most rows.
+fn interchange(statements: &mut [Statement], graph: &Graph, raised: &[Raised], depth: usize) -> Result<()> {
+    for run in statements.chunk_by_mut(|a, b| a.shares_loop(b, depth)).filter(|run| run[0].loops.len() > depth) {
+        let (members, mut loops) = (numbers(run), run[0].loops.clone());
+        let mut is_free = run.iter().all(|statement| statement.loops == loops)
+            && raised.iter().all(|raised| !members.contains(&raised.statement));
+        for level in depth..loops.len() {
+            is_free = is_free && !graph.is_carried(&members, level)?;
+        }
+        if !is_free {
+            interchange(run, graph, raised, depth + 1)?;
+            continue;
+        }
+        let rows_walked = |counter: &Counter| {
+            let columns = run.iter().flat_map(Statement::elements).filter_map(|element| element.subscripts.last());
+            columns.filter(|column| column.variables().contains(&counter.variable)).count()
+        };
+        let best = depth + loops[depth..].iter().map(rows_walked).position_max().unwrap_or(0);
+        loops[best..].rotate_left(1);
+        run.iter_mut().for_each(|statement| statement.loops.clone_from(&loops));
     }
+    Ok(())
+}
 
-    fn edges_among(&self, members: &[usize]) -> impl Iterator<Item = &Edge> {
-        self.edges.iter().filter(move |edge| members.contains(&edge.from) && members.contains(&edge.to))
-    }
+struct Marker<'a> {
+    scop: &'a Scop,
+    graph: &'a Graph,
+    webs: &'a [Web],
+    raised: &'a [Raised],
+    options: Options,
+    instances: UnionSet,
+    parallel: Vec<ParallelLoop>,
+}
 
-    fn each_child(
-        &mut self,
-        mut node: ScheduleNode,
-        visit: fn(&mut Self, ScheduleNode) -> Result<ScheduleNode>,
-    ) -> Result<ScheduleNode> {
+impl Marker<'_> {
+    /// Marks a subtree, and returns the same position in the new tree.
+    fn visit(&mut self, mut node: ScheduleNode) -> Result<ScheduleNode> {
+        if node.kind()? == NodeKind::Band {
+            let names: Vec<String> = node.domain().sets()?.iter().map(Set::name).try_collect()?;
+            let members = self
+                .scop
+                .statements
+                .iter()
+                .filter(|statement| names.contains(&statement.name()))
+                .cloned()
+                .collect_vec();
+            let (depth, numbers) = (node.depth()?, numbers(&members));
+            // An operation has threads of its own, so the loops around it stay serial.
+            match self.raised.iter().find(|raised| numbers.contains(&raised.statement)) {
+                Some(raised) if raised.depth == depth => return self.operation(&node, &members[0]),
+                None if members.iter().any(|member| member.loops.len() > depth + 1)
+                    && !self.graph.is_carried(&numbers, depth)? =>
+                {
+                    return Ok(self.parallel_loop(&node, numbers, depth));
+                }
+                _ => {}
+            }
+        }
         for position in 0..node.children()? {
-            node = visit(self, node.child(position))?.parent();
+            node = self.visit(node.child(position))?.parent();
         }
         Ok(node)
     }
 
-    /// Raises what it can in a subtree, outermost loops first, and returns the same position in the new tree.
-    fn raise(&mut self, node: ScheduleNode) -> Result<ScheduleNode> {
-        if node.kind()? != NodeKind::Band {
-            return self.each_child(node, Self::raise);
+    /// Replaces the loops of a matched statement by their first instance.
+    fn operation(&mut self, node: &ScheduleNode, statement: &Statement) -> Result<ScheduleNode> {
+        let (scop, lost) = (self.scop, || Cause::Failed("an operation no longer matches".into()));
+        let found =
+            best_match(catalogue(), scop, statement, node.depth()?, self.options.algebra())?.ok_or_else(lost)?;
+        if !found.tree().matches(node)? {
+            return Err(lost());
         }
-        let (members, depth) = (self.members(&node)?, node.depth()?);
-        let mut matches = Vec::new();
-        for (&member, statement) in members.iter().zip(self.statements(&members)) {
-            if let Some(found) = best_match(catalogue(), self.scop, statement, depth, self.options.algebra())?
-                && (self.options.always || cost::may_gain(self.scop, statement, depth)?)
-            {
-                matches.push((member, found));
-            }
-        }
-        let match_of = |group: &[usize]| matches.iter().find(|(member, _)| group == [*member]).map(|(_, found)| found);
-        let components = if matches.is_empty() { Vec::new() } else { self.components(&members, depth)? };
-        if components.iter().all(|component| match_of(component).is_none()) {
-            return self.each_child(node, Self::raise);
-        }
-
-        let stay_together = |a: &Vec<usize>, b: &Vec<usize>| match_of(a).is_none() && match_of(b).is_none();
-        let groups =
-            components.chunk_by(stay_together).map(|run| run.concat().into_iter().sorted().collect_vec()).collect_vec();
-        if let [only] = groups.as_slice()
-            && let Some(found) = match_of(only)
-        {
-            return self.replace(&node, only[0], found);
-        }
-        let filter = |group: &Vec<usize>| {
-            self.statements(group).into_iter().map(|statement| self.scop.domain(statement)).collect::<UnionSet>()
-        };
-        let mut sequence = node.insert_sequence(&groups.iter().map(|group| filter(group).universe()).collect_vec());
-        self.result.splits.push(Split { depth, groups: groups.iter().map(|group| self.numbers(group)).collect() });
-        for (position, group) in groups.iter().enumerate() {
-            let part = sequence.child(position).child(0);
-            let part = match match_of(group) {
-                Some(found) => self.replace(&part, group[0], found)?,
-                None => self.each_child(part, Self::raise)?,
-            };
-            sequence = part.parent().parent();
-        }
-        Ok(sequence)
-    }
-
-    /// The sets of statements that depend on each other within one iteration of `depth` loops, in an order that the
-    /// dependences allow and that is as close to the source's as they allow.
-    fn components(&self, members: &[usize], depth: usize) -> Result<Vec<Vec<usize>>> {
-        let mut graph = DiGraphMap::<usize, ()>::new();
-        members.iter().for_each(|member| _ = graph.add_node(*member));
-        for edge in self.edges_among(members) {
-            if !edge.instances.equate_prefix(depth).is_empty()? {
-                // Reversed, since each component comes after those that it leads to.
-                graph.add_edge(edge.to, edge.from, ());
-            }
-        }
-        Ok(tarjan_scc(&graph))
-    }
-
-    /// Replaces the loops of a matched statement by one instance of it.
-    fn replace(&mut self, node: &ScheduleNode, member: usize, found: &Match) -> Result<ScheduleNode> {
-        if !found.tactic.tree().matches(node)? {
-            return Err(Cause::Failed("a matched statement is not alone in its loops".into()));
-        }
-        let statement = &self.scop.statements[member];
         let mut first = statement.condition.clone();
-        for index in &found.indices {
-            first =
-                first.intersect(&self.scop.function(&self.scop.variables.read(index.counter))?.eq_set(&index.least));
+        for range in found.indices.iter().flat_map(|index| &index.loops) {
+            first = first.intersect(&scop.function(&scop.variables.read(range.counter))?.eq_set(&range.least));
         }
-        let others = statement.condition.subtract(&first).unbind(&self.scop.tuple(statement));
-        self.result.instances = self.result.instances.subtract(&others.to_union());
-        self.result.raised.push(Raised { statement: statement.number, depth: node.depth()? });
+        let (all, first) =
+            (scop.domain(statement).to_union(), first.unbind(&scop.tuple(statement)).coalesce().to_union());
+        self.instances = self.instances.subtract(&all.universe()).union(&first);
         Ok(node.cut().insert_mark(found.tactic.name()))
     }
 
-    /// Marks each outermost loop that carries no dependence and has more loops inside. Operations have threads already.
-    fn parallelise(&mut self, node: ScheduleNode) -> Result<ScheduleNode> {
-        if node.kind()? != NodeKind::Band {
-            return self.each_child(node, Self::parallelise);
-        }
-        let (members, depth) = (self.members(&node)?, node.depth()?);
-        let statements = self.numbers(&members);
-        let has_operation = self.result.raised.iter().any(|raised| statements.contains(&raised.statement));
-        let has_inner_loop = self.statements(&members).iter().any(|statement| statement.loops.len() > depth + 1);
-        if has_operation || !has_inner_loop || self.carries_dependence(&members, depth)? {
-            return self.each_child(node, Self::parallelise);
-        }
-        let is_private =
-            |web: &&Web| web.depth > depth && users(self.scop, web.array).all(|user| members.contains(&user));
+    fn parallel_loop(&mut self, node: &ScheduleNode, statements: Vec<usize>, depth: usize) -> ScheduleNode {
+        let is_inside = |user: usize| statements.contains(&self.scop.statements[user].number);
+        let is_private = |web: &&Web| web.depth > depth && users(self.scop, web.array).all(is_inside);
         let private = self.webs.iter().filter(is_private).map(|web| web.array).collect();
-        let mark = format!("parallel {}", self.result.parallel.len());
+        let mark = format!("parallel {}", self.parallel.len());
         let marked = node.insert_mark(&mark);
-        self.result.parallel.push(ParallelLoop { mark, depth, statements, private });
-        Ok(marked)
-    }
-
-    fn carries_dependence(&self, members: &[usize], depth: usize) -> Result<bool> {
-        for edge in self.edges_among(members) {
-            if !edge.instances.equate_prefix(depth).is_subset(&edge.instances.equate_prefix(depth + 1))? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        self.parallel.push(ParallelLoop { mark, depth, statements, private });
+        marked
     }
 }

@@ -11,6 +11,7 @@
 mod cgroup;
 mod lineage;
 mod machine;
+mod overlap;
 mod pool;
 mod scratch;
 mod stats;
@@ -55,6 +56,16 @@ pub unsafe extern "C" fn __raise1_release(block: *mut c_void) {
         // SAFETY: the caller's promise.
         unsafe { scratch::release(block.cast()) }
     }
+}
+
+/// Whether, among `count` extents, no row that is written overlaps another.
+///
+/// # Safety
+/// `extents` points to so many, and each of their tables holds its row pointers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __raise1_apart(extents: *const overlap::Extent, count: c_long) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { overlap::apart(core::slice::from_raw_parts(extents, count as usize)) }.into()
 }
 
 /// The instruction set to use: 0 for the baseline, 1 for x86-64-v3, 2 for x86-64-v4.

@@ -2,7 +2,7 @@
 
 use raise_isl::{Error, Map, PwAff, Result, Set, Tuple, UnionMap};
 
-use crate::{ArrayId, Element, Expr, ExprKind, Scop, Statement, VarId};
+use crate::{ArrayId, Element, Expr, ExprKind, Origin, Polynomial, Scop, Statement, VarId};
 
 /// One read or write in a statement.
 #[derive(Clone, Debug)]
@@ -111,6 +111,17 @@ impl Scop {
         chosen: impl Fn(ArrayId) -> bool,
     ) -> Result<UnionMap> {
         accesses.filter(|access| chosen(access.element.array)).map(|access| self.relation(&access)).collect()
+    }
+
+    /// How many elements apart an access to plain memory is in neighbouring iterations of a loop.
+    pub fn stride(&self, element: &Element, counter: VarId) -> Option<Polynomial> {
+        let (array, counter) = (self.array(element.array), self.variables.read(counter));
+        let steps = element
+            .subscripts
+            .iter()
+            .zip(&array.strides)
+            .map(|(subscript, stride)| self.expand(stride).scale(Polynomial::of(subscript).coefficient(&counter)));
+        matches!(array.origin, Origin::Memory(_)).then(|| steps.fold(Polynomial::default(), |sum, step| &sum + &step))
     }
 
     pub fn is_written(&self, array: ArrayId) -> bool {

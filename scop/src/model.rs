@@ -3,7 +3,7 @@
 use raise_isl::{Schedule, Set, Tuple, UnionPwAff, UnionSet};
 
 use crate::variables::unique_identifier;
-use crate::{ArrayId, Element, Expr, ExprKind, Slot, Span, Type, VarId, Variables};
+use crate::{ArrayId, BinaryOp, Element, Expr, ExprKind, Polynomial, Slot, Span, Type, VarId, Variables};
 
 /// The polyhedral model of a region. It means what the source means wherever its assumptions hold.
 #[derive(Clone, Debug, Default)]
@@ -17,8 +17,11 @@ pub struct Scop {
     pub arrays: Vec<Array>,
     /// In source order. With each statement's loops, this order is the schedule.
     pub statements: Vec<Statement>,
+    /// A scalar that some statements clear if a factor is zero. The others are right only if it stays set.
+    pub no_zero_factor: Option<ArrayId>,
     /// The final value of each slot that is written, by its position.
     pub results: Vec<(usize, Expr)>,
+    numbers: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -33,10 +36,29 @@ pub struct Array {
     /// A unique identifier.
     pub name: String,
     pub element: Type,
-    /// The address of the element whose subscripts are all zero. The SCoP owns an array without one.
-    pub base: Option<VarId>,
-    /// For an array with a base, the affine distance in elements between neighbours in each dimension.
+    pub origin: Origin,
+    /// In the source's memory, the affine distance in elements between neighbours in each of the last dimensions.
     pub strides: Vec<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The program's memory, with the address of the element whose subscripts are all zero.
+    Memory(VarId),
+    /// The program's memory, reached through a table of pointers at this address. The first subscript picks one.
+    Rows(VarId),
+    /// Nothing outside the SCoP can reach it, and no value in it outlives an iteration of the outermost `depth` loops.
+    Owned { depth: usize },
+}
+
+impl Origin {
+    pub const TEMPORARY: Self = Self::Owned { depth: 0 };
+}
+
+impl Array {
+    pub fn is_owned(&self) -> bool {
+        matches!(self.origin, Origin::Owned { .. })
+    }
 }
 
 /// `target = value`, for each value of the counters in a domain.
@@ -57,6 +79,8 @@ pub struct Statement {
 pub struct Counter {
     pub variable: VarId,
     pub descending: bool,
+    /// Tells apart the loops into which one was distributed.
+    pub copy: usize,
 }
 
 /// Something that the model takes for granted, and that isl could not prove.
@@ -83,11 +107,23 @@ pub struct Cell {
     pub name: String,
     pub address: Expr,
     pub ty: Type,
+    /// Whether the SCoP assigns the variable.
+    pub written: bool,
 }
 
 impl Statement {
+    /// Whether both statements are in one loop at `depth`.
+    pub fn shares_loop(&self, other: &Self, depth: usize) -> bool {
+        self.loops.get(depth).is_some_and(|outer| other.loops.get(depth) == Some(outer))
+    }
+
     pub fn name(&self) -> String {
         format!("S{}", self.number)
+    }
+
+    /// The number of the statement that isl knows by this name.
+    pub fn number_of(name: &str) -> Option<usize> {
+        name.strip_prefix('S')?.parse().ok()
     }
 
     pub fn counters(&self) -> impl Iterator<Item = VarId> + Clone {
@@ -122,9 +158,9 @@ impl Scop {
     }
 
     /// A new array with no dimensions yet, whose name is an identifier like `hint`.
-    pub fn add_array(&mut self, hint: &str, element: Type, base: Option<VarId>) -> ArrayId {
+    pub fn add_array(&mut self, hint: &str, element: Type, origin: Origin) -> ArrayId {
         let name = unique_identifier(hint, |name| self.arrays.iter().any(|array| array.name == name));
-        self.arrays.push(Array { name, element, base, strides: Vec::new() });
+        self.arrays.push(Array { name, element, origin, strides: Vec::new() });
         ArrayId(self.arrays.len() - 1)
     }
 
@@ -133,10 +169,10 @@ impl Scop {
         Expr::new(self.array(element.array).element, ExprKind::Element(element))
     }
 
-    /// The position of the statement that isl knows by this name.
-    pub fn position(&self, name: &str) -> Option<usize> {
-        let number: usize = name.strip_prefix('S')?.parse().ok()?;
-        self.statements.iter().position(|statement| statement.number == number)
+    /// A number that no statement and no copy of a loop has had.
+    pub fn fresh_number(&mut self) -> usize {
+        self.numbers += 1;
+        self.numbers
     }
 
     /// The statement's name and counters, as in `S1[i, j]`.
@@ -149,15 +185,23 @@ impl Scop {
         statement.condition.unbind(&self.tuple(statement))
     }
 
+    /// An index as a polynomial, with the parameters that stand for products multiplied out.
+    pub fn expand(&self, index: &Expr) -> Polynomial {
+        let product = |variable| {
+            let definition = self.definitions.iter().find(|definition| definition.variable == variable)?;
+            matches!(definition.value.kind, ExprKind::Binary(BinaryOp::Mul, ..))
+                .then(|| self.expand(&definition.value).to_expr())
+        };
+        Polynomial::of(&index.substitute(product))
+    }
+
     /// The order of the source, with a band of one member for each loop.
     pub fn schedule(&self) -> Schedule {
         self.schedule_of(&self.statements, 0)
     }
 
     fn schedule_of(&self, statements: &[Statement], depth: usize) -> Schedule {
-        let share_loop =
-            |a: &Statement, b: &Statement| a.loops.get(depth).is_some_and(|outer| b.loops.get(depth) == Some(outer));
-        let parts = statements.chunk_by(share_loop).map(|part| {
+        let parts = statements.chunk_by(|a, b| a.shares_loop(b, depth)).map(|part| {
             let Some(counter) = part[0].loops.get(depth) else {
                 return Schedule::from_domain(&self.domain(&part[0]).to_union());
             };

@@ -63,6 +63,11 @@ impl Polynomial {
         self.0.keys().flatten()
     }
 
+    /// The coefficient of the term that is just this atom.
+    pub fn coefficient(&self, atom: &Expr) -> i128 {
+        self.0.get(std::slice::from_ref(atom)).copied().unwrap_or(0)
+    }
+
     pub fn is_zero(&self) -> bool {
         self.0.is_empty()
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::{Assumption, BinaryOp, Comparison, Element, Expr, ExprKind, Scop, UnaryOp};
+use crate::{Assumption, BinaryOp, Comparison, Element, Expr, ExprKind, Origin, Scop, UnaryOp};
 
 impl Scop {
     /// An expression of this SCoP, much as C would spell it.
@@ -91,12 +91,12 @@ impl fmt::Display for Scop {
             writeln!(f, "let {} = {}", self.variables.name(definition.variable), self.show(&definition.value))?;
         }
         for array in &self.arrays {
-            match array.base {
-                Some(_) => {
-                    writeln!(f, "array {}: {}, strides [{}]", array.name, array.element, self.show_all(&array.strides))?
-                }
-                None => writeln!(f, "scalar {}: {}", array.name, array.element)?,
-            }
+            let kind = match array.origin {
+                Origin::Memory(_) => "array",
+                Origin::Rows(_) => "rows",
+                Origin::Owned { .. } => "local",
+            };
+            writeln!(f, "{kind} {}: {}, strides [{}]", array.name, array.element, self.show_all(&array.strides))?;
         }
         for assumption in &self.assumptions {
             match assumption {

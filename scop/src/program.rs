@@ -132,6 +132,29 @@ impl Stmt {
         }
     }
 
+    pub(crate) fn allocates(&self) -> bool {
+        matches!(&self.kind, StmtKind::Call { function, .. } if function == "malloc")
+    }
+
+    pub(crate) fn bodies_mut(&mut self) -> Vec<&mut Vec<Self>> {
+        match &mut self.kind {
+            StmtKind::If { then, otherwise, .. } => vec![then, otherwise],
+            StmtKind::Loop(repeated) => vec![&mut repeated.header, &mut repeated.body],
+            StmtKind::Block { body, .. } | StmtKind::Site(body) | StmtKind::Opaque { body, .. } => vec![body],
+            _ => vec![],
+        }
+    }
+
+    pub(crate) fn expressions_mut(&mut self) -> Vec<&mut Expr> {
+        match &mut self.kind {
+            StmtKind::Assign { value, .. } | StmtKind::Return(Some(value)) => vec![value],
+            StmtKind::Store { address, value } => vec![address, value],
+            StmtKind::If { condition, .. } | StmtKind::Loop(Loop { condition, .. }) => vec![condition],
+            StmtKind::Call { arguments, .. } => arguments.iter_mut().collect(),
+            _ => vec![],
+        }
+    }
+
     /// The expressions that this statement evaluates itself.
     pub fn expressions(&self) -> Vec<&Expr> {
         match &self.kind {

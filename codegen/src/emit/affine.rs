@@ -2,13 +2,16 @@
 
 use itertools::{Itertools, iproduct};
 use melior::ir::Attribute;
+use raise_passes::plan::Storage;
 use raise_scop::{BinaryOp, Comparison, Element, Expr, ExprKind, Type, UnaryOp};
 
 use super::{
-    layout::scalar_type,
+    layout::{Layout, scalar_type},
     scope::{Name, Role, Scope},
 };
 use crate::builder::{Pending, Value};
+
+const LOADS: [&str; 2] = ["affine.load", "memref.load"];
 
 /// An affine map or an integer set, and what it is applied to.
 pub(super) struct Applied<'c> {
@@ -42,11 +45,13 @@ impl<'c> Scope<'_, 'c> {
 
     pub fn load(&mut self, element: &Element) -> Value<'c> {
         let ty = scalar_type(self.b, self.function.emitter.plan.arrays[element.array.0].element);
-        self.access(["affine.load", "memref.load"], &[], element).value(ty)
+        let place = self.locate(element);
+        self.access(LOADS, &[], place).value(ty)
     }
 
     pub fn store(&mut self, value: Value<'c>, element: &Element) {
-        self.access(["affine.store", "memref.store"], &[value], element).build();
+        let place = self.locate(element);
+        self.access(["affine.store", "memref.store"], &[value], place).build();
     }
 
     /// The map of a loop's bound, which is the `extreme` (`Min` or `Max`) of the results.
@@ -67,12 +72,29 @@ impl<'c> Scope<'_, 'c> {
         Some(writer.finish("affine_map", "->", &results))
     }
 
-    fn access(&mut self, [affine, general]: [&'static str; 2], stored: &[Value<'c>], element: &Element) -> Pending<'c> {
-        let memref = self.function.lookup(Name::Array(element.array));
-        let (op, subscripts) = match self.map(&element.subscripts) {
+    /// The memref that holds an element, and the element's subscripts in it.
+    pub fn locate<'e>(&mut self, element: &'e Element) -> (Value<'c>, &'e [Expr]) {
+        let (b, emitter) = (self.b, self.function.emitter);
+        let (array, memref) = (&emitter.plan.arrays[element.array.0], self.function.lookup(Name::Array(element.array)));
+        let (Storage::Rows(_), Some((row, within))) = (&array.storage, element.subscripts.split_at_checked(1)) else {
+            return (memref, &element.subscripts);
+        };
+        let address = self.access(LOADS, &[], (memref, row)).value(b.integer_type(64));
+        let first =
+            emitter.declarations.memref_at(b, b.cast("llvm.inttoptr", address, b.pointer_type()), array.element);
+        (Layout::of(array).cast(b, first, |number| self.index(number)), within)
+    }
+
+    fn access(
+        &mut self,
+        [affine, general]: [&'static str; 2],
+        stored: &[Value<'c>],
+        (memref, subscripts): (Value<'c>, &[Expr]),
+    ) -> Pending<'c> {
+        let (op, subscripts) = match self.map(subscripts) {
             Some(map) => (self.b.op(affine).attribute("map", map.attribute), map.operands),
             None => {
-                let subscripts = element.subscripts.iter().map(|subscript| self.index(subscript)).collect();
+                let subscripts = subscripts.iter().map(|subscript| self.index(subscript)).collect();
                 (self.b.op(general), subscripts)
             }
         };

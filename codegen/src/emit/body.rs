@@ -14,7 +14,7 @@ use crate::{
     lower::{BODY, USE_THREADS_IF},
 };
 
-/// The function that runs a plan's body and returns its results.
+/// The function that runs some nodes and returns some results.
 pub(super) struct Body<'c> {
     pub operation: Op<'c>,
     pub name: String,
@@ -22,12 +22,18 @@ pub(super) struct Body<'c> {
     pub results: Vec<Type<'c>>,
 }
 
-pub(super) fn define<'c>(emitter: Emitter<'_, 'c>, b: Builder<'c>, name: &str) -> Body<'c> {
+pub(super) fn define<'c>(
+    emitter: Emitter<'_, 'c>,
+    b: Builder<'c>,
+    name: &str,
+    nodes: &[Node],
+    results: &[&Expr],
+) -> Body<'c> {
     let (region, top, _) = b.region(&[]);
     let function = Function::new(emitter, top);
     let mut scope = function.scope();
-    scope.nodes(&emitter.plan.body);
-    let values: Vec<_> = emitter.plan.results.iter().map(|(_, value)| scope.value(value)).collect();
+    scope.nodes(nodes);
+    let values: Vec<_> = results.iter().map(|value| scope.value(value)).collect();
     top.op("func.return").operands(&values).build();
 
     let (parameters, results) = (function.parameters(), types(&values));
@@ -108,7 +114,7 @@ impl<'c> Scope<'_, 'c> {
             function.emitter.declarations.call(inside.b, USE_THREADS_IF, &[self.value(worthwhile)], &[]);
         }
         let private = parallel.map_or(&[][..], |parallel| &parallel.private);
-        function.with_own_scalars(inside.b, private, || inside.nodes(&repeated.body));
+        function.with_own_copies(inside.b, private, || inside.nodes(&repeated.body));
         inside.b.op(terminator).build();
         region
     }

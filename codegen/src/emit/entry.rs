@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use melior::ir::{BlockLike, Region, ValueLike};
-use raise_passes::plan::{self, Array, Node, Plan, Step, Storage};
+use raise_passes::plan::{self, Array, Extent, Node, Plan, Step, Storage};
 use raise_scop::{ArrayId, BinaryOp, Expr, ExprKind, MathFunction, Slot, Type, VarId};
 
 use super::{
     Emitter,
-    body::Body,
+    body::{self, Body},
     declarations::is_exact,
     expression::sign_operation,
     layout::{Layout, scalar_type},
@@ -38,11 +38,10 @@ pub(super) fn define<'c>(emitter: Emitter<'_, 'c>, b: Builder<'c>, kernel: &Kern
 
     entry.read_slots();
     entry.check_mathematics();
-    for step in &plan.guard {
-        entry.take(step);
+    for (position, step) in plan.guard.iter().enumerate() {
+        entry.take(step, b, &format!("{}.scan{position}", kernel.symbol));
     }
-    let arguments = body.parameters.iter().map(|&parameter| entry.argument(parameter)).collect_vec();
-    let results = entry.scope.b.call(&body.name, &arguments, &body.results);
+    let results = entry.call(body);
     entry.write_slots(&results);
     entry.finish();
 
@@ -92,30 +91,28 @@ impl<'c> Entry<'_, 'c> {
         function.bind(name, names::give(self.scope.b, value, function.name(name)), Role::Opaque);
     }
 
-    fn slot_address(&self, position: usize) -> Value<'c> {
-        let b = self.scope.b;
-        b.op("llvm.getelementptr")
-            .operands(&[self.frame])
-            .attribute("rawConstantIndices", b.i32_array(&[(position * Slot::SIZE) as i32]))
-            .attribute("elem_type", b.type_attribute(b.integer_type(8)))
-            .value(b.pointer_type())
-    }
-
     fn read_slots(&self) {
         let b = self.scope.b;
         for (position, slot) in self.plan().slots.iter().enumerate() {
-            let value = b.op("llvm.load").operands(&[self.slot_address(position)]).value(scalar_type(b, slot.ty));
+            let value =
+                b.op("llvm.load").operands(&[word(self.scope.b, self.frame, position)]).value(scalar_type(b, slot.ty));
             self.bind(slot.variable, value);
         }
     }
 
     fn write_slots(&self, results: &[Value<'c>]) {
         for (&(position, _), &value) in self.plan().results.iter().zip(results) {
-            self.scope.b.op("llvm.store").operands(&[value, self.slot_address(position)]).build();
+            self.scope.b.op("llvm.store").operands(&[value, word(self.scope.b, self.frame, position)]).build();
         }
     }
 
-    fn take(&mut self, step: &Step) {
+    fn call(&mut self, body: &Body<'c>) -> Vec<Value<'c>> {
+        let arguments = body.parameters.iter().map(|&parameter| self.argument(parameter)).collect_vec();
+        self.scope.b.call(&body.name, &arguments, &body.results)
+    }
+
+    /// A step that needs a function of its own defines it in `module`, under `name`.
+    fn take(&mut self, step: &Step, module: Builder<'c>, name: &str) {
         match step {
             Step::Define { variable, value } => {
                 let value = self.scope.value(value);
@@ -125,7 +122,35 @@ impl<'c> Entry<'_, 'c> {
                 let condition = self.scope.value(condition);
                 self.check(condition, claim);
             }
+            Step::Apart { extents, claim } => {
+                let condition = self.are_apart(extents);
+                self.check(condition, claim);
+            }
+            Step::Scan { body, condition, claim } => {
+                let scan = body::define(self.scope.function.emitter, module, name, body, &[condition]);
+                let condition = self.call(&scan)[0];
+                self.check(condition, claim);
+            }
         }
+    }
+
+    fn are_apart(&mut self, extents: &[Extent]) -> Value<'c> {
+        let written = |extent: &Extent| Expr::index(extent.written.into());
+        let fields = extents.iter().flat_map(|extent| extent.numbers().into_iter().cloned().chain([written(extent)]));
+        let fields = fields.map(|field| self.scope.value(&field)).collect_vec();
+        let [size, count] = [fields.len(), extents.len()].map(|number| self.scope.value(&Expr::index(number as i128)));
+        let b = self.scope.b;
+        let table = b
+            .op("llvm.alloca")
+            .operands(&[size])
+            .attribute("elem_type", b.type_attribute(b.integer_type(64)))
+            .value(b.pointer_type());
+        for (position, field) in fields.into_iter().enumerate() {
+            b.op("llvm.store").operands(&[field, word(b, table, position)]).build();
+        }
+        let answer =
+            self.scope.function.emitter.declarations.call(b, "__raise1_apart", &[table, count], &[b.integer_type(32)]);
+        b.cast("arith.trunci", answer[0], b.integer_type(1))
     }
 
     /// Declines unless `condition` holds.
@@ -170,18 +195,19 @@ impl<'c> Entry<'_, 'c> {
         let Emitter { plan, declarations, .. } = self.scope.function.emitter;
         let array = &plan.arrays[array.0];
         let pointer = match array.storage {
-            Storage::Memory(base) => {
+            Storage::Memory(base) | Storage::Rows(base) => {
                 let address = self.scope.function.lookup(Name::Variable(base));
                 self.scope.b.cast("llvm.inttoptr", address, self.null.r#type())
             }
-            Storage::Temporary => self.reserve(array),
+            Storage::Temporary | Storage::Local => self.reserve(array),
         };
         let b = self.scope.b;
-        let first = declarations.memref_at(b, pointer, array.element);
-        if array.dimensions.is_empty() {
+        let layout = Layout::of_parameter(array);
+        let first = declarations.memref_at(b, pointer, layout.element);
+        if layout.sizes.is_empty() {
             return first;
         }
-        Layout::of(array).cast(b, first, |number| self.scope.computed_index(number))
+        layout.cast(b, first, |number| self.scope.computed_index(number))
     }
 
     fn reserve(&mut self, array: &Array) -> Value<'c> {
@@ -219,6 +245,15 @@ impl<'c> Entry<'_, 'c> {
     }
 }
 
+/// The address of an eight-byte field, such as a slot.
+fn word<'c>(b: Builder<'c>, base: Value<'c>, position: usize) -> Value<'c> {
+    b.op("llvm.getelementptr")
+        .operands(&[base])
+        .attribute("rawConstantIndices", b.i32_array(&[(position * Slot::SIZE) as i32]))
+        .attribute("elem_type", b.type_attribute(b.integer_type(8)))
+        .value(b.pointer_type())
+}
+
 /// The size of a temporary array. Instead of overflowing, it stops at more than any machine can reserve.
 fn bytes(array: &Array) -> Expr {
     const WIDE: Type = Type::Int { bits: 128, signed: true };
@@ -232,13 +267,8 @@ fn bytes(array: &Array) -> Expr {
 
 /// The functions of the mathematics library that the kernel's object code may refer to.
 fn library_calls(plan: &Plan) -> BTreeSet<(MathFunction, Type)> {
-    let guard = plan.guard.iter().map(|(Step::Define { value: expr, .. } | Step::Check { condition: expr, .. })| expr);
-    let body = plan::walk(&plan.body).flat_map(|node| match node {
-        Node::For(repeated) => vec![&repeated.lower, &repeated.upper],
-        Node::If { condition, .. } => vec![condition],
-        Node::Assign { target, value } => target.subscripts.iter().chain([value]).collect(),
-        Node::Raised(operation) => vec![&operation.body],
-    });
+    let (guard, body) =
+        (plan.guard.iter().flat_map(Step::expressions), plan::walk(&plan.body).flat_map(Node::expressions));
     let mut calls = BTreeSet::new();
     for part in guard.chain(body).chain(plan.results.iter().map(|(_, value)| value)).flat_map(Expr::walk) {
         if let ExprKind::Math(function, _) = part.kind

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use melior::ir::Type;
-use raise_passes::plan::Array;
+use raise_passes::plan::{Array, Storage};
 use raise_scop::{self as scop, Expr};
 
 use crate::builder::{Builder, Value};
@@ -38,6 +38,20 @@ impl Layout {
     pub fn of(array: &Array) -> Self {
         let (sizes, strides) = array.dimensions.iter().map(|axis| (axis.size.clone(), axis.stride.clone())).unzip();
         Self { element: array.element, offset: None, sizes, strides }
+    }
+
+    /// What a body is passed for an array: its memory, or the addresses of its rows.
+    pub fn of_parameter(array: &Array) -> Self {
+        match array.storage {
+            // The table's length is unknown and nothing reads it.
+            Storage::Rows(_) => Self {
+                element: scop::Type::Pointer,
+                offset: None,
+                sizes: vec![Expr::index(0)],
+                strides: vec![Expr::index(1)],
+            },
+            _ => Self::of(array),
+        }
     }
 
     pub fn memref_type<'c>(&self, b: Builder<'c>) -> Type<'c> {

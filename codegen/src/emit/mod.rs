@@ -40,7 +40,8 @@ pub(crate) fn module<'c>(context: &'c Context, kernels: &[Kernel], mode: FloatMo
     let declarations = Declarations::default();
     for kernel in kernels {
         let emitter = Emitter { plan: kernel.plan, mode, declarations: &declarations };
-        let body = body::define(emitter, b, &format!("{}.body", kernel.symbol));
+        let results: Vec<_> = kernel.plan.results.iter().map(|(_, value)| value).collect();
+        let body = body::define(emitter, b, &format!("{}.body", kernel.symbol), &kernel.plan.body, &results);
         entry::define(emitter, b, kernel, &body);
     }
     declarations.append_to(b);

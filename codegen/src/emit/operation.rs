@@ -26,9 +26,9 @@ impl<'c> Scope<'_, 'c> {
 
     fn view(&mut self, view: &View, extents: &[Expr]) -> Value<'c> {
         let name = Name::Array(view.origin.array);
+        let (array, origin) = self.locate(&view.origin);
         let whole = Layout::of(&self.function.emitter.plan.arrays[view.origin.array.0]);
-        let steps =
-            view.origin.subscripts.iter().zip(&whole.strides).filter(|(subscript, _)| subscript.as_int() != Some(0));
+        let steps = origin.iter().zip(&whole.strides).filter(|(subscript, _)| subscript.as_int() != Some(0));
         let offset = steps
             .map(|(subscript, stride)| match stride.as_int() {
                 Some(1) => subscript.clone(),
@@ -37,7 +37,7 @@ impl<'c> Scope<'_, 'c> {
             .reduce(|sum, term| Expr::binary(BinaryOp::Add, sum, term));
         let (sizes, strides) = view.axes.iter().map(|axis| (extents[axis.index].clone(), axis.stride.clone())).unzip();
         let window = Layout { element: whole.element, offset, sizes, strides };
-        let (b, array) = (self.b, self.function.lookup(name));
+        let b = self.b;
         if window == whole {
             return array;
         }

@@ -73,7 +73,7 @@ impl<'a, 'c> Function<'a, 'c> {
     /// The type of a parameter.
     pub fn type_of(&self, name: Name) -> Type<'c> {
         match name {
-            Name::Array(array) => Layout::of(&self.emitter.plan.arrays[array.0]).memref_type(self.top),
+            Name::Array(array) => Layout::of_parameter(&self.emitter.plan.arrays[array.0]).memref_type(self.top),
             Name::Variable(variable) => match self.emitter.plan.variables[variable.0].ty {
                 scop::Type::INDEX => self.top.index_type(),
                 ty => scalar_type(self.top, ty),
@@ -85,13 +85,13 @@ impl<'a, 'c> Function<'a, 'c> {
         self.bindings.borrow_mut().insert(name, Binding { value, role });
     }
 
-    /// Runs `action` with new copies of `scalars`, which are allocated at `b`.
-    pub fn with_own_scalars(&self, b: Builder<'c>, scalars: &[ArrayId], action: impl FnOnce()) {
-        let take = |scalar: &ArrayId| self.bindings.borrow_mut().remove_entry(&Name::Array(*scalar));
-        let outer: Vec<_> = scalars.iter().filter_map(take).collect();
-        scalars.iter().for_each(|&scalar| self.bind(Name::Array(scalar), self.allocate(b, scalar), Role::Opaque));
+    /// Runs `action` with new copies of some local `arrays`, which are allocated at `b`.
+    pub fn with_own_copies(&self, b: Builder<'c>, arrays: &[ArrayId], action: impl FnOnce()) {
+        let take = |array: &ArrayId| self.bindings.borrow_mut().remove_entry(&Name::Array(*array));
+        let outer: Vec<_> = arrays.iter().filter_map(take).collect();
+        arrays.iter().for_each(|&array| self.bind(Name::Array(array), self.allocate(b, array), Role::Opaque));
         action();
-        scalars.iter().for_each(|scalar| _ = take(scalar));
+        arrays.iter().for_each(|array| _ = take(array));
         self.bindings.borrow_mut().extend(outer);
     }
 
@@ -104,7 +104,9 @@ impl<'a, 'c> Function<'a, 'c> {
             return binding.value;
         }
         let value = match name {
-            Name::Array(array) if self.is_scalar(array) => self.allocate(self.top, array),
+            Name::Array(array) if matches!(self.emitter.plan.arrays[array.0].storage, Storage::Local) => {
+                self.allocate(self.top, array)
+            }
             _ => {
                 let mut parameters = self.parameters.borrow_mut();
                 let position = parameters.partition_point(|&other| other < name);
@@ -120,11 +122,11 @@ impl<'a, 'c> Function<'a, 'c> {
     /// Whether `array` is one value that the kernel owns.
     pub fn is_scalar(&self, array: ArrayId) -> bool {
         let array = &self.emitter.plan.arrays[array.0];
-        matches!(array.storage, Storage::Temporary) && array.dimensions.is_empty()
+        matches!(array.storage, Storage::Local) && array.dimensions.is_empty()
     }
 
-    fn allocate(&self, b: Builder<'c>, scalar: ArrayId) -> Value<'c> {
-        let name = Name::Array(scalar);
+    fn allocate(&self, b: Builder<'c>, array: ArrayId) -> Value<'c> {
+        let name = Name::Array(array);
         names::give(b, b.op("memref.alloca").segments(&[&[], &[]]).value(self.type_of(name)), self.name(name))
     }
 

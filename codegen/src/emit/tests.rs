@@ -32,7 +32,7 @@ impl Draft {
     fn temporary(&mut self, name: &str, dimensions: &[(&Expr, &Expr)]) -> ArrayId {
         let dimensions =
             dimensions.iter().map(|&(size, stride)| Dimension { size: size.clone(), stride: stride.clone() });
-        let (element, storage) = (Type::F64, Storage::Temporary);
+        let (element, storage) = (Type::F64, if dimensions.is_empty() { Storage::Local } else { Storage::Temporary });
         self.0.arrays.push(Array { name: name.into(), element, storage, dimensions: dimensions.collect() });
         ArrayId(self.0.arrays.len() - 1)
     }

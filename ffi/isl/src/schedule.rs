@@ -2,6 +2,7 @@
 
 use crate::context::{context, last_error, owned_text};
 use crate::object::Argument;
+use crate::value::Id;
 use crate::{Result, UnionMap, UnionPwAff, UnionSet, sys};
 
 object! {
@@ -79,11 +80,14 @@ impl ScheduleNode {
         pub fn parent() -> Self = isl_schedule_node_parent;
         /// Puts a mark above this node, and returns the mark.
         pub fn insert_mark(name: &str) -> Self = isl_schedule_node_insert_mark;
+        /// Makes one instance, of a statement with this name, of all that one iteration of the bands above runs here.
+        pub fn group(name: &str) -> Self = isl_schedule_node_group;
         /// Replaces the subtree by a leaf.
         pub fn cut() -> Self = isl_schedule_node_cut;
     }
 
     methods! { keep:
+        fn mark_id() -> Id = isl_schedule_node_mark_get_id;
         pub fn schedule() -> Schedule = isl_schedule_node_get_schedule;
         pub fn children() -> Result<usize> = isl_schedule_node_n_children;
         /// The instances that reach this node.
@@ -92,6 +96,11 @@ impl ScheduleNode {
         pub fn depth() -> Result<usize> = isl_schedule_node_get_schedule_depth;
         /// Relates each instance that reaches this node to its position in the bands above.
         pub fn prefix() -> UnionMap = isl_schedule_node_get_prefix_schedule_relation;
+    }
+
+    /// The name of a mark node.
+    pub fn mark(&self) -> Result<String> {
+        self.mark_id().name()
     }
 
     pub fn kind(&self) -> Result<NodeKind> {
@@ -109,17 +118,6 @@ impl ScheduleNode {
             sys::isl_schedule_node_type_isl_schedule_node_sequence => NodeKind::Sequence,
             sys::isl_schedule_node_type_isl_schedule_node_set => NodeKind::Set,
             _ => return Err(last_error()),
-        })
-    }
-
-    /// Replaces the subtree by a sequence of copies, one for the instances of each filter, and returns the sequence.
-    #[must_use]
-    pub fn insert_sequence(&self, filters: &[UnionSet]) -> Self {
-        // SAFETY: each function consumes the objects that it is passed, and gives a new one.
-        Self(unsafe {
-            let list = sys::isl_union_set_list_alloc(context(), filters.len().give());
-            let list = filters.iter().fold(list, |list, filter| sys::isl_union_set_list_add(list, filter.give()));
-            sys::isl_schedule_node_insert_sequence(self.give(), list)
         })
     }
 }

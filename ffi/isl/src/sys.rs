@@ -100,11 +100,6 @@ pub struct isl_union_set {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
-pub struct isl_union_set_list {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
 pub struct isl_ast_expr {
     _unused: [u8; 0],
 }
@@ -578,6 +573,11 @@ unsafe extern "C" {
         node: *mut isl_schedule_node,
         pos: ::std::os::raw::c_int,
     ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_group(
+        node: *mut isl_schedule_node,
+        group_id: *mut isl_id,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_mark_get_id(node: *mut isl_schedule_node) -> *mut isl_id;
     pub fn isl_schedule_node_get_schedule_depth(
         node: *mut isl_schedule_node,
     ) -> isl_size;
@@ -590,10 +590,6 @@ unsafe extern "C" {
     pub fn isl_schedule_node_insert_mark(
         node: *mut isl_schedule_node,
         mark: *mut isl_id,
-    ) -> *mut isl_schedule_node;
-    pub fn isl_schedule_node_insert_sequence(
-        node: *mut isl_schedule_node,
-        filters: *mut isl_union_set_list,
     ) -> *mut isl_schedule_node;
     pub fn isl_schedule_node_cut(node: *mut isl_schedule_node) -> *mut isl_schedule_node;
     pub fn isl_space_unit(ctx: *mut isl_ctx) -> *mut isl_space;
@@ -685,14 +681,6 @@ unsafe extern "C" {
         str_: *const ::std::os::raw::c_char,
     ) -> *mut isl_union_set;
     pub fn isl_union_set_to_str(uset: *mut isl_union_set) -> *mut ::std::os::raw::c_char;
-    pub fn isl_union_set_list_alloc(
-        ctx: *mut isl_ctx,
-        n: ::std::os::raw::c_int,
-    ) -> *mut isl_union_set_list;
-    pub fn isl_union_set_list_add(
-        list: *mut isl_union_set_list,
-        el: *mut isl_union_set,
-    ) -> *mut isl_union_set_list;
     pub fn isl_val_int_from_si(
         ctx: *mut isl_ctx,
         i: ::std::os::raw::c_long,

@@ -73,35 +73,36 @@ impl Builder<'_> {
         let is_used = |array| {
             scop.statements.iter().flat_map(|statement| statement.elements()).any(|element| element.array == array)
         };
-        let arrays =
-            (0..scop.arrays.len()).map(ArrayId).filter(|array| scop.array(*array).base.is_some() && is_used(*array));
-        let arrays: Vec<_> = arrays.map(|array| (array, scop.is_written(array))).collect();
+        let arrays = (0..scop.arrays.len())
+            .map(ArrayId)
+            .filter(|array| !scop.array(*array).strides.is_empty() && is_used(*array));
+        let mut arrays: Vec<_> = arrays.map(|array| (array, scop.is_written(array))).collect();
         let (named, loaded) = (self.named_cells(), self.loaded_cells());
-        let cells = named.iter().map(|(cell, written)| (cell, *written)).chain(loaded.iter().map(|cell| (cell, false)));
-
         let mut assumptions = Vec::new();
         for &(array, written) in &arrays {
             if written && scop.array(array).strides != [Expr::index(1)] {
                 assumptions.push(Assumption::Injective(array));
             }
         }
+        arrays.retain(|(array, _)| !scop.array(*array).is_owned());
         let pairs = arrays.iter().tuple_combinations().filter(|(a, b)| a.1 || b.1);
         assumptions.extend(pairs.map(|(a, b)| Assumption::Disjoint(a.0, b.0)));
-        let pairs = cells.cartesian_product(&arrays).filter(|(cell, array)| cell.1 || array.1);
-        assumptions.extend(pairs.map(|(cell, array)| Assumption::Excludes(array.0, cell.0.clone())));
-        let pairs = named.iter().filter(|(_, written)| *written).cartesian_product(&loaded);
-        assumptions.extend(pairs.map(|((variable, _), load)| Assumption::Apart(variable.clone(), load.clone())));
+        let pairs =
+            named.iter().chain(&loaded).cartesian_product(&arrays).filter(|(cell, array)| cell.written || array.1);
+        assumptions.extend(pairs.map(|(cell, array)| Assumption::Excludes(array.0, cell.clone())));
+        let pairs = named.iter().filter(|cell| cell.written).cartesian_product(&loaded);
+        assumptions.extend(pairs.map(|(variable, load)| Assumption::Apart(variable.clone(), load.clone())));
         self.scop.assumptions.extend(assumptions);
     }
 
-    /// The shared variables that are used by name, and whether each is assigned.
-    fn named_cells(&self) -> Vec<(Cell, bool)> {
+    /// The shared variables that are used by name.
+    fn named_cells(&self) -> Vec<Cell> {
         let slots = &self.scop.slots;
         let cells = slots.iter().filter_map(|slot| {
             let Source::Value(variable) = slot.source else { return None };
             let address = slots.iter().find(|other| other.source == Source::Address(variable))?;
             let name = self.program.variable(variable).name.clone();
-            Some((Cell { name, address: self.scop.variables.read(address.variable), ty: slot.ty }, slot.written))
+            Some(Cell { name, address: self.scop.variables.read(address.variable), ty: slot.ty, written: slot.written })
         });
         cells.collect()
     }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use raise_isl::Set;
 
 use super::control::Path;
 use super::integers::Number;
+use super::memory::is_base;
 use super::{Builder, Result};
 use crate::{Cause, Expr, Polynomial, VarId};
 
@@ -69,6 +71,14 @@ impl Builder<'_> {
         merged.ok_or_else(|| self.not_affine())
     }
 
+    /// Where on the current path a pointer has each of its values, if they point into different arrays.
+    pub(super) fn alternatives(&self, variable: VarId) -> Option<Vec<Set>> {
+        let pieces = self.pieces(variable).ok()?;
+        let same_array = pieces.iter().map(|piece| piece.value.value.atoms().find(|atom| is_base(atom))).all_equal();
+        (!same_array)
+            .then(|| pieces.iter().map(|piece| piece.path.domain.intersect(&self.path.domain).coalesce()).collect())
+    }
+
     /// The value of a tracked variable after the region. Unlike [`Self::lookup`], it need not be affine.
     pub(super) fn final_value(&mut self, variable: VarId) -> Result<Expr> {
         self.pieces(variable)?
@@ -90,7 +100,7 @@ impl Builder<'_> {
     pub(super) fn choose(&mut self, holds: &Set, then: &Number, otherwise: &Number) -> Result<Number> {
         let exact = then.exact && otherwise.exact;
         let difference = &then.value - &otherwise.value;
-        if difference.atoms().any(super::values::is_base) {
+        if difference.atoms().any(is_base) {
             return Err(Cause::Unsupported("a pointer that may point into either of two arrays".into()));
         }
         let (test, difference) = (self.scop.variables.condition(holds, &self.path.domain)?, self.affine(&difference)?);

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use raise_isl::Set;
 
 use super::integers::Number;
+use super::memory::is_base;
 use super::{Builder, Result};
 use crate::{BinaryOp, Cause, Comparison, Expr, ExprKind, Polynomial, Type, UnaryOp};
 
@@ -99,11 +100,15 @@ impl Builder<'_> {
         }
         let (left, right) = (self.integer(left)?, self.integer(right)?);
         let difference = &left.value - &right.value;
+        let is_allocated = |number: &Number| number.value.atoms().any(|atom| self.is_owned(atom));
+        if is_allocated(&left) && right.value.is_zero() || is_allocated(&right) && left.value.is_zero() {
+            return self
+                .compare_with_zero(comparison, &Polynomial::constant(if right.value.is_zero() { 1 } else { -1 }));
+        }
         // An address is too large for a parameter, and so may be the distance between two objects that stay put.
-        let addresses: i128 =
-            difference.terms().filter(|(atoms, _)| atoms.iter().any(super::values::is_base)).map(|(_, c)| c).sum();
+        let addresses: i128 = difference.terms().filter(|(atoms, _)| atoms.iter().any(is_base)).map(|(_, c)| c).sum();
         let is_fixed = !difference.atoms().any(|atom| self.scop.variables.varies(atom));
-        if difference.atoms().any(super::values::is_base) && is_fixed || addresses != 0 && self.rehearsal.is_none() {
+        if difference.atoms().any(is_base) && is_fixed || addresses != 0 && self.rehearsal.is_none() {
             return Err(self.not_affine());
         }
         if matches!(comparison, Comparison::Eq | Comparison::Ne) && !(left.exact && right.exact) {

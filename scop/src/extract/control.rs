@@ -2,9 +2,10 @@
 
 use raise_isl::Set;
 
+use super::memory::Allocation;
 use super::{Builder, MAX_STATEMENTS, Result, roles};
-use crate::program::{Label, Stmt, StmtKind};
-use crate::{Cause, Element, Expr, Statement, Type, UnaryOp, VarId};
+use crate::program::{Label, Stmt, StmtKind, walk};
+use crate::{BinaryOp, Cause, Comparison, Element, Expr, ExprKind, Origin, Statement, Type, UnaryOp, VarId};
 
 /// When control reaches a point.
 #[derive(Clone)]
@@ -27,7 +28,7 @@ impl Path {
 
 impl Builder<'_> {
     pub(super) fn execute(&mut self, body: &[Stmt]) -> Result<()> {
-        for stmt in body {
+        for (position, stmt) in body.iter().enumerate() {
             if self.path.domain.is_empty()? {
                 break;
             }
@@ -35,9 +36,47 @@ impl Builder<'_> {
                 let outer = std::mem::replace(&mut self.span, stmt.span);
                 self.execute_one(stmt)?;
                 self.span = outer;
+                let rest = &body[position + 1..];
+                if let Some(domains) = self.diverged(stmt, rest) {
+                    let paths = domains.into_iter().map(|domain| Path { domain, ..self.path.clone() });
+                    return self.fork(paths.map(|path| (path, rest)).collect());
+                }
             }
         }
         Ok(())
+    }
+
+    /// The cases to tell apart if `stmt` has left a pointer that `rest` uses in one array here and another there.
+    fn diverged(&self, stmt: &Stmt, rest: &[Stmt]) -> Option<Vec<Set>> {
+        let is_used =
+            |variable| walk(rest).flat_map(Stmt::expressions).flat_map(Expr::variables).any(|used| used == variable);
+        let assigned = roles::assigned(std::slice::from_ref(stmt)).into_iter();
+        let pointers = assigned.filter(|variable| self.program.variable(*variable).ty == Some(Type::Pointer));
+        pointers.filter(|pointer| is_used(*pointer)).find_map(|pointer| self.alternatives(pointer))
+    }
+
+    /// Executes each list on its own path. Together the paths are the current one.
+    fn fork(&mut self, arms: Vec<(Path, &[Stmt])>) -> Result<()> {
+        let (entry, exits, mut ends) = (self.path.clone(), self.exit_count(), Vec::new());
+        for (path, body) in arms {
+            self.path = path;
+            self.execute(body)?;
+            ends.push(self.path.clone());
+        }
+        self.path = if self.exit_count() == exits { entry } else { self.join(ends)? };
+        Ok(())
+    }
+
+    /// Assigns a tracked variable. A pointer that the counters choose gets each of its values where it has them.
+    fn assign_tracked(&mut self, variable: VarId, value: &Expr) -> Result<()> {
+        if let (Type::Pointer, ExprKind::Select(test, then, otherwise)) = (value.ty, &value.kind)
+            && !self.is_fixed(test)
+        {
+            let holds = self.condition(test)?;
+            return self.arms(&holds, then, otherwise, |builder, arm| builder.assign_tracked(variable, arm)).map(drop);
+        }
+        let value = self.integer(value)?;
+        self.bind(variable, value)
     }
 
     fn execute_one(&mut self, stmt: &Stmt) -> Result<()> {
@@ -49,11 +88,14 @@ impl Builder<'_> {
                     let target = self.scalar(*variable, ty);
                     self.record(target, Expr::zero(ty.in_memory()))
                 }
-                _ => Ok(()),
+                Some(_) => Ok(()),
+                None => {
+                    self.allocate(Allocation::Variable(*variable), *variable, self.program.variable(*variable).size);
+                    Ok(())
+                }
             },
             StmtKind::Assign { variable, value } if self.roles.tracked.contains(variable) => {
-                let value = self.integer(value)?;
-                self.bind(*variable, value)
+                self.assign_tracked(*variable, value)
             }
             StmtKind::Assign { .. } if self.rehearsal.is_some() => Ok(()),
             StmtKind::Assign { variable, value } => {
@@ -74,7 +116,8 @@ impl Builder<'_> {
                 Ok(())
             }
             StmtKind::Site(body) => self.execute(body),
-            _ => Err(Cause::EarlyExit),
+            StmtKind::Call { result, function, arguments } => self.call(stmt, function, arguments, *result),
+            _ => Err(super::obstacle(stmt).map_or(Cause::EarlyExit, |remark| remark.cause)),
         }
     }
 
@@ -91,11 +134,10 @@ impl Builder<'_> {
     }
 
     fn record(&mut self, target: Element, value: Expr) -> Result<()> {
-        let number = self.scop.statements.len();
-        if number == MAX_STATEMENTS {
+        if self.scop.statements.len() == MAX_STATEMENTS {
             return Err(Cause::TooLarge { limit: MAX_STATEMENTS, what: "statements" });
         }
-        let (loops, condition) = (self.loops.clone(), self.path.domain.clone());
+        let (number, loops, condition) = (self.scop.fresh_number(), self.loops.clone(), self.path.domain.clone());
         self.scop.statements.push(Statement { number, span: self.span, loops, condition, target, value });
         Ok(())
     }
@@ -111,19 +153,39 @@ impl Builder<'_> {
             arms[1].predicate.push(Expr::unary(UnaryOp::Not, flag.clone()));
             arms[0].predicate.push(flag);
         }
-        let (exits, mut ends) = (self.exit_count(), Vec::new());
-        for (path, body) in arms.into_iter().zip([then, otherwise]) {
-            self.path = path;
-            self.execute(body)?;
-            ends.push(self.path.clone());
+        self.fork(arms.into_iter().zip([then, otherwise]).collect())
+    }
+
+    /// Before a loop that runs only if a factor is not zero, assumes that none is. Sparse data then keeps its loops.
+    pub(super) fn assume_dense(&mut self) -> Result<()> {
+        let dependent = Cause::DataDependent("whether a loop runs");
+        let (flag, skipping) = match self.path.predicate.as_slice() {
+            [] => return Ok(()),
+            [_] if self.rehearsal.is_some() => return Err(dependent),
+            [Expr { kind: ExprKind::Unary(UnaryOp::Not, flag), .. }] => (&**flag, Comparison::Ne),
+            [flag] => (flag, Comparison::Eq),
+            _ => return Err(dependent),
+        };
+        let test = self.scop.statements.iter().rfind(|statement| flag.elements().eq([&statement.target]));
+        let compares_factor = |part: &Expr| matches!(&part.kind, ExprKind::Compare(comparison @ (Comparison::Eq | Comparison::Ne), _, zero) if *comparison != skipping && **zero == Expr::zero(zero.ty));
+        if !test.is_some_and(|test| test.value.operands().into_iter().all(compares_factor)) {
+            return Err(dependent);
         }
-        self.path = if self.exit_count() == exits { entry } else { self.join(ends)? };
-        Ok(())
+        let (ty, holds) = (Type::Bool.in_memory(), self.path.predicate.remove(0));
+        for piece in self.bindings.values_mut().flatten() {
+            if piece.path.predicate == std::slice::from_ref(&holds) && piece.path.domain.is_subset(&self.path.domain)? {
+                piece.path.predicate.clear();
+            }
+        }
+        let array = self.scop.no_zero_factor.unwrap_or_else(|| self.scop.add_array("dense", ty, Origin::TEMPORARY));
+        self.scop.no_zero_factor = Some(array);
+        let so_far = Element { array, subscripts: Vec::new() };
+        self.record(so_far.clone(), Expr::binary(BinaryOp::And, self.scop.read(so_far), holds.convert(ty)))
     }
 
     /// Keeps the outcome of a test in a scalar, since the arms may change what it reads.
     fn flag(&mut self, test: &Expr) -> Result<Expr> {
-        let array = self.scop.add_array("test", Type::Bool.in_memory(), None);
+        let array = self.scop.add_array("test", Type::Bool.in_memory(), Origin::TEMPORARY);
         let flag = Element { array, subscripts: Vec::new() };
         if self.rehearsal.is_none() {
             let value = self.path.test().and(self.data(test)?);

@@ -4,12 +4,13 @@
 //! different elements, which the guard checks for each array that is written.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use raise_isl::Set;
+use raise_isl::{PwAff, Set};
 
 use super::{Builder, Result};
-use crate::{ArrayId, Comparison, Expr, Polynomial, Span, VarId};
+use crate::{ArrayId, Comparison, Element, Expr, Polynomial, Span, Statement, VarId};
 
 /// A shorter constant stride is more likely a step than a row, so it needs proof.
 const SHORTEST_ROW: i128 = 8;
@@ -32,26 +33,24 @@ struct Dimension {
 impl Builder<'_> {
     pub(super) fn recover_dimensions(&mut self) -> Result<()> {
         self.purpose = "a subscript";
-        for array in (0..self.scop.arrays.len()).map(ArrayId) {
-            if self.scop.array(array).base.is_some() {
-                self.recover(array)?;
-            }
-        }
-        Ok(())
+        let uses = (0..self.scop.arrays.len()).map(|array| (ArrayId(array), self.uses(ArrayId(array))));
+        uses.filter(|(_, uses)| !uses.is_empty())
+            .collect_vec()
+            .into_iter()
+            .try_for_each(|(array, uses)| self.recover(array, &uses))
     }
 
-    fn recover(&mut self, array: ArrayId) -> Result<()> {
-        let uses = self.uses(array);
-        let mut dimensions = self.split_by_parameters(&uses);
+    fn recover(&mut self, array: ArrayId, uses: &[Use]) -> Result<()> {
+        let mut dimensions = self.split_by_parameters(uses);
         for inner in (1..dimensions.len()).rev() {
             let (length, rest) = dimensions[inner - 1].stride.divide(&dimensions[inner].stride, |_| true);
             if let ([outer, inner], true) = (&mut dimensions[inner - 1..=inner], rest.is_zero()) {
-                self.carry(outer, inner, &length, &uses)?;
+                self.carry(outer, inner, &length, uses)?;
             }
         }
         let mut split = Vec::new();
         for dimension in dimensions {
-            self.split_by_constants(dimension, &uses, &mut split)?;
+            self.split_by_constants(dimension, uses, &mut split)?;
         }
         if split.len() > 1 {
             split.retain(|dimension| !dimension.subscripts.iter().all(Polynomial::is_zero));
@@ -72,10 +71,13 @@ impl Builder<'_> {
         for (position, statement) in self.scop.statements.iter_mut().enumerate() {
             statement.edit_elements(|element| {
                 let same = |used: &Use| {
-                    element.array == array && used.statement == position && used.offset == element.subscripts[0]
+                    element.array == array
+                        && used.statement == position
+                        && Some(&used.offset) == element.subscripts.last()
                 };
                 if let Some(found) = uses.iter().position(same) {
-                    element.subscripts.clone_from(&subscripts[found]);
+                    element.subscripts.pop();
+                    element.subscripts.extend_from_slice(&subscripts[found]);
                 }
             });
         }
@@ -85,8 +87,10 @@ impl Builder<'_> {
     fn uses(&self, array: ArrayId) -> Vec<Use> {
         let mut uses = Vec::new();
         for (position, statement) in self.scop.statements.iter().enumerate() {
-            let offsets =
-                statement.elements().filter(|element| element.array == array).flat_map(|element| &element.subscripts);
+            let offsets = statement
+                .elements()
+                .filter(|element| element.array == array)
+                .filter_map(|element| element.subscripts.last());
             uses.extend(offsets.unique().map(|offset| Use {
                 statement: position,
                 span: statement.span,
@@ -136,12 +140,18 @@ impl Builder<'_> {
 
     /// Splits a dimension wherever a constant factor is the length of a row, and appends the parts to `split`.
     fn split_by_constants(&mut self, whole: Dimension, uses: &[Use], split: &mut Vec<Dimension>) -> Result<()> {
-        let lengths = whole.subscripts.iter().flat_map(|subscript| {
+        let mut lengths = BTreeSet::new();
+        for (subscript, used) in whole.subscripts.iter().zip(uses) {
             let varying =
                 subscript.terms().filter(|(atoms, _)| atoms.iter().any(|atom| self.scop.variables.varies(atom)));
-            varying.map(|(_, coefficient)| coefficient.abs()).sorted().dedup().skip(1)
-        });
-        for length in lengths.sorted().dedup().collect_vec().into_iter().rev() {
+            let by_factor = varying.map(|(atoms, coefficient)| (coefficient.abs(), &atoms[0])).sorted();
+            for (inner, outer) in by_factor.tuple_windows() {
+                if inner.0 < outer.0 && !self.is_tile(outer, inner, used)? {
+                    lengths.insert(outer.0);
+                }
+            }
+        }
+        for length in lengths.into_iter().rev() {
             let rows = whole
                 .subscripts
                 .iter()
@@ -158,6 +168,24 @@ impl Builder<'_> {
         }
         split.push(whole);
         Ok(())
+    }
+
+    /// Whether two multiples of counters are a tile and a place in it, which together make one subscript.
+    fn is_tile(&self, (length, outer): (i128, &Expr), (step, inner): (i128, &Expr), used: &Use) -> Result<bool> {
+        let mentions = |element: &Element, atom: &Expr| element.subscripts.iter().flat_map(Expr::walk).contains(atom);
+        let in_all = self
+            .scop
+            .statements
+            .iter()
+            .filter(|other| inner.variables().all(|counter| other.counters().contains(&counter)));
+        let mut others =
+            in_all.flat_map(Statement::elements).filter(|element| !self.scop.array(element.array).is_owned());
+        let together = |element: &Element| mentions(element, outer) == mentions(element, inner);
+        if !others.all(together) || self.scop.variables.function(inner).is_none() {
+            return Ok(false);
+        }
+        let [least, greatest] = self.scop.extremes(inner, &used.condition, used.counters.iter().copied())?;
+        Ok(PwAff::constant(length).le_set(&greatest.sub(&least).scale(step)).is_empty()?)
     }
 
     /// Moves a row between two subscripts where that lets the inner one stay within `0..length`.

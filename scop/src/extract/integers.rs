@@ -89,9 +89,10 @@ impl Builder<'_> {
                 self.number(arrived, &self.program.variable(*variable).name)
             }
             ExprKind::Address(variable) => {
-                let address = self.slot(Source::Address(*variable))?;
+                let address = self.address_of(*variable)?;
                 self.number(address, "address")
             }
+            ExprKind::Load(entry) if expr.ty == Type::Pointer => self.row(expr, entry),
             ExprKind::Variable(_) | ExprKind::Load(_) => Err(Cause::DataDependent(self.purpose)),
             _ if expr.ty == Type::Bool => {
                 let holds = self.condition(expr)?;
@@ -161,6 +162,10 @@ impl Builder<'_> {
         let is_small = (1..1 << 32).contains(&constant);
         match (op, power) {
             (BinaryOp::Shl, Some(factor)) => Ok(Number::wrapped(&self.integer(left)?.value.scale(factor), ty)),
+            (BinaryOp::Xor, _) if constant == 1 => {
+                let (odd, value) = (self.divide(BinaryOp::FloorMod, left, 2)?.value, self.integer(left)?.value);
+                Ok(Number::exact(&(&value + &Polynomial::constant(1)) - &odd.scale(2)))
+            }
             (BinaryOp::Shr, Some(divisor)) => self.divide(BinaryOp::FloorDiv, left, divisor),
             (BinaryOp::And, _) if is_small && (constant + 1).count_ones() == 1 => {
                 self.divide(BinaryOp::FloorMod, left, constant + 1)

@@ -6,27 +6,14 @@ use std::slice;
 
 use raise_isl::{PwAff, Set};
 
-use super::bindings::Piece;
+use super::bindings::{Bindings, Piece};
 use super::control::Path;
+use super::inductions::{Induction, Phase};
 use super::integers::Number;
 use super::{Builder, MAX_DEPTH, Result, roles};
 use crate::liveness::VarSet;
 use crate::program::{Loop, Stmt};
 use crate::{Cause, Comparison, Counter, Expr, Polynomial, Role, Type, VarId};
-
-/// A variable whose value is `start + step * iteration`.
-struct Induction {
-    variable: VarId,
-    start: Polynomial,
-    step: Polynomial,
-    exact: bool,
-}
-
-impl Induction {
-    fn at(&self, iteration: &Polynomial) -> Number {
-        Number { value: &self.start + &(&self.step * iteration), exact: self.exact }
-    }
-}
 
 /// A loop with a counter of its own.
 struct Counted<'a> {
@@ -34,6 +21,7 @@ struct Counted<'a> {
     /// The tracked variables that it assigns.
     assigned: VarSet,
     inductions: Vec<Induction>,
+    phases: Vec<Phase>,
     counter: Counter,
     /// How many iterations came before this one, in terms of the counter.
     iteration: Polynomial,
@@ -44,71 +32,37 @@ impl Builder<'_> {
         if self.loops.len() == MAX_DEPTH {
             return Err(Cause::TooLarge { limit: MAX_DEPTH, what: "loops inside each other" });
         }
-        if !self.path.predicate.is_empty() {
-            return Err(Cause::DataDependent("whether a loop runs"));
-        }
+        self.assume_dense()?;
         let mut assigned = &roles::assigned(slice::from_ref(stmt)) & &self.roles.tracked;
         assigned.retain(|variable| self.rehearsal.as_ref().is_none_or(|wanted| wanted.contains(variable)));
         // With no block open, an exit from the loop finds none to go to.
         let (entry, bindings, blocks) = (self.path.clone(), self.bindings.clone(), std::mem::take(&mut self.blocks));
 
-        let inductions = self.inductions(stmt, repeated, &assigned)?;
+        let (inductions, phases) = self.guess(stmt, repeated, &assigned)?;
         let (counter, iteration) = self.counter(repeated, &inductions);
-        let counted = Counted { repeated, assigned, inductions, counter, iteration };
+        let counted = Counted { repeated, assigned, inductions, phases, counter, iteration };
         let count = self.trip_count(stmt, &counted)?;
-        self.iterate(&counted, &count)?;
-
-        let last = std::mem::replace(&mut self.bindings, bindings);
-        self.path = entry;
-        let count = Polynomial::of(&self.scop.variables.expression(&count, &self.path.domain)?);
-        for induction in &counted.inductions {
-            self.bind(induction.variable, induction.at(&count))?;
+        let mut last = Bindings::new();
+        for phase in 0..counted.phases.len() {
+            self.iterate(&counted, &count, phase)?;
+            for variable in &counted.assigned {
+                last.entry(*variable).or_default().extend(self.bindings.remove(variable).into_iter().flatten());
+            }
+            self.path = entry.clone();
         }
-        for &variable in &counted.assigned {
-            let is_induction = counted.inductions.iter().any(|induction| induction.variable == variable);
-            if let Some(pieces) = last.get(&variable).filter(|_| !is_induction && self.is_live(variable, stmt)) {
+
+        self.bindings = bindings;
+        let number = Polynomial::of(&self.scop.variables.expression(&count, &entry.domain)?);
+        for (&variable, pieces) in &last {
+            if let Some(induction) = counted.inductions.iter().find(|induction| induction.variable == variable) {
+                self.bind(variable, induction.at(&number))?;
+            } else if self.is_live(variable, stmt) {
                 self.keep_last(variable, pieces, counter)?;
             }
         }
-        self.rehearse(counted.assigned, |builder| builder.execute(&repeated.header))?;
+        self.rehearse(counted.assigned, true, |builder| builder.execute(&repeated.header))?;
         self.blocks = blocks;
         Ok(())
-    }
-
-    fn rehearse<T>(&mut self, wanted: VarSet, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = self.rehearsal.replace(wanted);
-        let outcome = work(self);
-        self.rehearsal = outer;
-        outcome
-    }
-
-    /// Guesses the inductions, by running one iteration from unknown values.
-    fn inductions(&mut self, stmt: &Stmt, repeated: &Loop, assigned: &VarSet) -> Result<Vec<Induction>> {
-        let carried = assigned & &self.liveness.exposed(repeated);
-        let starts: Vec<_> = carried.iter().map(|&variable| self.lookup(variable).ok()).collect();
-        let (entry, bindings) = (self.path.clone(), self.bindings.clone());
-        self.bindings.retain(|variable, _| !assigned.contains(variable));
-        let mut unknowns = Vec::new();
-        for &variable in &carried {
-            let unknown = self.scop.variables.add("unknown", Type::INDEX, Role::Counter);
-            self.bind(variable, Number::exact(Polynomial::atom(self.scop.variables.read(unknown))))?;
-            unknowns.push(unknown);
-        }
-        let ends = self.rehearse(roles::deciders(stmt, carried.clone()), |builder| {
-            builder.execute(&repeated.header)?;
-            builder.execute(&repeated.body)?;
-            builder.path = entry.clone();
-            Ok(carried.iter().map(|&variable| builder.lookup(variable).ok()).collect::<Vec<_>>())
-        })?;
-        self.bindings = bindings;
-
-        let guess = |(&variable, start, end, &unknown): (&VarId, Option<Number>, Option<Number>, &VarId)| {
-            let (start, end) = (start?, end?);
-            let step = &end.value - &Polynomial::atom(self.scop.variables.read(unknown));
-            let is_constant = !step.atoms().flat_map(Expr::variables).any(|variable| unknowns.contains(&variable));
-            is_constant.then_some(Induction { variable, start: start.value, step, exact: start.exact && end.exact })
-        };
-        Ok(itertools::izip!(&carried, starts, ends, &unknowns).filter_map(guess).collect())
     }
 
     /// A counter for the loop: the tested variable itself if it moves by one, else the number of the iteration.
@@ -127,9 +81,9 @@ impl Builder<'_> {
         let value = Polynomial::atom(self.scop.variables.read(variable));
         match natural {
             Some(Induction { start, step, .. }) => {
-                (Counter { variable, descending: step.as_constant() == Some(-1) }, &(&value - start) * step)
+                (Counter { variable, descending: step.as_constant() == Some(-1), copy: 0 }, &(&value - start) * step)
             }
-            None => (Counter { variable, descending: false }, value),
+            None => (Counter { variable, descending: false, copy: 0 }, value),
         }
     }
 
@@ -157,29 +111,47 @@ impl Builder<'_> {
         Ok((self.path.domain.intersect(&started), self.scop.function(&iteration)?))
     }
 
-    /// How often the body runs. The loop is assumed to end.
-    fn trip_count(&mut self, stmt: &Stmt, counted: &Counted) -> Result<PwAff> {
-        let (entry, (started, iteration)) = (self.path.clone(), self.started(counted)?);
-        self.enter(counted, started.clone())?;
+    /// Where the test holds, among some iterations.
+    fn rehearse_test(&mut self, stmt: &Stmt, counted: &Counted, iterations: Set, certain: bool) -> Result<Set> {
+        let entry = self.path.clone();
+        self.enter(counted, iterations)?;
         self.loops.push(counted.counter);
         let wanted = roles::deciders(stmt, counted.repeated.condition.variables().collect());
-        let holds = self.rehearse(wanted, |builder| builder.test(counted.repeated))?;
+        let holds = self.rehearse(wanted, certain, |builder| builder.test(counted.repeated))?;
         self.loops.pop();
         self.path = entry;
+        Ok(holds)
+    }
 
+    /// How often the body runs. The loop is assumed to end.
+    fn trip_count(&mut self, stmt: &Stmt, counted: &Counted) -> Result<PwAff> {
+        let (started, iteration) = self.started(counted)?;
+        if self.certain {
+            // Later tests happen only for some values of a loaded bound, so they cannot justify loading it.
+            self.rehearse_test(stmt, counted, started.intersect(&iteration.eq_set(&PwAff::constant(0))), true)?;
+        }
+        let holds = self.rehearse_test(stmt, counted, started.clone(), false)?;
         let failures = self.scop.variables.values(&iteration, &started.subtract(&holds), [counted.counter.variable]);
         let count = failures.dim_min(0).add(&PwAff::constant(counted.repeated.runs_once.into())).coalesce();
         self.assume(&count.domain(), Cause::Endless, "each loop ends without its counter wrapping around".into())?;
         Ok(count)
     }
 
-    /// Records the statements of the loop, and proves its inductions.
-    fn iterate(&mut self, counted: &Counted, count: &PwAff) -> Result<()> {
+    /// Records the statements of the iterations in one phase, and proves the guesses.
+    fn iterate(&mut self, counted: &Counted, count: &PwAff, phase: usize) -> Result<()> {
         let (repeated, (started, iteration)) = (counted.repeated, self.started(counted)?);
         let tested = if repeated.runs_once { iteration.lt_set(count) } else { iteration.le_set(count) };
+        let period = counted.phases.len();
+        let in_phase = iteration.floor_mod(period as i128).eq_set(&PwAff::constant(phase as i128));
+        let started = if period > 1 { started.intersect(&in_phase) } else { started };
         self.enter(counted, started.intersect(&tested).coalesce())?;
+        counted.phases[phase].iter().try_for_each(|(variable, value)| self.bind(*variable, value.clone()))?;
         self.loops.push(counted.counter);
         let holds = self.test(repeated)?;
+        let goes_on = iteration.add(&PwAff::constant(repeated.runs_once.into())).lt_set(count);
+        if !self.path.domain.intersect(&holds).is_equal(&self.path.domain.intersect(&goes_on))? {
+            return Err(Cause::NotAffine("a loop bound"));
+        }
         if !repeated.runs_once {
             // The test itself is the neater description, where it is a complete one.
             let (running, neater) = (started.intersect(&iteration.lt_set(count)), started.intersect(&holds));
@@ -187,21 +159,25 @@ impl Builder<'_> {
             self.execute(&repeated.body)?;
         }
         if !self.path.domain.is_empty()? {
-            counted.inductions.iter().try_for_each(|induction| self.prove(induction, &counted.iteration))?;
+            let next = &counted.iteration + &Polynomial::constant(1);
+            counted.inductions.iter().try_for_each(|induction| self.prove(induction.variable, &induction.at(&next)))?;
+            counted.phases[(phase + 1) % period]
+                .iter()
+                .try_for_each(|(variable, guess)| self.prove(*variable, guess))?;
         }
         self.loops.pop();
         Ok(())
     }
 
     /// Checks, at the end of an iteration, that a variable has the value guessed for the next one.
-    fn prove(&mut self, induction: &Induction, iteration: &Polynomial) -> Result<()> {
-        let (actual, guess) = (self.lookup(induction.variable)?, induction.at(&(iteration + &Polynomial::constant(1))));
+    fn prove(&mut self, variable: VarId, guess: &Number) -> Result<()> {
+        let actual = self.lookup(variable)?;
         let error = &actual.value - &self.simplify(&guess.value)?;
         let agrees = error.is_zero()
             || self
                 .compare_with_zero(Comparison::Eq, &error)
                 .is_ok_and(|equal| self.path.domain.is_subset(&equal) == Ok(true));
-        let variable = self.program.variable(induction.variable);
+        let variable = self.program.variable(variable);
         match variable.ty {
             Some(ty) if agrees && guess.exact => self.exact(actual, ty).map(drop),
             _ if agrees => Ok(()),
@@ -218,6 +194,9 @@ impl Builder<'_> {
         let last = if counter.descending { values.dim_min(0) } else { values.dim_max(0) };
         for Piece { path, value: number } in pieces {
             let domain = variables.project_out(&path.domain.intersect(&value.eq_set(&last)), [counter.variable]);
+            if domain.is_empty()? {
+                continue;
+            }
             let at = variables.expression(&last, &domain)?;
             let substituted =
                 number.value.to_expr().substitute(|other| (other == counter.variable).then(|| at.clone()));

@@ -8,8 +8,10 @@ mod bindings;
 mod conditions;
 mod control;
 mod dimensions;
+mod inductions;
 mod integers;
 mod loops;
+mod memory;
 mod parameters;
 mod roles;
 mod values;
@@ -20,11 +22,12 @@ use raise_isl::Set;
 
 use self::bindings::Bindings;
 use self::control::Path;
+use self::memory::Memory;
 use self::parameters::Parameters;
 use self::roles::Roles;
 use crate::liveness::{Liveness, VarSet};
 use crate::program::{Function, Label, Program, Stmt, StmtKind, walk};
-use crate::{ArrayId, Cause, Counter, Expr, Remark, Scop, Source, Span, VarId};
+use crate::{ArrayId, Cause, Counter, Expr, Remark, Scop, Source, Span, Type, VarId};
 
 const MAX_DEPTH: usize = 12;
 const MAX_STATEMENTS: usize = 200;
@@ -44,18 +47,31 @@ impl<'a> Extractor<'a> {
 
     /// The model of consecutive sites of the function.
     pub fn extract(&self, sites: &'a [Stmt]) -> std::result::Result<Scop, Remark> {
-        if let Some(remark) = walk(sites).find_map(obstacle) {
+        // After `malloc`, an obstacle may lie where only a null pointer leads, so the execution decides.
+        if let Some(remark) = walk(sites).find_map(obstacle).filter(|_| !walk(sites).any(Stmt::allocates)) {
             return Err(remark);
         }
         // Tracking the variables of an `if` makes it exact when it works, and they can be data when it does not.
         let needed = Roles::new(self.program, sites);
         let hopeful = needed.with_tests(self.program, sites);
-        let attempt = |roles| Builder::new(self, roles, sites).build(sites);
+        let attempt = |roles| self.attempt(roles, sites, Memory::default());
         match hopeful.map(attempt) {
             Some(Err(remark)) if remark.cause != Cause::OverBudget => attempt(needed),
             Some(outcome) => outcome,
             None => attempt(needed),
         }
+    }
+
+    fn attempt(&self, roles: Roles, sites: &[Stmt], memory: Memory) -> std::result::Result<Scop, Remark> {
+        let mut builder = Builder::new(self, roles, sites, memory);
+        builder.run(sites).map_err(|cause| Remark { span: builder.span, cause })?;
+        let tables = builder.mixed_tables();
+        if tables.is_empty() || !builder.memory.tables.is_empty() {
+            return Ok(builder.scop);
+        }
+        let mut memory = Memory::default();
+        memory.tables = tables;
+        self.attempt(builder.roles, sites, memory)
     }
 }
 
@@ -83,12 +99,17 @@ struct Builder<'a> {
     bindings: Bindings,
     /// The array of each variable that is assigned and not tracked.
     scalars: BTreeMap<VarId, ArrayId>,
+    /// The array for each pointer, number of subscripts and type of element.
+    arrays: BTreeMap<((VarId, usize), Type), ArrayId>,
+    memory: Memory,
     loops: Vec<Counter>,
     path: Path,
     /// The blocks that are open within the innermost loop, with the paths that have left each.
     blocks: Vec<(Label, Vec<Path>)>,
     /// In a rehearsal, only these variables are computed, and nothing is recorded.
     rehearsal: Option<VarSet>,
+    /// Whether the source really does what is being executed, so that its loads may be hoisted.
+    certain: bool,
     /// The statement being executed, for remarks.
     span: Span,
     /// What the integer being evaluated is for, for remarks.
@@ -96,7 +117,7 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(extractor: &'a Extractor, roles: Roles, sites: &[Stmt]) -> Self {
+    fn new(extractor: &'a Extractor, roles: Roles, sites: &[Stmt], memory: Memory) -> Self {
         Self {
             program: extractor.program,
             liveness: &extractor.liveness,
@@ -106,19 +127,15 @@ impl<'a> Builder<'a> {
             excluded: Set::empty(),
             bindings: Bindings::new(),
             scalars: BTreeMap::new(),
+            arrays: BTreeMap::new(),
+            memory,
             loops: Vec::new(),
             path: Path::everywhere(),
             blocks: Vec::new(),
             rehearsal: None,
+            certain: true,
             span: sites.first().map(|site| site.span).unwrap_or_default(),
             purpose: "an index",
-        }
-    }
-
-    fn build(mut self, sites: &[Stmt]) -> std::result::Result<Scop, Remark> {
-        match self.run(sites) {
-            Ok(()) => Ok(self.scop),
-            Err(cause) => Err(Remark { span: self.span, cause }),
         }
     }
 
@@ -146,7 +163,7 @@ impl<'a> Builder<'a> {
         self.recover_dimensions()?;
         self.define_parameters()?;
         self.assume_no_overlap();
-        Ok(())
+        self.check_addresses()
     }
 
     fn is_live(&self, variable: VarId, after: &Stmt) -> bool {

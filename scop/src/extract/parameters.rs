@@ -78,7 +78,7 @@ impl Builder<'_> {
         let unsupported = |what: &str| Cause::Unsupported(format!("`{}`, {what},", variable.name));
         if self.roles.declared.contains(&id) {
             let what = if source == Source::Address(id) {
-                "a variable in memory that the loops declare"
+                "a scalar that the loops declare and take the address of"
             } else {
                 "which has no value"
             };
@@ -131,10 +131,7 @@ impl Builder<'_> {
         if self.scop.variables.varies(&value) {
             return Err(self.not_affine());
         }
-        let here = match self.rehearsal {
-            Some(_) => Set::empty(),
-            None => self.reached().drop_unused_params(),
-        };
+        let here = if self.certain { self.reached().drop_unused_params() } else { Set::empty() };
         let uses: BTreeSet<VarId> =
             here.parameters()?.iter().filter_map(|name| self.scop.variables.named(name)).collect();
         let before = self.parameters.in_order(uses.iter().copied());
@@ -148,7 +145,7 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        if !self.path.predicate.is_empty() && self.rehearsal.is_none() {
+        if !self.path.predicate.is_empty() && self.certain {
             return Err(Cause::DataDependent("whether a bound or an address is evaluated"));
         }
         self.check_stable(&value, &before)?;
@@ -166,7 +163,7 @@ impl Builder<'_> {
     fn check_stable(&self, value: &Expr, deciding: &[VarId]) -> Result<()> {
         let stores_integers = self.scop.statements.iter().any(|statement| {
             let array = self.scop.array(statement.target.array);
-            array.base.is_some() && array.element.is_integer()
+            !array.is_owned() && array.element.is_integer()
         });
         let rests_on_load = self.parameters.loads().any(|(variable, _)| deciding.contains(&variable));
         let same_object = |(_, other): (VarId, &Expr)| matches!(&value.kind, ExprKind::Load(address) if address.variables().eq(other.variables()));
@@ -184,6 +181,9 @@ impl Builder<'_> {
         for (atoms, coefficient) in polynomial.terms() {
             let term = Polynomial::term(atoms.to_vec(), coefficient);
             match atoms {
+                [atom] if is_address(atom) && atom.walk().any(|part| matches!(part.kind, ExprKind::Load(_))) => {
+                    return Err(self.not_affine());
+                }
                 [atom] if is_address(atom) => addresses = &addresses + &term,
                 [] | [_] => sum = &sum + &term,
                 _ if atoms.iter().any(|atom| is_address(atom) || self.scop.variables.varies(atom)) => {
@@ -256,6 +256,7 @@ impl Builder<'_> {
             name: self.scop.variables.name(variable).into(),
             address: address.clone(),
             ty: self.scop.variables.ty(variable),
+            written: false,
         };
         self.parameters.loads().map(cell).collect()
     }

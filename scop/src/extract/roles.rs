@@ -25,6 +25,9 @@ impl Roles {
             match &stmt.kind {
                 StmtKind::Declare(variable) => _ = declared.insert(*variable),
                 StmtKind::Assign { variable, value } if value.ty == Type::Pointer => _ = seeds.insert(*variable),
+                StmtKind::Call { result, arguments, .. } => {
+                    seeds.extend(arguments.iter().flat_map(Expr::variables).chain(*result))
+                }
                 StmtKind::Store { address, value } => {
                     stored.insert(value.ty);
                     seeds.extend(address.variables());
@@ -86,7 +89,15 @@ fn assignments(body: &[Stmt]) -> impl Iterator<Item = (VarId, &Expr)> {
 }
 
 pub fn assigned(body: &[Stmt]) -> VarSet {
-    assignments(body).map(|(variable, _)| variable).collect()
+    walk(body).filter_map(target).collect()
+}
+
+fn target(stmt: &Stmt) -> Option<VarId> {
+    match stmt.kind {
+        StmtKind::Assign { variable, .. } => Some(variable),
+        StmtKind::Call { result, .. } => result,
+        _ => None,
+    }
 }
 
 /// The least superset of `variables` to which `more` adds nothing.
@@ -122,12 +133,11 @@ pub fn deciders(stmt: &Stmt, variables: VarSet) -> VarSet {
 pub fn affects(stmt: &Stmt, variables: &VarSet) -> bool {
     let mut own_blocks = BTreeSet::new();
     walk(slice::from_ref(stmt)).any(|inner| match &inner.kind {
-        StmtKind::Assign { variable, .. } => variables.contains(variable),
         StmtKind::Block { label, .. } => {
             own_blocks.insert(*label);
             false
         }
         StmtKind::Exit(label) => !own_blocks.contains(label),
-        _ => false,
+        _ => target(inner).is_some_and(|variable| variables.contains(&variable)),
     })
 }

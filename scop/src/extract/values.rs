@@ -1,12 +1,7 @@
 //! The expressions of statements, and of values that are computed once before them.
 
 use super::{Builder, Result};
-use crate::{ArrayId, BinaryOp, Cause, Element, Expr, ExprKind, Polynomial, Source, Type, VarId};
-
-/// Whether an atom is an address.
-pub fn is_base(atom: &Expr) -> bool {
-    matches!(&atom.kind, ExprKind::Convert(pointer) if pointer.ty == Type::Pointer)
-}
+use crate::{Element, Expr, ExprKind, Origin, Source, Type, VarId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Loads {
@@ -48,7 +43,7 @@ impl Builder<'_> {
                 return Ok(self.scop.read(scalar).convert(expr.ty));
             }
             ExprKind::Variable(variable) => return self.slot(Source::Value(*variable)),
-            ExprKind::Address(variable) => return self.slot(Source::Address(*variable)),
+            ExprKind::Address(variable) => return self.address_of(*variable),
             ExprKind::Load(address) if loads == Loads::Hoisted => return self.hoist_load(address, expr.ty),
             ExprKind::Load(address) => return self.element(address, expr.ty).map(|element| self.scop.read(element)),
             ExprKind::Select(test, then, otherwise) => {
@@ -88,48 +83,13 @@ impl Builder<'_> {
         arms.map(|(then, otherwise)| Expr::select(test, then, otherwise))
     }
 
-    fn hoist_load(&mut self, address: &Expr, ty: Type) -> Result<Expr> {
-        let (base, offset) = self.address(address)?;
-        let pointer = self.scop.variables.read(base);
-        let (name, offset) = (self.scop.show(&pointer), offset.to_expr());
-        let hint = format!("{name}_at_{}", self.scop.show(&offset));
-        self.hoist(Expr::load(ty, Expr::binary(BinaryOp::Add, pointer, offset)), &hint)
-    }
-
-    /// An address as a fixed pointer and an offset in bytes.
-    fn address(&mut self, address: &Expr) -> Result<(VarId, Polynomial)> {
-        let outer = std::mem::replace(&mut self.purpose, "a subscript");
-        let number = self.integer(address);
-        self.purpose = outer;
-        let bytes = number?.value;
-        let mut bases = bytes.terms().filter(|(atoms, _)| atoms.iter().any(is_base));
-        match (bases.next(), bases.next()) {
-            (Some(([atom], 1)), None) if let Some(base) = atom.variables().next() => {
-                Ok((base, &bytes - &Polynomial::atom(atom.clone())))
-            }
-            _ => Err(Cause::Unsupported("an address that is not an offset into one array".into())),
-        }
-    }
-
-    /// The element at an address. Its one subscript is split when all accesses to the array are known.
-    pub(super) fn element(&mut self, address: &Expr, ty: Type) -> Result<Element> {
-        if ty == Type::Pointer {
-            return Err(Cause::Unsupported("an array of pointers".into()));
-        }
-        let ((base, bytes), size) = (self.address(address)?, i128::from(ty.size()));
-        if bytes.content() % size != 0 {
-            return Err(Cause::Unsupported("an offset that may not be a whole number of elements".into()));
-        }
-        let known = self.scop.arrays.iter().position(|array| array.base == Some(base) && array.element == ty);
-        let name = self.scop.variables.name(base).to_owned();
-        let array = known.map_or_else(|| self.scop.add_array(&name, ty, Some(base)), ArrayId);
-        Ok(Element { array, subscripts: vec![bytes.map_coefficients(|bytes| bytes / size).to_expr()] })
-    }
-
     /// The array that holds a variable which is not tracked.
     pub(super) fn scalar(&mut self, variable: VarId, ty: Type) -> Element {
         let name = &self.program.variable(variable).name;
-        let array = *self.scalars.entry(variable).or_insert_with(|| self.scop.add_array(name, ty.in_memory(), None));
+        let array = *self
+            .scalars
+            .entry(variable)
+            .or_insert_with(|| self.scop.add_array(name, ty.in_memory(), Origin::TEMPORARY));
         Element { array, subscripts: Vec::new() }
     }
 }

@@ -146,11 +146,7 @@ impl Nest {
                 Node::If { .. } | Node::Assign { .. } => {}
             }
         }
-        let claims = plan.guard.iter().filter_map(|step| match step {
-            Step::Check { claim, .. } => Some(claim),
-            Step::Define { .. } => None,
-        });
-        nest.checks = claims.unique().cloned().collect();
+        nest.checks = plan.guard.iter().filter_map(Step::claim).unique().map(String::from).collect();
         nest.gated = !matches!(plan.gate.kind, ExprKind::Int(_));
         nest.outcome = match (&plan.unprofitable, nest.operations.is_empty()) {
             (Some(_), _) => Fate::Unprofitable,

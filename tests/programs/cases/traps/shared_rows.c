@@ -3,7 +3,7 @@
 #include "case.h"
 
 __attribute__((noinline)) void update(int n, double **a, double **b, double **c) {
-  for (int i = 0; i < n; i++) // left: data-dependent
+  for (int i = 0; i < n; i++) // raised: gemm; declined: no row of
     for (int j = 0; j < n; j++)
       for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j] / n;
 }

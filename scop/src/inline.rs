@@ -1,0 +1,170 @@
+//! Replaces calls inside loops by the bodies of the functions that they call.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::program::{Function, Label, Program, Stmt, StmtKind, Variable, walk};
+use crate::{Expr, ExprKind, VarId};
+
+/// How many statements inlining may add to one call in a function, with the calls inside it.
+const MAX_STATEMENTS: usize = 600;
+/// A function with deeper loops is optimised well enough by itself.
+const MAX_LOOP_DEPTH: usize = 2;
+
+impl Program {
+    /// Inlines each call in a loop whose function can be part of a SCoP. Inlined code has no sites.
+    pub fn inline_calls(&mut self) {
+        let candidates = self.functions.iter().filter(|function| can_inline(function));
+        let callees: HashMap<String, Function> =
+            candidates.map(|function| (function.name.clone(), function.clone())).collect();
+        for function in &mut self.functions {
+            let labels = walk(&function.body).filter_map(label).map(|label| label.0 + 1).max().unwrap_or(0);
+            Inliner { callees: &callees, variables: &mut self.variables, labels, active: Vec::new(), added: 0 }
+                .list(&mut function.body, false);
+        }
+    }
+}
+
+fn label(stmt: &Stmt) -> Option<Label> {
+    match stmt.kind {
+        StmtKind::Block { label, .. } | StmtKind::Label(label) => Some(label),
+        _ => None,
+    }
+}
+
+fn loop_depth(body: &[Stmt]) -> usize {
+    let depth = |stmt: &Stmt| {
+        usize::from(matches!(stmt.kind, StmtKind::Loop(_)))
+            + stmt.bodies().into_iter().map(loop_depth).max().unwrap_or(0)
+    };
+    body.iter().map(depth).max().unwrap_or(0)
+}
+
+fn can_inline(function: &Function) -> bool {
+    let is_plain = |stmt: &Stmt| !matches!(stmt.kind, StmtKind::Opaque { .. } | StmtKind::Goto(_) | StmtKind::Label(_));
+    function.inlinable
+        && walk(&function.body).all(is_plain)
+        && walk(&function.body).count() <= MAX_STATEMENTS
+        && loop_depth(&function.body) <= MAX_LOOP_DEPTH
+}
+
+struct Inliner<'a> {
+    callees: &'a HashMap<String, Function>,
+    variables: &'a mut Vec<Variable>,
+    /// The first label that is still free.
+    labels: usize,
+    /// The functions being inlined, outermost first.
+    active: Vec<&'a str>,
+    added: usize,
+}
+
+impl<'a> Inliner<'a> {
+    fn list(&mut self, body: &mut [Stmt], in_loop: bool) {
+        for stmt in body {
+            if in_loop && let Some(inlined) = self.call(stmt) {
+                stmt.kind = inlined;
+            } else {
+                let in_loop = in_loop || matches!(stmt.kind, StmtKind::Loop(_));
+                stmt.bodies_mut().into_iter().for_each(|body| self.list(body, in_loop));
+            }
+        }
+    }
+
+    fn call(&mut self, call: &Stmt) -> Option<StmtKind> {
+        let StmtKind::Call { result, function, arguments } = &call.kind else { return None };
+        let callee = self.callees.get(function).filter(|callee| callee.parameters.len() == arguments.len())?;
+        let ty = |variable: &VarId| self.variables[variable.0].ty;
+        // Without a prototype, arguments arrive promoted, and may be anything.
+        let fits = |(parameter, argument): (&VarId, &Expr)| {
+            ty(parameter).is_some_and(|ty| ty.is_float() == argument.ty.is_float() && ty.size() <= argument.ty.size())
+        };
+        let returns_result = |stmt: &Stmt| match (&stmt.kind, result) {
+            (StmtKind::Return(value), Some(result)) => value.as_ref().map(|value| value.ty) == ty(result),
+            _ => true,
+        };
+        self.added = walk(&callee.body).count() + if self.active.is_empty() { 0 } else { self.added };
+        let is_typed = callee.parameters.iter().zip(arguments).all(fits) && walk(&callee.body).all(returns_result);
+        if !is_typed || self.added > MAX_STATEMENTS || self.active.contains(&function.as_str()) {
+            return None;
+        }
+
+        let declared = walk(&callee.body)
+            .filter_map(|stmt| if let StmtKind::Declare(variable) = stmt.kind { Some(variable) } else { None });
+        let mut locals = BTreeMap::new();
+        for local in callee.parameters.iter().copied().chain(declared) {
+            locals.insert(local, VarId(self.variables.len()));
+            self.variables.push(self.variables[local.0].clone());
+        }
+        let copy = Copy { locals, end: Label(self.labels), result: *result };
+        self.labels += 1 + walk(&callee.body).filter_map(label).map(|label| label.0 + 1).max().unwrap_or(0);
+
+        let mut body = Vec::new();
+        for (parameter, argument) in callee.parameters.iter().zip(arguments) {
+            let (variable, value) =
+                (copy.variable(*parameter), argument.clone().convert(self.variables[parameter.0].ty?));
+            body.extend(
+                [StmtKind::Declare(variable), StmtKind::Assign { variable, value }]
+                    .map(|kind| Stmt { span: call.span, kind }),
+            );
+        }
+        body.extend(copy.list(&callee.body));
+        self.active.push(&callee.name);
+        self.list(&mut body, true);
+        self.active.pop();
+        // Otherwise this call is the better thing to blame.
+        let is_clear =
+            walk(&body).all(|stmt| !matches!(stmt.kind, StmtKind::Call { .. })) || walk(&body).any(Stmt::allocates);
+        is_clear.then_some(StmtKind::Block { label: copy.end, body })
+    }
+}
+
+/// One copy of a function's body, with variables and labels of its own.
+struct Copy {
+    locals: BTreeMap<VarId, VarId>,
+    /// The block that `return` leaves. The copy's other labels follow it.
+    end: Label,
+    result: Option<VarId>,
+}
+
+impl Copy {
+    fn variable(&self, variable: VarId) -> VarId {
+        self.locals.get(&variable).copied().unwrap_or(variable)
+    }
+
+    fn list(&self, body: &[Stmt]) -> Vec<Stmt> {
+        body.iter().flat_map(|stmt| self.statement(stmt)).collect()
+    }
+
+    fn statement(&self, original: &Stmt) -> Vec<Stmt> {
+        if let StmtKind::Site(body) = &original.kind {
+            return self.list(body);
+        }
+        let mut stmt = original.clone();
+        stmt.bodies_mut().into_iter().for_each(|body| *body = self.list(body));
+        for expr in stmt.expressions_mut() {
+            expr.replace(&mut |part| match part.kind {
+                ExprKind::Variable(variable) => Some(Expr::variable(part.ty, self.variable(variable))),
+                ExprKind::Address(variable) => Some(Expr::new(part.ty, ExprKind::Address(self.variable(variable)))),
+                _ => None,
+            });
+        }
+        match &mut stmt.kind {
+            StmtKind::Declare(variable)
+            | StmtKind::Assign { variable, .. }
+            | StmtKind::Call { result: Some(variable), .. } => {
+                *variable = self.variable(*variable);
+            }
+            StmtKind::Block { label, .. } | StmtKind::Exit(label) => label.0 += self.end.0 + 1,
+            StmtKind::Return(value) => {
+                let assign =
+                    self.result.zip(value.take()).map(|(variable, value)| StmtKind::Assign { variable, value });
+                return assign
+                    .into_iter()
+                    .chain([StmtKind::Exit(self.end)])
+                    .map(|kind| Stmt { span: original.span, kind })
+                    .collect();
+            }
+            _ => {}
+        }
+        vec![stmt]
+    }
+}
