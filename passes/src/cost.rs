@@ -1,16 +1,22 @@
 //! Which sizes are worth a kernel, and which are worth threads.
 
 use itertools::Itertools;
-use raise_scop::{BinaryOp, Cause, Comparison, Expr, Scop, Statement, Type};
+use raise_scop::{BinaryOp, Cause, Comparison, Expr, ExprKind, Scop, Statement, Type};
 
 use crate::prelude::Prelude;
-use crate::schedule::Scheduled;
+use crate::schedule::{ParallelLoop, Scheduled};
 use crate::{Options, Result};
 
 /// Below this many iterations, the guard and the set-up of an operation cost more than it saves.
 const OPERATION_WORK: i128 = 4096;
 /// Below this many iterations, handing a loop to other cores costs more than it saves.
 const THREAD_WORK: i128 = 1 << 17;
+/// How many iterations a costly call of the mathematics library is worth.
+const CALL_WORK: i128 = 16;
+/// From this many iterations on, an operation keeps several cores busy by itself.
+const SHARED_OPERATION_WORK: i128 = 1 << 24;
+/// From this many iterations on, a loop spreads evenly over the cores.
+const BALANCED_ITERATIONS: i128 = 64;
 
 pub struct Worth {
     /// Whether any operation or parallel loop is large enough.
@@ -23,37 +29,57 @@ pub struct Worth {
 impl Worth {
     pub fn of(prelude: &mut Prelude, scheduled: &Scheduled, options: Options) -> Result<Self> {
         let scop = &prelude.scop;
-        let large = |numbers: &[usize], depth, work| -> Result<Expr> {
-            let statements = scop.statements.iter().filter(|statement| numbers.contains(&statement.number));
-            let tests: Vec<Expr> = statements
-                .map(|statement| Ok::<_, Cause>(reaches(&extents(scop, statement, depth)?, work)))
-                .try_collect()?;
-            Ok(if options.always { Expr::truth(true) } else { any(tests) })
-        };
-        let operations: Vec<Expr> = scheduled
-            .raised
-            .iter()
-            .map(|raised| large(&[raised.statement], raised.depth, OPERATION_WORK))
-            .try_collect()?;
-        let threads: Vec<Expr> = scheduled
-            .parallel
-            .iter()
-            .map(|parallel| large(&parallel.statements, parallel.depth, THREAD_WORK))
-            .try_collect()?;
-        let has_candidate = !(operations.is_empty() && threads.is_empty());
-        let gate =
-            if options.always { Expr::truth(true) } else { any(operations.into_iter().chain(threads.iter().cloned())) };
-        Ok(Self {
-            gate,
-            threads: threads.into_iter().map(|test| prelude.define("threads", test)).collect(),
-            has_candidate,
-        })
+        let mut operations = Vec::new();
+        for raised in &scheduled.raised {
+            operations.push(is_large(scop, &[raised.statement], raised.depth, OPERATION_WORK)?);
+        }
+        let (mut threads, mut gates) = (Vec::new(), operations);
+        for parallel in &scheduled.parallel {
+            let pays = is_large(scop, &parallel.statements, parallel.depth, THREAD_WORK)?;
+            if scheduled.raised.iter().any(|raised| parallel.statements.contains(&raised.statement)) {
+                threads.push(pays.and(is_better_outside(scop, parallel)?));
+            } else {
+                gates.push(pays.clone());
+                threads.push(pays);
+            }
+        }
+        let has_candidate = !gates.is_empty();
+        let decide = |test| if options.always { Expr::truth(true) } else { test };
+        let threads = threads.into_iter().map(|test| prelude.define("threads", decide(test))).collect();
+        Ok(Self { gate: decide(any(gates)), threads, has_candidate })
     }
 
     /// Why no size is worth a kernel, if none is.
     pub fn objection(&self) -> Option<Cause> {
         (self.gate == Expr::truth(false)).then_some(if self.has_candidate { Cause::TooSmall } else { Cause::NoGain })
     }
+}
+
+/// Whether a statement calls a function that costs as much as many plain statements.
+pub fn calls_library(statement: &Statement) -> bool {
+    statement.value.walk().any(|part| matches!(part.kind, ExprKind::Math(function, _) if function.is_costly()))
+}
+
+/// Whether the loops from `depth` on of any statement with one of these numbers do so much work.
+fn is_large(scop: &Scop, numbers: &[usize], depth: usize, work: i128) -> Result<Expr> {
+    let mut tests = Vec::new();
+    for statement in scop.statements.iter().filter(|statement| numbers.contains(&statement.number)) {
+        tests.push(reaches(
+            &extents(scop, statement, depth)?,
+            if calls_library(statement) { work / CALL_WORK } else { work },
+        ));
+    }
+    Ok(any(tests))
+}
+
+/// Whether threads should share a loop around operations, and not each operation.
+fn is_better_outside(scop: &Scop, parallel: &ParallelLoop) -> Result<Expr> {
+    let mut iterations = Vec::new();
+    for statement in scop.statements.iter().filter(|statement| parallel.statements.contains(&statement.number)) {
+        iterations.push(reaches(&extents(scop, statement, parallel.depth)?[..1], BALANCED_ITERATIONS));
+    }
+    let is_shared_inside = is_large(scop, &parallel.statements, parallel.depth + 1, SHARED_OPERATION_WORK)?;
+    Ok(any(iterations).or(Expr::select(is_shared_inside, Expr::truth(false), Expr::truth(true))))
 }
 
 /// Whether the loops of a statement from `depth` on can be large enough for an operation.

@@ -7,8 +7,8 @@ use raise_scop::{ArrayId, Cause, Counter, Scop, Statement};
 
 use crate::distribute::Raised;
 use crate::graph::{Graph, numbers};
-use crate::scalars::{Web, users};
-use crate::{Options, Result};
+use crate::scalars::{Web, shared_depth, users};
+use crate::{Options, Result, cost};
 
 pub struct Scheduled {
     pub tree: Schedule,
@@ -34,8 +34,16 @@ pub fn schedule(
 ) -> Result<Scheduled> {
     interchange(&mut scop.statements, graph, &raised, 0)?;
     let root = scop.schedule().root();
-    let mut marker =
-        Marker { scop, graph, webs, raised: &raised, options, instances: root.child(0).domain(), parallel: Vec::new() };
+    let mut marker = Marker {
+        scop,
+        graph,
+        webs,
+        raised: &raised,
+        options,
+        instances: root.child(0).domain(),
+        parallel: Vec::new(),
+        is_in_parallel: false,
+    };
     let tree = marker.visit(root)?.schedule().intersect_domain(&marker.instances);
     let parallel = marker.parallel;
     Ok(Scheduled { tree: keep_iterations_whole(tree.root(), &parallel)?.schedule(), raised, parallel })
@@ -90,6 +98,7 @@ struct Marker<'a> {
     options: Options,
     instances: UnionSet,
     parallel: Vec<ParallelLoop>,
+    is_in_parallel: bool,
 }
 
 impl Marker<'_> {
@@ -105,15 +114,21 @@ impl Marker<'_> {
                 .cloned()
                 .collect_vec();
             let (depth, numbers) = (node.depth()?, numbers(&members));
-            // An operation has threads of its own, so the loops around it stay serial.
-            match self.raised.iter().find(|raised| numbers.contains(&raised.statement)) {
-                Some(raised) if raised.depth == depth => return self.operation(&node, &members[0]),
-                None if members.iter().any(|member| member.loops.len() > depth + 1)
-                    && !self.graph.is_carried(&numbers, depth)? =>
-                {
-                    return Ok(self.parallel_loop(&node, numbers, depth));
-                }
-                _ => {}
+            if self.raised.iter().any(|raised| raised.depth == depth && numbers.contains(&raised.statement)) {
+                return self.operation(&node, &members[0]);
+            }
+            let has_work = members.iter().any(|member| member.loops.len() > depth + 1 || cost::calls_library(member));
+            if has_work
+                && !self.is_in_parallel
+                && let Some(private) = self.private(&numbers, depth)
+                && !self.graph.is_carried(&numbers, depth)?
+            {
+                let mark = format!("parallel {}", self.parallel.len());
+                self.parallel.push(ParallelLoop { mark: mark.clone(), depth, statements: numbers, private });
+                self.is_in_parallel = true;
+                let band = self.visit(node.child(0))?.parent();
+                self.is_in_parallel = false;
+                return Ok(band.insert_mark(&mark));
             }
         }
         for position in 0..node.children()? {
@@ -140,13 +155,15 @@ impl Marker<'_> {
         Ok(node.cut().insert_mark(found.tactic.name()))
     }
 
-    fn parallel_loop(&mut self, node: &ScheduleNode, statements: Vec<usize>, depth: usize) -> ScheduleNode {
-        let is_inside = |user: usize| statements.contains(&self.scop.statements[user].number);
-        let is_private = |web: &&Web| web.depth > depth && users(self.scop, web.array).all(is_inside);
-        let private = self.webs.iter().filter(is_private).map(|web| web.array).collect();
-        let mark = format!("parallel {}", self.parallel.len());
-        let marked = node.insert_mark(&mark);
-        self.parallel.push(ParallelLoop { mark, depth, statements, private });
-        marked
+    /// The webs of which each iteration of a loop needs a copy, if all of those fit on the stack.
+    fn private(&self, statements: &[usize], depth: usize) -> Option<Vec<ArrayId>> {
+        let mut private = Vec::new();
+        for web in self.webs.iter().filter(|web| web.depth > depth) {
+            let users = users(self.scop, web.array).map(|user| &self.scop.statements[user]).collect_vec();
+            if users.iter().all(|user| statements.contains(&user.number)) {
+                (shared_depth(users.into_iter()) >= web.depth).then(|| private.push(web.array))?;
+            }
+        }
+        Some(private)
     }
 }

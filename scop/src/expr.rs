@@ -119,6 +119,13 @@ impl MathFunction {
         self.name
     }
 
+    /// Whether it takes more than an instruction or two.
+    pub fn is_costly(self) -> bool {
+        !"ceil copysign fabs fdim floor fma fmax fmin nearbyint rint round trunc"
+            .split(' ')
+            .any(|cheap| cheap == self.name)
+    }
+
     pub fn arity(self) -> usize {
         self.arity
     }

@@ -62,7 +62,7 @@ pub enum Cause {
     Failed(String),
     #[error("the loops store nothing")]
     NoEffect,
-    #[error("no tactic matches, and no loop around another can run in parallel")]
+    #[error("no tactic matches, and no loop with enough work in it can run in parallel")]
     NoGain,
     #[error("the sizes are too small to gain from a kernel")]
     TooSmall,

@@ -157,7 +157,7 @@ impl<'c> Scope<'_, 'c> {
                 if value.elements().any(|element| element == target) {
                     self.value(&old);
                 }
-                let value = self.value(value);
+                let value = self.accumulate(&old, value);
                 self.store(value, target);
             }
         }

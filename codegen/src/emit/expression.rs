@@ -110,6 +110,21 @@ impl<'c> Scope<'_, 'c> {
         }
     }
 
+    /// The new value of an accumulator. Only this addition may be reordered, which lets LLVM vectorise the sum.
+    pub fn accumulate(&mut self, old: &Expr, value: &Expr) -> Value<'c> {
+        let (name, left, right) = match &value.kind {
+            _ if !value.ty.is_float() || self.function.emitter.mode == FloatMode::Strict => return self.value(value),
+            ExprKind::Binary(BinaryOp::Add, left, right) if **left == *old || **right == *old => {
+                ("arith.addf", left, right)
+            }
+            ExprKind::Binary(BinaryOp::Sub, left, right) if **left == *old => ("arith.subf", left, right),
+            _ => return self.value(value),
+        };
+        let (operands, flags) =
+            ([self.value(left), self.value(right)], self.b.parse_attribute("#arith.fastmath<reassoc,contract>"));
+        self.b.op(name).operands(&operands).attribute("fastmath", flags).value(operands[0].r#type())
+    }
+
     fn float_binary(&self, op: BinaryOp, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         let name = match op {
             BinaryOp::Add => "arith.addf",
@@ -121,7 +136,7 @@ impl<'c> Scope<'_, 'c> {
         self.b.op(name).operands(&[left, right]).attribute("fastmath", self.fast_math()).value(left.r#type())
     }
 
-    /// Never `reassoc`, with which LLVM would simplify a compensated sum.
+    /// Not `reassoc`, with which LLVM would simplify a compensated sum.
     fn fast_math(&self) -> Attribute<'c> {
         self.b.parse_attribute(match self.function.emitter.mode {
             FloatMode::Relaxed => "#arith.fastmath<contract>",

@@ -22,8 +22,8 @@ const PLAIN: &str = "abs labs llabs malloc calloc free memset memcpy memmove";
 
 /// How many outermost loop nests, outside the system headers, may gain from a kernel.
 ///
-/// Such a nest is a loop around another, or around the call of a function of this file that loops. It does not return,
-/// walk a list, do input or output, or call a function that another of the user's files defines.
+/// Such a nest is a loop around another, or around the call of a costly mathematical function or of a function of this
+/// file that loops. It does not return, walk a list, do input or output, or call a function of another of the user's files.
 pub fn candidate_nests(preprocessed: &[u8]) -> usize {
     let code = Code::new(preprocessed);
     let functions = code.functions();
@@ -32,6 +32,10 @@ pub fn candidate_nests(preprocessed: &[u8]) -> usize {
     loops.retain(|extent| !any_in(&obstacles, extent.clone()));
 
     let mut repeats: Vec<_> = loops.iter().map(|extent| extent.start).collect();
+    let is_costly =
+        |position: &usize| code.callee(*position).and_then(mathematics).is_some_and(MathFunction::is_costly);
+    repeats.extend((0..code.tokens.len()).filter(is_costly));
+    repeats.sort_unstable();
     repeats.extend(code.calls_that_loop(&functions, &repeats));
     repeats.sort_unstable();
     loops.retain(|extent| any_in(&repeats, extent.start + 1..extent.end));
@@ -236,11 +240,12 @@ impl<'a> Code<'a> {
 
 /// Whether a kernel may stand in for the C library's function of this name.
 fn is_known(name: &[u8]) -> bool {
-    let name = str::from_utf8(name).unwrap_or_default();
-    let is_mathematics = |name| MathFunction::named(name).is_some();
-    is_mathematics(name)
-        || name.strip_suffix('f').is_some_and(is_mathematics)
-        || PLAIN.split(' ').any(|own| own == name)
+    mathematics(name).is_some() || PLAIN.split(' ').any(|own| own.as_bytes() == name)
+}
+
+fn mathematics(name: &[u8]) -> Option<MathFunction> {
+    let name = str::from_utf8(name).ok()?;
+    MathFunction::named(name).or_else(|| MathFunction::named(name.strip_suffix('f')?))
 }
 
 /// Whether a word is a keyword that a parenthesis may follow in a declaration.
@@ -266,6 +271,7 @@ mod tests {
             ("NEST a[i][j] = 0; NEST NEST a[i][j] = 1;", 2),
             ("for (;;) a[i] = 0; while (n--) { g(\"for\"); } do n++; while (n < 9);", 0),
             ("while (n--) do { a[n] = 0; } while (0);", 0),
+            ("while (n--) a[n] = tanhf(a[n]); while (m--) a[m] = fabs(a[m]);", 1),
             ("do { for (;;) a[i] = 0; } while (0);", 0),
             ("do while (n--) a[n] = 0; while (m--);", 1),
             ("while (n--) if (n) a[n] = 0; else if (m) m--; else while (m--) a[m] = 0;", 1),

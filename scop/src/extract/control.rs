@@ -90,7 +90,7 @@ impl Builder<'_> {
                 }
                 Some(_) => Ok(()),
                 None => {
-                    self.allocate(Allocation::Variable(*variable), *variable, self.program.variable(*variable).size);
+                    self.allocate(Allocation::Variable(*variable), *variable);
                     Ok(())
                 }
             },

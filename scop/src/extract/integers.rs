@@ -60,7 +60,16 @@ impl Builder<'_> {
     /// A parameter for a fixed value.
     pub(super) fn opaque(&mut self, expr: &Expr) -> Result<Number> {
         let value = self.fixed(expr)?;
-        let value = if matches!(value.kind, ExprKind::Variable(_)) { value } else { self.hoist(value, "value")? };
+        let is_harmless = |part: &Expr| match &part.kind {
+            ExprKind::Binary(op, ..) => !matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shl | BinaryOp::Shr),
+            ExprKind::Convert(operand) => !operand.ty.is_float(),
+            other => !matches!(other, ExprKind::Math(..)),
+        };
+        let value = match value.kind {
+            ExprKind::Variable(_) => value,
+            _ if value.ty != Type::Pointer && value.walk().all(is_harmless) => return self.number(value, "value"),
+            _ => self.hoist(value, "value")?,
+        };
         let hint = self.scop.show(&value);
         self.number(value, &hint)
     }

@@ -7,9 +7,6 @@ use super::{Builder, Result};
 use crate::program::Stmt;
 use crate::{ArrayId, BinaryOp, Cause, Element, Expr, ExprKind, Origin, Polynomial, Role, Source, Type, VarId};
 
-/// The most bytes of local memory of which each iteration may get a copy.
-const MAX_PRIVATE_BYTES: u64 = 16 << 10;
-
 /// Whether an atom is an address.
 pub fn is_base(atom: &Expr) -> bool {
     matches!(&atom.kind, ExprKind::Convert(pointer) if pointer.ty == Type::Pointer)
@@ -52,11 +49,9 @@ impl Builder<'_> {
     }
 
     /// Starts the life of some memory, and gives its address.
-    pub(super) fn allocate(&mut self, allocation: Allocation, namesake: VarId, bytes: Option<u64>) -> Number {
+    pub(super) fn allocate(&mut self, allocation: Allocation, namesake: VarId) -> Number {
         let address = self.owned(allocation, namesake);
-        if bytes.is_some_and(|bytes| bytes <= MAX_PRIVATE_BYTES) {
-            self.memory.depths.extend(address.variables().map(|address| (address, self.loops.len())));
-        }
+        self.memory.depths.extend(address.variables().map(|address| (address, self.loops.len())));
         Number::exact(Polynomial::atom(address.convert(Type::INDEX)))
     }
 
@@ -74,12 +69,8 @@ impl Builder<'_> {
     ) -> Result<()> {
         let is_library = self.program.functions.iter().all(|defined| defined.name != function);
         match (function, arguments, result) {
-            ("malloc", [bytes], Some(result)) if is_library && self.roles.tracked.contains(&result) => {
-                let address = self.allocate(
-                    Allocation::Call(stmt),
-                    result,
-                    bytes.as_int().and_then(|bytes| bytes.try_into().ok()),
-                );
+            ("malloc", [_], Some(result)) if is_library && self.roles.tracked.contains(&result) => {
+                let address = self.allocate(Allocation::Call(stmt), result);
                 self.bind(result, address)
             }
             ("free", [address], None)
