@@ -31,7 +31,8 @@ impl<'a> Lowerer<'a> {
     /// Lowers an assignment whose value is not used.
     pub(super) fn assignment(&mut self, node: Cursor<'a>) -> Lowered<()> {
         if matches!(Class::of(node.ty()), Class::Complex(_)) {
-            return self.complex_assignment(node).map(drop);
+            let (place, value) = self.complex_update(node)?;
+            return self.store_complex(node, &place, value);
         }
         let (place, value) = self.update(node)?;
         self.store(syntax::span(node), &place, value);

@@ -1,9 +1,9 @@
 //! Splits complex arithmetic into real and imaginary parts, where C defines it part by part.
 
 use raise_clang::{BinaryOperator, Cursor, Kind, UnaryOperator};
-use raise_scop::{BinaryOp, Expr, Type, UnaryOp};
+use raise_scop::{BinaryOp, Expr, ExprKind, Type, UnaryOp};
 
-use super::place::Place;
+use super::place::{Location, Place};
 use super::syntax::{self, Class};
 use super::{Lowered, Lowerer, arithmetic, assignment, call, unsupported};
 
@@ -37,7 +37,11 @@ impl<'a> Lowerer<'a> {
     fn split(&mut self, node: Cursor<'a>, ty: Type) -> Lowered<Parts> {
         let conjugate = |[real, imaginary]: Parts| [real, negate(imaginary)];
         match (node.kind(), node.unary_operator(), &node.children()[..]) {
-            _ if assignment::is_assignment(node) => self.complex_assignment(node),
+            _ if assignment::is_assignment(node) => {
+                let (place, value) = self.complex_update(node)?;
+                let value = value.map(|part| self.pin(syntax::span(node), part));
+                self.store_complex(node, &place, value.clone()).map(|()| value)
+            }
             (Kind::ImaginaryLiteral, _, &[magnitude]) => Ok([arithmetic::zero(ty), self.value(magnitude)?]),
             (Kind::Unary, UnaryOperator::Plus, &[operand]) => self.complex(operand),
             (Kind::Unary, UnaryOperator::Minus, &[operand]) => Ok(self.complex(operand)?.map(negate)),
@@ -94,12 +98,14 @@ impl<'a> Lowerer<'a> {
                 let product = |x: &Expr, y: &Expr| apply(Mul, x.clone(), y.clone());
                 Ok([apply(Sub, product(&a, &c), product(&b, &d)), apply(Add, product(&a, &d), product(&b, &c))])
             }
-            (Some(Mul), ..) => Err(unsupported(node, "a complex product, which C computes again if it is NaN,")),
+            // C computes it again if it is NaN.
+            (Some(Mul), ..) => Err(unsupported(node, "a complex product in strict mode without `-fcx-limited-range`")),
             _ => Err(unsupported(node, "a division by a complex number")),
         }
     }
 
-    pub(super) fn complex_assignment(&mut self, node: Cursor<'a>) -> Lowered<Parts> {
+    /// The object that an assignment changes, and its new value.
+    pub(super) fn complex_update(&mut self, node: Cursor<'a>) -> Lowered<(Place, Parts)> {
         let [target, source] = syntax::operands(node)?;
         let place = self.place(target)?;
         let value = if node.kind() == Kind::CompoundAssignment {
@@ -108,18 +114,35 @@ impl<'a> Lowerer<'a> {
         } else {
             self.complex(source)?
         };
-        self.store_complex(target, &place, value)
+        let Class::Complex(ty) = place.class else { return Err(syntax::unsupported_type(target)) };
+        Ok((place, value.map(|part| arithmetic::convert(part, ty))))
     }
 
-    /// Writes both parts, and returns them.
-    pub(super) fn store_complex(&mut self, target: Cursor<'a>, place: &Place, value: Parts) -> Lowered<Parts> {
-        let span = syntax::span(target);
-        let parts = place.parts().ok_or_else(|| syntax::unsupported_type(target))?;
-        // The second part may depend on what the first replaces.
-        let value = value.map(|part| self.pin(span, arithmetic::cast(part, parts[0].class)));
-        for (part, value) in parts.iter().zip(&value) {
-            self.store(span, part, value.clone());
+    /// Writes one part after the other. Only what the first write might change is saved for the second, so that the
+    /// parts of a sum stay independent.
+    pub(super) fn store_complex(&mut self, node: Cursor<'a>, place: &Place, value: Parts) -> Lowered<()> {
+        let (span, [old_real, old_imaginary]) = (syntax::span(node), read(node, place)?);
+        let is_load = |part: &Expr| matches!(part.kind, ExprKind::Load(_));
+        let mut place = place.clone();
+        if let Location::Memory(address) = &mut place.location
+            && address.walk().any(is_load)
+        {
+            *address = self.pin(span, address.clone());
         }
-        Ok(value)
+        let may_change = |part: &Expr| *part == old_real || is_load(part) && is_load(&old_real);
+        let ([real, mut imaginary], [_, own]) = (value, read(node, &place)?);
+        imaginary.replace(&mut |part| {
+            // An arm may be unsafe to evaluate without its condition.
+            let is_choice = matches!(part.kind, ExprKind::Select(..)) && part.walk().any(may_change);
+            if *part == old_imaginary {
+                Some(own.clone())
+            } else {
+                (may_change(part) || is_choice).then(|| self.pin(span, part.clone()))
+            }
+        });
+        for (part, value) in place.parts().into_iter().flatten().zip([real, imaginary]) {
+            self.store(span, &part, value);
+        }
+        Ok(())
     }
 }

@@ -82,7 +82,7 @@ impl<'a> Lowerer<'a> {
             (Class::Decaying, Storage::Memory(_)) => self.fill_array(declaration, &place, initialiser),
             (Class::Complex(_), _) => {
                 let value = self.complex(initialiser)?;
-                self.store_complex(declaration, &place, value).map(drop)
+                self.store_complex(declaration, &place, value)
             }
             (Class::Scalar(_) | Class::Flag, _) => {
                 let value = arithmetic::cast(self.value(initialiser)?, binding.class);
