@@ -86,6 +86,18 @@ impl<'unit> Cursor<'unit> {
         unsafe { Type::new(self.api, raw) }
     }
 
+    /// The type that a function returns.
+    pub fn result_type(self) -> Type<'unit> {
+        let raw = ask!(self, clang_getCursorResultType);
+        // SAFETY: the type belongs to the borrowed unit.
+        unsafe { Type::new(self.api, raw) }
+    }
+
+    /// The namespace, class or function of which a declaration is a member, wherever it is written.
+    pub fn parent(self) -> Option<Self> {
+        self.related(ask!(self, clang_getCursorSemanticParent))
+    }
+
     pub fn children(self) -> Vec<Self> {
         self.collect::<CXChildVisit_Continue>()
     }
@@ -125,7 +137,7 @@ impl<'unit> Cursor<'unit> {
         Self { raw: ask!(self, clang_getCanonicalCursor), ..self }
     }
 
-    /// The parameters of a function, without those of any function type that it returns.
+    /// The parameters of a function, without those of any function type that it returns, or the arguments of a call.
     pub fn parameters(self) -> Vec<Self> {
         // SAFETY: the unit is borrowed, and a position past the last gives the null cursor.
         let at = |position| unsafe { (self.api.clang_Cursor_getArgument)(self.raw, position) };
@@ -184,6 +196,19 @@ impl<'unit> Cursor<'unit> {
 
     pub fn is_register(self) -> bool {
         ask!(self, clang_Cursor_getStorageClass) == CX_SC_Register
+    }
+
+    pub fn is_static_method(self) -> bool {
+        ask!(self, clang_CXXMethod_isStatic) != 0
+    }
+
+    pub fn is_virtual(self) -> bool {
+        ask!(self, clang_CXXMethod_isVirtual) != 0
+    }
+
+    /// Whether a declaration comes from a template.
+    pub fn is_specialisation(self) -> bool {
+        self.related(ask!(self, clang_getSpecializedCursorTemplate)).is_some()
     }
 
     pub fn is_inline(self) -> bool {

@@ -1,4 +1,4 @@
-//! The kinds of node and operator that C has.
+//! The kinds of node and operator that C has, and the commonest of C++.
 
 use clang_sys::*;
 
@@ -25,13 +25,21 @@ macro_rules! kinds {
 kinds! {
     /// What a [`Cursor`](crate::Cursor) points at.
     Kind {
-        Record = CXCursor_StructDecl | CXCursor_UnionDecl,
+        Record = CXCursor_StructDecl | CXCursor_UnionDecl | CXCursor_ClassDecl,
+        Field = CXCursor_FieldDecl,
+        /// A member function other than a constructor, a destructor or a conversion.
+        Method = CXCursor_CXXMethod,
+        Namespace = CXCursor_Namespace,
+        /// `extern "C"`.
+        Linkage = CXCursor_LinkageSpec,
+        /// A declaration that makes nothing new.
+        Notice = CXCursor_StaticAssert | CXCursor_UsingDirective | CXCursor_UsingDeclaration | CXCursor_NamespaceAlias,
         Enum = CXCursor_EnumDecl,
         Enumerator = CXCursor_EnumConstantDecl,
         Function = CXCursor_FunctionDecl,
         Variable = CXCursor_VarDecl,
         Parameter = CXCursor_ParmDecl,
-        Typedef = CXCursor_TypedefDecl,
+        Typedef = CXCursor_TypedefDecl | CXCursor_TypeAliasDecl,
         TypeName = CXCursor_TypeRef,
         LabelName = CXCursor_LabelRef,
         AsmLabel = CXCursor_AsmLabelAttr,
@@ -51,7 +59,11 @@ kinds! {
         Binary = CXCursor_BinaryOperator,
         CompoundAssignment = CXCursor_CompoundAssignOperator,
         Conditional = CXCursor_ConditionalOperator,
-        Cast = CXCursor_CStyleCastExpr,
+        Cast = CXCursor_CStyleCastExpr | CXCursor_CXXStaticCastExpr | CXCursor_CXXReinterpretCastExpr
+            | CXCursor_CXXConstCastExpr | CXCursor_CXXFunctionalCastExpr,
+        NullPointer = CXCursor_CXXNullPtrLiteralExpr | CXCursor_GNUNullExpr,
+        This = CXCursor_CXXThisExpr,
+        Lambda = CXCursor_LambdaExpr,
         InitialiserList = CXCursor_InitListExpr,
         LabelAddress = CXCursor_AddrLabelExpr,
         StatementExpression = CXCursor_StmtExpr,
@@ -69,6 +81,8 @@ kinds! {
         While = CXCursor_WhileStmt,
         Do = CXCursor_DoStmt,
         For = CXCursor_ForStmt,
+        RangeFor = CXCursor_CXXForRangeStmt,
+        Try = CXCursor_CXXTryStmt,
         Goto = CXCursor_GotoStmt,
         ComputedGoto = CXCursor_IndirectGotoStmt,
         Continue = CXCursor_ContinueStmt,

@@ -46,6 +46,8 @@ functions! {
     clang_Cursor_isBitField(CXCursor) -> c_uint;
     clang_Cursor_isFunctionInlined(CXCursor) -> c_uint;
     clang_Cursor_isNull(CXCursor) -> c_int;
+    clang_CXXMethod_isStatic(CXCursor) -> c_uint;
+    clang_CXXMethod_isVirtual(CXCursor) -> c_uint;
     clang_disposeDiagnostic(CXDiagnostic);
     clang_disposeIndex(CXIndex);
     clang_disposeString(CXString);
@@ -70,6 +72,8 @@ functions! {
     clang_getCursorLinkage(CXCursor) -> CXLinkageKind;
     clang_getCursorLocation(CXCursor) -> CXSourceLocation;
     clang_getCursorReferenced(CXCursor) -> CXCursor;
+    clang_getCursorResultType(CXCursor) -> CXType;
+    clang_getCursorSemanticParent(CXCursor) -> CXCursor;
     clang_getCursorSpelling(CXCursor) -> CXString;
     clang_getCursorTLSKind(CXCursor) -> CXTLSKind;
     clang_getCursorType(CXCursor) -> CXType;
@@ -87,9 +91,11 @@ functions! {
     clang_getPointeeType(CXType) -> CXType;
     clang_getRangeEnd(CXSourceRange) -> CXSourceLocation;
     clang_getRangeStart(CXSourceRange) -> CXSourceLocation;
+    clang_getSpecializedCursorTemplate(CXCursor) -> CXCursor;
     clang_getTranslationUnitCursor(CXTranslationUnit) -> CXCursor;
     clang_getTypeDeclaration(CXType) -> CXCursor;
     clang_getTypeSpelling(CXType) -> CXString;
+    clang_getUnqualifiedType(CXType) -> CXType;
     clang_hashCursor(CXCursor) -> c_uint;
     clang_isAttribute(CXCursorKind) -> c_uint;
     clang_isConstQualifiedType(CXType) -> c_uint;
@@ -104,6 +110,7 @@ functions! {
     clang_Type_getAlignOf(CXType) -> c_longlong;
     clang_Type_getOffsetOf(CXType, *const c_char) -> c_longlong;
     clang_Type_getSizeOf(CXType) -> c_longlong;
+    clang_Type_getTemplateArgumentAsType(CXType, c_uint) -> CXType;
     clang_visitChildren(CXCursor, CXCursorVisitor, *mut c_void) -> c_uint;
 }
 

@@ -1,4 +1,4 @@
-//! The types of C.
+//! The types of C and C++.
 
 use std::ffi::CString;
 use std::fmt;
@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 
 use clang_sys::*;
 
-use crate::TranslationUnit;
 use crate::library::Api;
+use crate::{Cursor, TranslationUnit};
 
 /// A type as written. Every question but that of alignment looks through typedefs.
 #[derive(Clone, Copy)]
@@ -30,6 +30,7 @@ pub enum TypeKind<'unit> {
     Double,
     Complex(Type<'unit>),
     Pointer(Type<'unit>),
+    Reference(Type<'unit>),
     Array {
         element: Type<'unit>,
         length: Option<u64>,
@@ -61,6 +62,29 @@ impl<'unit> Type<'unit> {
         Self { raw: ask!(self, clang_getCanonicalType), ..self }
     }
 
+    /// The canonical type without its outermost qualifiers.
+    pub fn unqualified(self) -> Self {
+        // libclang does not check for the invalid type here.
+        if self.raw.kind == CXType_Invalid {
+            self
+        } else {
+            Self { raw: ask!(self.canonical(), clang_getUnqualifiedType), ..self }
+        }
+    }
+
+    /// The declaration of a class or an enumeration.
+    pub fn declaration(self) -> Option<Cursor<'unit>> {
+        let raw = ask!(self.canonical(), clang_getTypeDeclaration);
+        // SAFETY: the declaration belongs to the borrowed unit.
+        (raw.kind != CXCursor_NoDeclFound).then(|| unsafe { Cursor::new(self.api, raw) })
+    }
+
+    pub fn template_argument(self, position: u32) -> Option<Self> {
+        // SAFETY: the unit is borrowed, and a position that holds no type gives the invalid one.
+        let raw = unsafe { (self.api.clang_Type_getTemplateArgumentAsType)(self.canonical().raw, position) };
+        (raw.kind != CXType_Invalid).then_some(Self { raw, ..self })
+    }
+
     pub fn kind(self) -> TypeKind<'unit> {
         let ty = self.canonical();
         let element = || Self { raw: ask!(ty, clang_getElementType), ..ty };
@@ -79,6 +103,9 @@ impl<'unit> Type<'unit> {
             CXType_Double => TypeKind::Double,
             CXType_Complex => TypeKind::Complex(element()),
             CXType_Pointer => TypeKind::Pointer(Self { raw: ask!(ty, clang_getPointeeType), ..ty }),
+            CXType_LValueReference | CXType_RValueReference => {
+                TypeKind::Reference(Self { raw: ask!(ty, clang_getPointeeType), ..ty })
+            }
             CXType_ConstantArray | CXType_IncompleteArray => {
                 let length = ask!(ty, clang_getArraySize);
                 TypeKind::Array { element: element(), length: length.try_into().ok() }

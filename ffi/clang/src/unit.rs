@@ -22,7 +22,7 @@ pub struct Diagnostic {
 }
 
 impl TranslationUnit {
-    /// Parses C with these compiler flags. A text with errors still has a tree, without the faulty parts.
+    /// Parses a text with these compiler flags. A text with errors still has a tree, without the faulty parts.
     pub fn parse(text: &[u8], arguments: &[String]) -> Result<Self, Error> {
         let api = Api::get()?;
         let arguments: Vec<CString> = arguments

@@ -2,9 +2,17 @@
 
 use super::source::Source;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    #[default]
+    C,
+    Cxx,
+}
+
 /// What the user's command line says about the meaning of the text.
 #[derive(Clone, Debug, Default)]
 pub struct Dialect {
+    pub language: Language,
     /// Flags as the user's compiler takes them. Those that do not change the meaning of preprocessed C are ignored.
     pub arguments: Vec<String>,
     /// Whether a complex product may be NaN where C makes it infinite, unless a pragma asks for strict arithmetic.
@@ -15,15 +23,16 @@ pub struct Dialect {
 const FORWARDED: &str = "-std= -ansi -funsigned-char -fsigned-char -fno-unsigned-char -fno-signed-char -fshort-enums \
                          -fno-short-enums -fshort-wchar -fno-short-wchar -fpack-struct -fno-pack-struct \
                          -fms-extensions -fno-ms-extensions -mms-bitfields -mno-ms-bitfields -fgnu89-inline -fasm \
-                         -fno-asm -fvisibility= -mlong-double-";
+                         -fno-asm -fvisibility= -mlong-double- -fchar8_t -fno-char8_t -fno-operator-names";
 
 /// The starts of the flags under which arithmetic or layout differs from what the program form can say.
 const UNSUPPORTED: &str = "-ftrapv -fsingle-precision-constant -mfpmath=387 -mfpmath=both -mfpmath=sse+387 \
                            -mfpmath=sse,387 -mgeneral-regs-only -msoft-float -m32 -mx32 -m16 -mabi=ms -fexec-charset= \
                            -fwide-exec-charset= -fsso-struct= -fplan9-extensions -ffp-eval-method=double \
-                           -ffp-eval-method=extended";
+                           -ffp-eval-method=extended -fnon-call-exceptions";
 
 pub struct Settings {
+    pub is_cxx: bool,
     pub clang_arguments: Vec<String>,
     pub unsupported_flag: Option<String>,
     pub wraps: bool,
@@ -47,8 +56,15 @@ impl Settings {
             let mut names = flags().rev().filter_map(|flag| flag.split('=').next());
             names.find(|name| on.contains(name) || off.contains(name)).is_some_and(|last| on.contains(&last))
         };
+        let is_cxx = dialect.language == Language::Cxx;
+        // gcc only warns of a flag for the other language.
+        let applies = |flag: &&str| match flag.strip_prefix("-std=") {
+            Some(standard) => standard.contains("++") == is_cxx,
+            None => !is_cxx || *flag != "-fgnu89-inline",
+        };
         Self {
-            clang_arguments: among(FORWARDED).map(Into::into).collect(),
+            is_cxx,
+            clang_arguments: among(FORWARDED).filter(applies).map(Into::into).collect(),
             unsupported_flag: among(UNSUPPORTED)
                 .chain(flags().filter(|flag| *flag == "-mno-sse2"))
                 .next()

@@ -1,4 +1,4 @@
-//! Prints an expression as GNU C that means the same under every standard and flag.
+//! Prints an expression as GNU C and C++ that means the same under every standard and flag.
 
 use raise_scop::{BinaryOp, Comparison, Expr, ExprKind, Source, Type, UnaryOp};
 
@@ -6,7 +6,7 @@ use super::Error;
 
 pub fn type_name(ty: Type) -> Result<String, Error> {
     let name = match ty {
-        Type::Bool => "_Bool",
+        Type::Bool => "int",
         Type::F32 => "float",
         Type::F64 => "double",
         Type::Pointer => "char *",
@@ -60,6 +60,7 @@ fn print_at(expr: &Expr, spell: &impl Fn(Source) -> Result<String, Error>, depth
             let cast = if left.ty == Type::Pointer { "(unsigned long)" } else { "" };
             format!("{cast}{} {sign} {cast}{}", part(left)?, part(right)?)
         }
+        ExprKind::Convert(operand) if expr.ty == Type::Bool => format!("{} != 0", part(operand)?),
         ExprKind::Convert(operand) if operand.ty == Type::Pointer => format!("(unsigned long){}", part(operand)?),
         ExprKind::Convert(operand) => part(operand)?,
         ExprKind::Select(condition, then, otherwise) => {

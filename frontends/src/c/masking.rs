@@ -5,13 +5,25 @@ use super::source::Source;
 
 /// The text without most directives, oversized function bodies, or the bodies of system headers' inline functions.
 /// Those are slow to parse, and gcc's are full of built-in functions that clang lacks.
-pub fn text_for_clang(source: &Source) -> Vec<u8> {
+pub fn text_for_clang(source: &Source, is_cxx: bool) -> Vec<u8> {
     let mut text = source.text.clone();
     for span in &source.hidden_directives {
         text[span.start..span.end].fill(b' ');
     }
-    let blank =
-        |text: &mut [u8], tokens: &[Token]| tokens.iter().for_each(|it| text[it.span.start..it.span.end].fill(b' '));
+    if is_cxx {
+        replace_integer_packs(source, &mut text);
+        empty_cxx_bodies(source, &mut text);
+    } else {
+        remove_c_bodies(source, &mut text);
+    }
+    text
+}
+
+fn blank(text: &mut [u8], tokens: &[Token]) {
+    tokens.iter().for_each(|token| text[token.span.start..token.span.end].fill(b' '));
+}
+
+fn remove_c_bodies(source: &Source, text: &mut [u8]) {
     let (mut is_inline, mut previous) = (false, &b""[..]);
     for position in source.outer_positions(0) {
         let group = &source.tokens[position..source.group_end(position)];
@@ -22,17 +34,80 @@ pub fn text_for_clang(source: &Source) -> Vec<u8> {
             (b"{" | b"<%", [open, inside @ .., close]) if matches!(previous, b"(" | b";") => {
                 let is_system = [open, close].iter().all(|brace| source.lines.is_system(brace.span.start));
                 if std::mem::take(&mut is_inline) && is_system {
-                    blank(&mut text, group);
+                    blank(text, group);
                     text[open.span.start] = b';';
                 } else if is_oversized(source, group) {
-                    blank(&mut text, inside);
+                    blank(text, inside);
                 }
             }
             _ => {}
         }
         previous = source.spelling(&group[0]);
     }
-    text
+}
+
+/// Empties the bodies of C++ functions that are oversized, or that system headers define and no type depends on.
+fn empty_cxx_bodies(source: &Source, text: &mut [u8]) {
+    let (mut opens_scope, mut is_needed, mut is_constrained) = (false, false, false);
+    let (mut position, mut previous) = (0, &b""[..]);
+    while let Some(token) = source.tokens.get(position) {
+        let spelling = source.spelling(token);
+        let end =
+            if token.kind == TokenKind::Mark(b'{') && opens_scope { position + 1 } else { source.group_end(position) };
+        let mut ends_declaration = false;
+        match (spelling, &source.tokens[position..end]) {
+            (b"namespace" | b"struct" | b"class" | b"union" | b"enum", _) => {
+                // After these, it starts a parameter of a template.
+                opens_scope |= !matches!(previous, b"<" | b",");
+            }
+            (b"\"C\"" | b"\"C++\"", _) => opens_scope |= source.spelling_at(token.span.end) == b"{",
+            (b"constexpr" | b"consteval" | b"auto", _) => is_needed = true,
+            (b"requires", _) => is_constrained = true,
+            (b";" | b"}" | b"{", [_]) => ends_declaration = true,
+            (b"{", group @ [open, inside @ .., close])
+                if matches!(previous, b"(" | b"const" | b"noexcept" | b"override") && !is_constrained =>
+            {
+                let is_system = source.lines.is_system(open.span.start) && source.lines.is_system(close.span.start);
+                if is_system && !is_needed || !is_system && is_oversized(source, group) {
+                    blank(text, inside);
+                }
+                ends_declaration = true;
+            }
+            _ => {}
+        }
+        if ends_declaration {
+            (opens_scope, is_needed, is_constrained) = (false, false, false);
+        }
+        (position, previous) = (end, spelling);
+    }
+}
+
+/// How libstdc++ uses a built-in function that only gcc has, and what it says to clang instead.
+const INTEGER_PACKS: [(&str, &str); 3] = [
+    (
+        "using __type = _Index_tuple<__integer_pack(_Num)...>",
+        "template<class, size_t... _I> using __of = _Index_tuple<_I...>; \
+         using __type = __make_integer_seq<__of, size_t, _Num>",
+    ),
+    ("integer_sequence<_Tp, __integer_pack(_Num)...>", "__make_integer_seq<integer_sequence, _Tp, _Num>"),
+    ("integer_sequence<_Tp, __integer_pack(_Tp(_Num))...>", "__make_integer_seq<integer_sequence, _Tp, _Num>"),
+];
+
+/// The flags that define the macros which [`text_for_clang`] puts in.
+pub fn macros() -> impl Iterator<Item = String> {
+    INTEGER_PACKS.iter().enumerate().map(|(number, (_, meaning))| format!("-D__raise_pack{number}={meaning}"))
+}
+
+fn replace_integer_packs(source: &Source, text: &mut [u8]) {
+    const BUILTIN: &str = "__integer_pack";
+    for token in source.tokens.iter().filter(|token| source.spelling(token) == BUILTIN.as_bytes()) {
+        for (number, (phrase, _)) in INTEGER_PACKS.iter().enumerate() {
+            let start = token.span.start.saturating_sub(phrase.find(BUILTIN).unwrap_or(0));
+            if let Some(found) = text.get_mut(start..start + phrase.len()).filter(|found| *found == phrase.as_bytes()) {
+                found.copy_from_slice(format!("{:1$}", format!("__raise_pack{number}"), phrase.len()).as_bytes());
+            }
+        }
+    }
 }
 
 /// Whether parsing a function's body might overflow the 8 MB stack that libclang gives itself.

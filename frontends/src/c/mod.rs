@@ -1,4 +1,4 @@
-//! Preprocessed C to the program form, and calls of kernels back into its text.
+//! Preprocessed C and C++ to the program form, and calls of kernels back into its text.
 //!
 //! The input is what the user's compiler printed for `-E`. libclang supplies its types and its tree, and the tokens
 //! supply the rest: pragmas, line markers and gcc's attributes. What the program form cannot express exactly is opaque.
@@ -23,7 +23,7 @@ use raise_scop::Span;
 use raise_scop::program::Program;
 use thiserror::Error;
 
-pub use dialect::Dialect;
+pub use dialect::{Dialect, Language};
 pub use screen::candidate_nests;
 pub use splice::KernelCall;
 
@@ -58,6 +58,7 @@ pub struct Location {
 /// A parsed translation unit.
 pub struct Unit {
     source: Source,
+    language: Language,
     program: Program,
     names: Names,
     sites: Sites,
@@ -69,10 +70,10 @@ pub fn parse(preprocessed: Vec<u8>, dialect: &Dialect) -> Result<Unit, Error> {
     // Lowering limits its own depth, but libclang recurses along chains of operators of any length.
     const STACK_BYTES: usize = 64 << 20;
     let source = Source::new(preprocessed);
-    let settings = Settings::new(dialect, &source);
+    let (settings, language) = (Settings::new(dialect, &source), dialect.language);
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let lower::Output { program, names, sites } = lower::unit(&source, &settings)?;
-        Ok(Unit { source, program, names, sites })
+        Ok(Unit { source, language, program, names, sites })
     })?;
     worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -4,7 +4,7 @@ use raise_scop::program::Region;
 use raise_scop::{Cause, Expr, Remark, Slot, Source, Type, VarId};
 
 use super::names::{Form, Spelling};
-use super::{Error, Unit, gate};
+use super::{Error, Language, Unit, gate};
 
 /// A kernel to try in place of a region.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,10 @@ pub struct KernelCall<'a> {
     pub slots: &'a [Slot],
     /// Whether the kernel is worth calling, in terms of the program's variables.
     pub gate: &'a Expr,
+}
+
+fn prototype(symbol: &str) -> String {
+    format!("int {symbol}(void *) __attribute__((__visibility__(\"hidden\"), __nothrow__)); ")
 }
 
 impl Unit {
@@ -36,6 +40,14 @@ impl Unit {
         calls.sort_by_key(|call| call.region.span);
         let text = &self.source.text;
         let (mut spliced, mut copied) = (Vec::with_capacity(text.len()), 0);
+        if self.language == Language::Cxx && !calls.is_empty() {
+            // C linkage can only be asked for outside functions.
+            let first = self.source.tokens.first().map_or(0, |token| token.span.start);
+            copied = self.source.pragmas.first().map_or(first, |pragma| pragma.span.start.min(first));
+            spliced.extend(&text[..copied]);
+            calls.iter().for_each(|call| spliced.extend(format!("extern \"C\" {}", prototype(call.symbol)).bytes()));
+            spliced.extend(format!("\n# {}\n", self.source.lines.line(copied)).bytes());
+        }
         for call in calls {
             let span = call.region.span;
             let start =
@@ -64,8 +76,9 @@ impl Unit {
         let [mut fields, mut locals, mut fill, mut write_back] = [const { String::new() }; 4];
         for (position, slot) in call.slots.iter().enumerate() {
             let (ty, field) = (gate::type_name(slot.ty)?, format!("__raise_frame.s{position}.value"));
-            // The size of the union, unlike an alignment, survives `#pragma pack`.
-            fields += &format!("union {{ {ty} value; long size; }} s{position}; ");
+            // The size of the union, unlike an alignment, survives `#pragma pack`. An unnamed type would change how
+            // C++ numbers the function's own.
+            fields += &format!("union __raise_slot{position} {{ {ty} value; long size; }} s{position}; ");
             let mut load = format!("{field} = ({ty})({}); ", self.read(slot.source, offset)?);
             if slot.written {
                 let (target, is_contended) = self.target(slot.source, offset)?;
@@ -77,15 +90,19 @@ impl Unit {
                     load = format!("__asm__(\"\" : \"+m\"({target})); {old} = {load}");
                     write_back += &format!("if (__builtin_memcmp(&{old}, &{field}, sizeof {old})) ");
                 }
-                write_back +=
-                    &format!("{target} = {}{field}; ", if slot.ty == Type::Pointer { "(void *)" } else { "" });
+                write_back += &match (self.language, slot.ty) {
+                    (Language::Cxx, _) => format!("{target} = (__typeof__({target})){field}; "),
+                    (Language::C, Type::Pointer) => format!("{target} = (void *){field}; "),
+                    (Language::C, _) => format!("{target} = {field}; "),
+                };
             }
             fill += &load;
         }
+        let declaration =
+            if self.language == Language::C { format!("extern {}", prototype(symbol)) } else { String::new() };
         Ok(format!(
             "__builtin_expect({gate}, 0) && ({{ \
-             extern int {symbol}(void *) __attribute__((__visibility__(\"hidden\"), __nothrow__)); \
-             struct {{ {fields}}} __raise_frame __attribute__((__aligned__(8))); int __raise_ran; {locals}\
+             {declaration}struct __raise_slots {{ {fields}}} __raise_frame __attribute__((__aligned__(8))); int __raise_ran; {locals}\
              {fill}__raise_ran = {symbol}(&__raise_frame); if (__raise_ran) {{ {write_back}}} __raise_ran; }})"
         ))
     }
@@ -94,7 +111,8 @@ impl Unit {
         match source {
             Source::Value(variable) => Ok(self.spelling(variable, offset)?.text.clone()),
             Source::Address(variable) => match self.spelling(variable, offset)? {
-                Spelling { form: Form::Object, text, .. } => Ok(format!("&{text}")),
+                Spelling { form: Form::Object, text, .. } if self.language == Language::C => Ok(format!("&{text}")),
+                Spelling { form: Form::Object, text, .. } => Ok(format!("__builtin_addressof({text})")),
                 _ => Err(self.unusable(variable, "has no address")),
             },
         }

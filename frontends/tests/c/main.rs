@@ -11,13 +11,14 @@ use std::path::Path;
 use std::process::Command;
 
 use itertools::Itertools;
-use raise_frontends::c::{self, Dialect, Unit};
+use raise_frontends::c::{self, Dialect, Language, Unit};
 
 const COMPILERS: [&str; 2] = ["gcc", "clang-22"];
 
 fn parse(text: impl Into<Vec<u8>>, flags: &str) -> Unit {
     let arguments = flags.split_whitespace().map(Into::into).collect();
-    c::parse(text.into(), &Dialect { arguments, relaxed_floats: flags.contains("--fp=relaxed") }).unwrap()
+    let language = if flags.contains("-xc++") { Language::Cxx } else { Language::C };
+    c::parse(text.into(), &Dialect { language, arguments, relaxed_floats: flags.contains("--fp=relaxed") }).unwrap()
 }
 
 /// The body of the function `f`.

@@ -8,7 +8,7 @@ use raise::flags::{Obstacle, Role};
 use raise::invocation::{Invocation, StepAside};
 use raise::process;
 use raise_codegen::Isa;
-use raise_frontends::c::Dialect;
+use raise_frontends::c::{Dialect, Language};
 
 use crate::Error;
 
@@ -97,6 +97,7 @@ impl Host {
         ];
         let default = self.is_clang().then_some("-fno-semantic-interposition");
         Dialect {
+            language: Language::C,
             arguments: default
                 .into_iter()
                 .chain(given)

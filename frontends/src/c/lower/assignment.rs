@@ -60,11 +60,18 @@ impl<'a> Lowerer<'a> {
     fn update(&mut self, node: Cursor<'a>) -> Lowered<(Place, Expr)> {
         let children = node.children();
         let &target = children.first().ok_or_else(|| self.unknown_expression(node))?;
-        let place = self.place(target)?;
+        let operand = |this: &mut Self| children.get(1).map_or(Ok(Expr::int(INT, 1)), |&right| this.value(right));
+        let (operand, place) = if self.settings.is_cxx {
+            let operand = operand(self)?;
+            self.after(syntax::span(node), operand, |this| this.place(target))
+        } else {
+            let place = self.place(target)?;
+            (operand(self)?, Ok(place))
+        };
+        let place = place?;
         if place.class.scalar().is_none() {
             return Err(syntax::unsupported_type(target));
         }
-        let operand = children.get(1).map_or(Ok(Expr::int(INT, 1)), |&right| self.value(right))?;
         let value = match step(node).map(|(op, _)| op).or(arithmetic::operation(node.binary_operator())) {
             None => operand,
             Some(op) => match place.read().ok_or_else(|| syntax::unsupported_type(target))? {

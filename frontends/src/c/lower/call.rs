@@ -5,34 +5,90 @@ use raise_scop::program::StmtKind;
 use raise_scop::{Cause, Comparison, Expr, ExprKind, MathFunction, Remark, Type, UnaryOp};
 
 use super::syntax::{self, Class};
-use super::{Lowered, Lowerer, arithmetic, expression, unsupported};
+use super::{Lowered, Lowerer, arithmetic, cxx, expression, unsupported};
 
-/// The function that a call names, unless it goes through a pointer.
+/// The node that names the function of a call, unless that goes through a pointer or constructs an object.
+fn callee_name(call: Cursor) -> Option<Cursor> {
+    let called = call.referenced();
+    // An overloaded operator comes after its first operand.
+    let mut names = call.children().into_iter().take(if called.is_some() { 2 } else { 1 }).map(syntax::innermost);
+    names.find(|name| {
+        let function = name.referenced().filter(|function| matches!(function.kind(), Kind::Function | Kind::Method));
+        matches!(name.kind(), Kind::Name | Kind::Member)
+            && function.is_some()
+            && (called.is_none() || called == function)
+    })
+}
+
 pub fn callee(call: Cursor) -> Option<Cursor> {
-    let name = syntax::innermost(*call.children().first()?);
-    name.referenced().filter(|function| name.kind() == Kind::Name && function.kind() == Kind::Function)
+    callee_name(call)?.referenced()
 }
 
 impl<'a> Lowerer<'a> {
     /// Lowers a call, and returns its value if that is `wanted` or costs nothing.
     pub(super) fn call(&mut self, node: Cursor<'a>, wanted: bool) -> Lowered<Option<Expr>> {
-        let function = callee(node).ok_or_else(|| unsupported(node, "a call through a pointer"))?;
-        let (name, span, arguments) = (function.name(), syntax::span(node), node.children().split_off(1));
+        let function = callee(node).ok_or_else(|| self.unnamed_call(node))?;
         if let Some(standard) = self.standard_name(function)
-            && let Some(value) = self.standard_call(node, &standard, &arguments)?
+            && let Some(value) = self.standard_call(node, &standard, &node.parameters())?
         {
             return Ok(Some(value));
+        } else if let Some(value) = self.numeric_call(node, function)? {
+            return Ok(Some(value));
+        } else if wanted && cxx::returns_reference(function) {
+            return Ok(self.place(node)?.read());
         }
+        self.invoke(node, wanted.then(|| syntax::scalar_type(node)).transpose()?)
+    }
+
+    fn unnamed_call(&self, node: Cursor<'a>) -> Remark {
+        let is_special = self.settings.is_cxx && node.referenced().is_some_and(|it| it.kind() == Kind::Other);
+        unsupported(
+            node,
+            if is_special { "a constructor or a conversion function" } else { "a call through a pointer" },
+        )
+    }
+
+    /// Emits a call, whose result has the type `ty` if it is wanted. A reference is passed and returned as an address.
+    pub(super) fn invoke(&mut self, node: Cursor<'a>, ty: Option<Type>) -> Lowered<Option<Expr>> {
+        let (callee, function) = callee_name(node).zip(callee(node)).ok_or_else(|| self.unnamed_call(node))?;
+        let (name, span, mut arguments) = (self.function_name(function), syntax::span(node), node.parameters());
+        let refusal = || Remark { span, cause: Cause::Call(name.clone()) };
         // A built-in function may not evaluate its arguments, or may assign to them.
         let is_builtin = ["__builtin_", "__sync_", "__atomic_"].iter().any(|start| name.starts_with(start));
+        // The other operators have their own orders of evaluation.
+        let is_operator = function.name().contains(|c: char| c.is_ascii_punctuation() && c != '_' && c != '$');
+        let has_object = function.kind() == Kind::Method && !function.is_static_method();
         if is_builtin
+            || is_operator && !(has_object && matches!(&*function.name(), "operator()" | "operator[]"))
             || self.returns_twice(function)
-            || arguments.iter().any(|it| Class::of_value(*it).scalar().is_none())
+            || function.is_virtual()
+            || callee.kind() == Kind::Member && !has_object
         {
-            return Err(Remark { span, cause: Cause::Call(name) });
+            return Err(refusal());
         }
-        let arguments = arguments.into_iter().map(|argument| self.value(argument)).collect::<Lowered<_>>()?;
-        let ty = wanted.then(|| syntax::scalar_type(node)).transpose()?;
+        let object = match callee.kind() {
+            Kind::Member => Some(self.owner(callee)?.0),
+            _ if has_object && !arguments.is_empty() => Some(self.bound_address(arguments.remove(0))?),
+            _ => None,
+        };
+        let parameters = function.parameters();
+        let pass = |this: &mut Self| -> Lowered<Vec<Expr>> {
+            let each = |(position, &argument): (usize, &Cursor<'a>)| match parameters
+                .get(position)
+                .and_then(|parameter| cxx::referent(parameter.ty()))
+            {
+                Some(_) => this.bound_address(argument).map_err(|_| refusal()),
+                None => this.value(argument).map_err(|_| refusal()),
+            };
+            arguments.iter().enumerate().map(each).collect()
+        };
+        let arguments = match object.map(|object| self.after(span, object, pass)) {
+            Some((object, rest)) => [vec![object], rest?].concat(),
+            None => pass(self)?,
+        };
+        if let Some(value) = self.container_access(function, &arguments) {
+            return Ok(ty.map(|ty| arithmetic::convert(value, ty)));
+        }
         let result = ty.map(|ty| self.temporary(span, ty));
         self.function.last_result = result;
         self.emit(span, StmtKind::Call { result, function: name, arguments });
@@ -44,10 +100,15 @@ impl<'a> Lowerer<'a> {
         let name = function.name();
         match name.strip_prefix("__builtin_") {
             Some(plain) => Some(plain.into()),
+            None if self.settings.is_cxx && !self.is_from_c_library(function) => None,
             None if function.definition().is_some() || !function.has_external_linkage() => None,
             None if function.children().iter().any(|child| child.kind() == Kind::AsmLabel) => None,
             None => self.settings.is_builtin(&name).then_some(name),
         }
+    }
+
+    fn is_from_c_library(&self, function: Cursor<'a>) -> bool {
+        self.source.lines.is_system(function.offset()) && cxx::qualified_name(function) == function.name()
     }
 
     pub(super) fn returns_twice(&self, function: Cursor<'a>) -> bool {
@@ -57,7 +118,12 @@ impl<'a> Lowerer<'a> {
             || self.attributes.get(&name).is_some_and(|all| all.iter().any(|(name, _)| name == "returns_twice"))
     }
 
-    fn standard_call(&mut self, node: Cursor<'a>, name: &str, arguments: &[Cursor<'a>]) -> Lowered<Option<Expr>> {
+    pub(super) fn standard_call(
+        &mut self,
+        node: Cursor<'a>,
+        name: &str,
+        arguments: &[Cursor<'a>],
+    ) -> Lowered<Option<Expr>> {
         let (class, span) = (Class::of_value(node), syntax::span(node));
         // These have their meaning only under the compiler's prefix.
         let is_intrinsic = callee(node).is_some_and(|function| function.name() != name);

@@ -5,7 +5,7 @@ use raise_scop::{BinaryOp, Expr, ExprKind, Type, UnaryOp};
 
 use super::place::{Location, Place};
 use super::syntax::{self, Class};
-use super::{Lowered, Lowerer, arithmetic, assignment, call, unsupported};
+use super::{Lowered, Lowerer, arithmetic, assignment, call, cxx, unsupported};
 
 pub type Parts = [Expr; 2];
 
@@ -49,6 +49,9 @@ impl<'a> Lowerer<'a> {
             (Kind::Cast | Kind::Unexposed, _, &[.., operand])
                 if node.kind() == Kind::Cast || syntax::converted(node).is_some() =>
             {
+                if self.settings.is_cxx && node.kind() == Kind::Cast {
+                    cxx::check_cast(node, operand)?;
+                }
                 Ok(match self.operand(operand)? {
                     Operand::Real(real) => [real, arithmetic::zero(ty)],
                     Operand::Complex(parts) => parts,
@@ -107,7 +110,10 @@ impl<'a> Lowerer<'a> {
     /// The object that an assignment changes, and its new value.
     pub(super) fn complex_update(&mut self, node: Cursor<'a>) -> Lowered<(Place, Parts)> {
         let [target, source] = syntax::operands(node)?;
-        let place = self.place(target)?;
+        let (start, place) = (self.emitted.len(), self.place(target)?);
+        if self.settings.is_cxx && self.emitted.len() > start {
+            return Err(unsupported(target, "a complex object whose address has effects"));
+        }
         let value = if node.kind() == Kind::CompoundAssignment {
             let operand = self.operand(source)?;
             self.combine(node, Operand::Complex(read(target, &place)?), operand)?

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use raise_clang::{Cursor, Kind, TranslationUnit};
 use raise_scop::Span;
 
-use super::syntax;
+use super::{cxx, syntax};
 use crate::c::lexer::TokenKind;
 use crate::c::source::Source;
 
@@ -17,6 +17,8 @@ pub struct Declaration<'a> {
     /// With its attributes, and any other declarators of the same statement.
     pub span: Span,
     pub body: Option<Cursor<'a>>,
+    /// The position of the outermost class around it, among the declarations.
+    pub class: Option<usize>,
     pub error: Option<String>,
 }
 
@@ -27,7 +29,17 @@ impl Declaration<'_> {
     }
 }
 
-pub fn declarations<'a>(source: &Source, tree: &'a TranslationUnit) -> Vec<Declaration<'a>> {
+pub fn declarations<'a>(source: &Source, tree: &'a TranslationUnit, is_cxx: bool) -> Vec<Declaration<'a>> {
+    let mut declarations = if is_cxx { cxx::declarations(source, tree.root()) } else { at_file_scope(source, tree) };
+    spread_errors(source, tree, &mut declarations);
+    for member in 0..declarations.len() {
+        let inherited = declarations[member].class.and_then(|class| declarations[class].error.clone());
+        declarations[member].error = declarations[member].error.take().or(inherited);
+    }
+    declarations
+}
+
+fn at_file_scope<'a>(source: &Source, tree: &'a TranslationUnit) -> Vec<Declaration<'a>> {
     let ends_of = |marks: &[u8]| -> Vec<usize> {
         let lasts = source.outer_positions(0).map(|position| source.tokens[source.group_end(position) - 1]);
         let ends = lasts.filter(|last| matches!(last.kind, TokenKind::Mark(mark) if marks.contains(&mark)));
@@ -44,11 +56,9 @@ pub fn declarations<'a>(source: &Source, tree: &'a TranslationUnit) -> Vec<Decla
         // After an error, clang may have ended a function early.
         let ends = if body.is_some() { &boundaries } else { &semicolons };
         let end = ends.get(ends.partition_point(|&end| end < own.end)).copied().unwrap_or(source.text.len());
-        Declaration { cursor, span: Span { start, end }, body, error: None }
+        Declaration { cursor, span: Span { start, end }, body, class: None, error: None }
     };
-    let mut declarations: Vec<_> = tree.root().children().into_iter().map(locate).collect();
-    spread_errors(source, tree, &mut declarations);
-    declarations
+    tree.root().children().into_iter().map(locate).collect()
 }
 
 fn spread_errors(source: &Source, tree: &TranslationUnit, declarations: &mut [Declaration]) {

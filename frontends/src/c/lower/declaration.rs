@@ -43,6 +43,10 @@ impl<'a> Lowerer<'a> {
                     let extents = self.declared_extents(declaration, is_inferred);
                     self.typedef_extents.insert(entity(declaration), extents);
                 }
+                // A structured binding, for one.
+                Kind::Other if self.settings.is_cxx => {
+                    self.opaque(statement, unsupported(declaration, "this form of declaration"), None);
+                }
                 _ => {}
             }
         }
@@ -52,7 +56,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn infers_type(&self, span: Span) -> bool {
         self.source
             .words_in(span)
-            .any(|word| matches!(bare(word), b"typeof" | b"typeof_unqual" | b"auto" | b"auto_type"))
+            .any(|word| matches!(bare(word), b"typeof" | b"typeof_unqual" | b"auto" | b"auto_type" | b"decltype"))
     }
 
     fn local(&mut self, declaration: Cursor<'a>, is_inferred: bool, is_doubtful: bool) {
@@ -64,6 +68,9 @@ impl<'a> Lowerer<'a> {
         let binding = Binding { extents, ..binding };
         self.bindings.insert(entity(declaration), binding.clone());
         if declaration.has_static_storage() {
+            if self.settings.is_cxx && declaration.initialiser().is_some() && binding.constant.is_none() {
+                self.opaque(declaration, unsupported(declaration, "the initialiser of a static variable"), None);
+            }
             // A call in front of a statement that holds this declaration could not name the variable.
             return self.require_reach(EVERYWHERE);
         }
@@ -76,6 +83,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn initialise(&mut self, declaration: Cursor<'a>, binding: &Binding) -> Lowered<()> {
+        if let (Storage::Reference(variable), Some(object)) = (binding.storage, declaration.initialiser()) {
+            let value = self.bound_address(object)?;
+            self.emit(syntax::span(declaration), StmtKind::Assign { variable, value });
+            return Ok(());
+        }
         let (place, span) = (self.variable_place(declaration, declaration)?, syntax::span(declaration));
         let Some(initialiser) = declaration.initialiser() else { return Ok(()) };
         match (binding.class, binding.storage) {
@@ -112,6 +124,9 @@ impl<'a> Lowerer<'a> {
         // A designator has no scalar type, and a string in braces is the whole array.
         let is_plain = |item: &Cursor| Class::of(item.ty()).scalar().is_some();
         let ty = class.scalar().filter(|_| items.iter().all(is_plain)).ok_or_else(refusal)?;
+        if self.settings.is_cxx && syntax::holds_records(element) {
+            return Err(refusal());
+        }
         for position in 0..length {
             let value = items.get(position as usize).map_or(Ok(Expr::index(0)), |&item| self.value(item))?;
             let address = arithmetic::advance(base.clone(), Expr::index(i128::from(position) * i128::from(ty.size())));

@@ -5,7 +5,7 @@ use raise_scop::program::{Stmt, StmtKind};
 use raise_scop::{BinaryOp, Expr, ExprKind, Remark, Span, Type, UnaryOp};
 
 use super::syntax::{self, Class, INT};
-use super::{Lowered, Lowerer, arithmetic, extents, unsupported};
+use super::{Lowered, Lowerer, arithmetic, cxx, extents, unsupported};
 
 /// The effects of an operand that may not be evaluated, and its value.
 type Arm = (Vec<Stmt>, Expr);
@@ -86,7 +86,9 @@ impl<'a> Lowerer<'a> {
         match node.kind() {
             _ if super::assignment::is_assignment(node) => self.assigned_value(node),
             Kind::Literal => constant(node, ty),
-            Kind::Name => self.name(node, ty),
+            Kind::NullPointer => Ok(arithmetic::zero(ty)),
+            Kind::This => self.this(node),
+            Kind::Name => self.named_constant(node).map_or_else(|| self.name(node, ty), Ok),
             Kind::Subscript | Kind::Member => self.read(node),
             Kind::Unary => self.unary(node),
             Kind::Binary => self.binary(node),
@@ -106,10 +108,11 @@ impl<'a> Lowerer<'a> {
                 // The other operands of the enclosing expression may run before this value is used.
                 Ok(this.pin(syntax::span(last), value))
             })?,
-            Kind::InitialiserList => {
-                let [only] = syntax::operands(node)?;
-                Ok(arithmetic::cast(self.value(only)?, Class::of_value(node)))
-            }
+            Kind::InitialiserList => match node.children()[..] {
+                [] => Ok(arithmetic::zero(ty)),
+                [only] => self.conversion(node, only, ty),
+                _ => Err(self.unknown_expression(node)),
+            },
             _ => Err(self.unknown_expression(node)),
         }
     }
@@ -156,7 +159,12 @@ impl<'a> Lowerer<'a> {
                 if operator == BinaryOperator::LogicalAnd { (second, decided) } else { (decided, second) };
             return Ok(self.choose(syntax::span(node), condition, then, otherwise));
         }
-        let (a, b) = (self.value(left)?, self.value(right)?);
+        let a = self.value(left)?;
+        let (a, b) = match operator {
+            BinaryOperator::Shl | BinaryOperator::Shr => self.after(syntax::span(node), a, |this| this.value(right)),
+            _ => (a, self.value(right)),
+        };
+        let b = b?;
         if let Some(comparison) = arithmetic::comparison(operator).filter(|_| a.ty == b.ty) {
             return Ok(arithmetic::compare(comparison, a, b));
         }
@@ -192,6 +200,9 @@ impl<'a> Lowerer<'a> {
 
     fn explicit_cast(&mut self, node: Cursor<'a>, ty: Type) -> Lowered<Expr> {
         let operand = node.children().pop().ok_or_else(|| self.unknown_expression(node))?;
+        if self.settings.is_cxx {
+            cxx::check_cast(node, operand)?;
+        }
         if extents::extent_count(node.ty()) > 0 {
             let is_inferred = self.infers_type(Span { start: node.extent().start, end: operand.extent().start });
             let extents = self.declared_extents(node, is_inferred);
@@ -202,7 +213,9 @@ impl<'a> Lowerer<'a> {
 
     fn conversion(&mut self, node: Cursor<'a>, operand: Cursor<'a>, ty: Type) -> Lowered<Expr> {
         let class = Class::of_value(node);
+        self.check_conversion(node, operand)?;
         match Class::of_value(operand) {
+            Class::Other if syntax::unwrapped(operand).kind() == Kind::NullPointer => Ok(arithmetic::zero(ty)),
             Class::Complex(_) if class != Class::Flag => {
                 self.complex(operand).map(|[real, _]| arithmetic::cast(real, class))
             }
@@ -246,6 +259,7 @@ impl<'a> Lowerer<'a> {
         match node.kind() {
             Kind::StringLiteral => unsupported(node, "a string literal"),
             Kind::CompoundLiteral => unsupported(node, "a compound literal"),
+            Kind::Lambda => unsupported(node, "a lambda"),
             Kind::LabelAddress => unsupported(node, "the address of a label"),
             Kind::Unexposed if ["__atomic", "__c11_atomic"].iter().any(|start| first.starts_with(start)) => {
                 Remark { span: syntax::span(node), cause: raise_scop::Cause::Volatile }

@@ -6,11 +6,11 @@ use raise_clang::{Cursor, Kind, UnaryOperator};
 use raise_scop::program::{Function, Label, Loop, Stmt, StmtKind};
 use raise_scop::{Cause, Expr, Remark, Span, VarId};
 
-use super::Lowerer;
 use super::control::Targets;
 use super::damage::Declaration;
 use super::statement::Restrictions;
 use super::syntax::{self, bare};
+use super::{Lowerer, cxx};
 use crate::c::lexer::TokenKind;
 use crate::c::names::Entity;
 use crate::c::{masking, pragma, source};
@@ -29,6 +29,9 @@ pub struct FunctionState<'a> {
     /// What a site must cover if it holds the statements lowered so far.
     pub reach: Option<Span>,
     pub scope_end: usize,
+    /// With its class.
+    pub this: Option<(VarId, Cursor<'a>)>,
+    pub returns_reference: bool,
     /// The temporary that took the result of the latest call.
     pub last_result: Option<VarId>,
     pub targets: Targets,
@@ -60,11 +63,18 @@ impl<'a> Lowerer<'a> {
         let harmful = attributes.iter().find(|(name, arguments)| pragma::changes_meaning(name, arguments));
         let refusal =
             refusal.or(harmful.map(|(name, _)| Cause::Unsupported(format!("a function with this `{name}` attribute"))));
-        let is_weak = attributes.iter().any(|(name, _)| name == "weak") || self.special_names.contains(&*name);
+        // In C++, the definitions for several targets may be one function.
+        let has_rivals = |attribute: &str| attribute == "weak" || attribute == "target" && self.settings.is_cxx;
+        let is_weak = attributes.iter().any(|(name, _)| has_rivals(name)) || self.special_names.contains(&*name);
         let is_exported = cursor.has_external_linkage() && cursor.has_default_visibility() && !cursor.is_inline();
         let replaceable = is_weak || is_exported && self.settings.interposable;
 
         self.function = FunctionState { refusal, scope_end: span.end, ..FunctionState::default() };
+        self.function.returns_reference = cxx::returns_reference(cursor);
+        // A constant expression cannot hold the call of a kernel.
+        let is_constant = |word: &[u8]| matches!(word, b"constexpr" | b"consteval");
+        self.function.restrictions.no_sites =
+            self.settings.is_cxx && self.source.words_in(declaration.head()).any(is_constant);
         let is_oversized = masking::is_oversized(self.source, self.source.tokens_in(syntax::span(body)));
         let oversized = is_oversized.then(|| "one of its statements is too long or too deep".to_owned());
         self.function.abandoned = oversized.or(declaration.error.clone()).map(Cause::Unparsed);
@@ -72,7 +82,9 @@ impl<'a> Lowerer<'a> {
         if self.function.abandoned.is_none() {
             self.survey(cursor);
             (statements, parameters) = self.capture(|this| {
-                let parameters = cursor.parameters().into_iter().flat_map(|it| this.parameter(it)).collect();
+                let object = this.bind_this(cursor, span).into_iter();
+                let parameters =
+                    object.chain(cursor.parameters().into_iter().flat_map(|it| this.parameter(it))).collect();
                 this.block(body);
                 parameters
             });
@@ -83,13 +95,17 @@ impl<'a> Lowerer<'a> {
             None => self.separate_sites(&mut statements),
         }
         Function {
-            name,
+            name: self.function_name(cursor),
             span,
             parameters,
             body: statements,
             marked: pragma::ranges(self.source.pragmas_in(span), &["scop"], &["endscop"], |_| span.end),
             inlinable: is_plain && !replaceable && !cursor.ty().is_variadic(),
         }
+    }
+
+    pub(super) fn function_name(&mut self, function: Cursor<'a>) -> String {
+        if self.settings.is_cxx { self.scopes.function_name(function) } else { function.name() }
     }
 
     /// Reads a declaration's attributes from its tokens, because clang drops those that only gcc knows.
@@ -112,6 +128,9 @@ impl<'a> Lowerer<'a> {
 
     /// Learns what lowering must know ahead of the code that shows it.
     fn survey(&mut self, function: Cursor<'a>) {
+        if self.settings.is_cxx {
+            self.expose_bound_variables(function);
+        }
         for node in function.descendants() {
             match node.kind() {
                 Kind::Unary if node.unary_operator() == UnaryOperator::AddressOf => self.expose(node),

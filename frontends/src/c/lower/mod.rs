@@ -8,6 +8,7 @@ mod assignment;
 mod call;
 mod complex;
 mod control;
+mod cxx;
 mod damage;
 mod declaration;
 mod expression;
@@ -63,14 +64,16 @@ struct Lowerer<'a> {
     switched_off: Vec<Span>,
     /// Whether some structure is stored in another byte order, which clang ignores.
     has_reversed_fields: bool,
+    scopes: cxx::Scopes<'a>,
     function: FunctionState<'a>,
     /// The list that statements are added to.
     emitted: Vec<Stmt>,
 }
 
 pub fn unit(source: &Source, settings: &Settings) -> Result<Output, Error> {
-    let tree = TranslationUnit::parse(&masking::text_for_clang(source), &clang_arguments(source, settings))?;
-    let declarations = damage::declarations(source, &tree);
+    let tree =
+        TranslationUnit::parse(&masking::text_for_clang(source, settings.is_cxx), &clang_arguments(source, settings))?;
+    let declarations = damage::declarations(source, &tree, settings.is_cxx);
     let mut lowerer = Lowerer::new(source, settings, &declarations);
     let flag = settings.unsupported_flag.as_ref().map(|flag| Cause::Unsupported(format!("code built with `{flag}`")));
     // System headers change the target for their own functions, and then change it back.
@@ -89,7 +92,7 @@ pub fn unit(source: &Source, settings: &Settings) -> Result<Output, Error> {
 
 fn clang_arguments(source: &Source, settings: &Settings) -> Vec<String> {
     // Without warnings, clang accepts the old code that gcc does. Without macros, it leaves the text as it is.
-    const ALWAYS: &str = "-xc -undef -nostdinc -Wno-everything -ferror-limit=0 -fno-spell-checking --no-default-config";
+    const ALWAYS: &str = "-undef -nostdinc -Wno-everything -ferror-limit=0 -fno-spell-checking --no-default-config";
     // Keywords to gcc, and to clang either typedefs in the text or unknown.
     const FLOATS: [(&str, &str); 6] = [
         ("_Float32", "float"),
@@ -105,7 +108,15 @@ fn clang_arguments(source: &Source, settings: &Settings) -> Vec<String> {
             && source.spelling(&three[2]) == b";"
     });
     let floats = FLOATS.iter().filter(|_| !has_typedefs).map(|(name, meaning)| format!("-D{name}={meaning}"));
-    ALWAYS.split(' ').map(String::from).chain(floats).chain(settings.clang_arguments.iter().cloned()).collect()
+    let language = if settings.is_cxx { "-xc++" } else { "-xc" };
+    ALWAYS
+        .split(' ')
+        .chain([language])
+        .map(String::from)
+        .chain(floats)
+        .chain(masking::macros())
+        .chain(settings.clang_arguments.iter().cloned())
+        .collect()
 }
 
 impl<'a> Lowerer<'a> {
@@ -130,14 +141,20 @@ impl<'a> Lowerer<'a> {
             attributes: HashMap::new(),
             switched_off: pragma::ranges(&source.pragmas, &off, &on, scope_end),
             has_reversed_fields: source.words_in(everything).any(|word| syntax::bare(word) == b"scalar_storage_order"),
+            scopes: cxx::Scopes::default(),
             function: FunctionState::default(),
             emitted: Vec::new(),
         };
         lowerer.output.program.signed_overflow_wraps = settings.wraps;
         for declaration in declarations {
+            if settings.is_cxx && declaration.class.is_none() {
+                lowerer.scopes.add(declaration.cursor);
+            }
             match declaration.cursor.kind() {
                 Kind::Variable => lowerer.announce(declaration.cursor, usize::MAX),
-                Kind::Function if !source.lines.is_system(declaration.span.end) => lowerer.note_attributes(declaration),
+                Kind::Function | Kind::Method if !source.lines.is_system(declaration.span.end) => {
+                    lowerer.note_attributes(declaration)
+                }
                 _ => {}
             }
         }

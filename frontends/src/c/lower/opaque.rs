@@ -1,5 +1,7 @@
 //! Stands in for code that cannot be lowered.
 
+use std::collections::BTreeSet;
+
 use raise_clang::{Cursor, Kind};
 use raise_scop::program::StmtKind;
 use raise_scop::{Cause, Expr, Remark, Span, VarId};
@@ -35,11 +37,13 @@ impl<'a> Lowerer<'a> {
             while let Some(part) = pending.pop() {
                 variables.extend(this.mentioned(part));
                 match part.kind() {
-                    Kind::StatementExpression => {
+                    // In C++ it may be part of a lambda, or of a function of a local class.
+                    Kind::StatementExpression if !this.settings.is_cxx => {
                         variables.extend(this.opaque_statement_expression(part));
                         continue;
                     }
                     Kind::ComputedGoto | Kind::Break | Kind::Continue => jumps = true,
+                    Kind::Goto | Kind::Label => jumps = true,
                     Kind::Asm => jumps |= this.source.words_in(syntax::span(part)).any(|word| word == b"goto"),
                     Kind::Call => jumps |= call::callee(part).is_some_and(|function| this.returns_twice(function)),
                     _ => {}
@@ -47,6 +51,9 @@ impl<'a> Lowerer<'a> {
                 pending.extend(part.children().into_iter().rev());
             }
         });
+        if self.settings.is_cxx {
+            variables.extend(self.named_in(syntax::span(node)));
+        }
         variables.sort();
         variables.dedup();
         self.emit(remark.span, StmtKind::Opaque { cause: remark.cause, variables, body, jumps });
@@ -76,6 +83,13 @@ impl<'a> Lowerer<'a> {
             Some(typedef) => self.typedef_extents.get(&entity(typedef)).map_or(Vec::new(), |extents| of(extents)),
             None => Vec::new(),
         }
+    }
+
+    /// The variables that the words of some text may mean, whatever libclang shows of it.
+    pub(super) fn named_in(&self, span: Span) -> Vec<VarId> {
+        let words: BTreeSet<_> =
+            self.source.words_in(span).map(|word| String::from_utf8_lossy(word).into_owned()).collect();
+        self.variables_named(&Vec::from_iter(words), span.start)
     }
 
     /// Emits an opaque statement that keeps any region from holding this point.

@@ -42,11 +42,12 @@ impl<'a> Lowerer<'a> {
         let span_with_pragma = Span { start: pragma.span.start, ..span };
         let mentioned = self.outer_variables(node);
         self.note_contention(span_with_pragma, &mentioned);
+        let copies_member = self.copies_member(node, &directive);
         let restrict = |this: &mut Self| {
-            this.function.restrictions.no_sites |= !directive.allows_calls_inside();
+            this.function.restrictions.no_sites |= !directive.allows_calls_inside() || copies_member;
             this.function.restrictions.bound_loops = directive.bound_loops().unwrap_or(usize::MAX);
         };
-        if let Some(privates) = self.privates(node, &directive) {
+        if let Some(privates) = self.privates(node, &directive).filter(|_| !copies_member) {
             self.site(span, opening, |this| {
                 restrict(this);
                 this.function.restrictions.is_serialised = true;
@@ -66,6 +67,13 @@ impl<'a> Lowerer<'a> {
             self.emit(span_with_pragma, StmtKind::Opaque { cause, variables, body, jumps: false });
         }
         self.function.restrictions = outer;
+    }
+
+    /// Whether a clause may give each thread a copy of a field of `this`, which is then no longer at its offset.
+    fn copies_member(&self, node: Cursor<'a>, directive: &Directive) -> bool {
+        let names = directive.privatised();
+        self.function.this.is_some()
+            && node.descendants().iter().any(|part| part.kind() == Kind::Member && names.contains(&part.name()))
     }
 
     /// The variables that a statement uses but does not declare.
@@ -88,7 +96,7 @@ impl<'a> Lowerer<'a> {
         self.variables_named(&pragma.words, pragma.span.start)
     }
 
-    fn variables_named(&self, words: &[String], offset: usize) -> Vec<VarId> {
+    pub(super) fn variables_named(&self, words: &[String], offset: usize) -> Vec<VarId> {
         let bindings = words.iter().filter_map(|word| self.bindings.get(&self.output.names.meaning(word, offset)?));
         bindings.flat_map(|binding| binding.storage.variables()).collect()
     }
@@ -130,7 +138,11 @@ impl<'a> Lowerer<'a> {
             };
             let original = self.binding(declaration);
             match (sharing, original.storage, original.class) {
-                (_, Storage::Unusable(..), _) => return None,
+                (_, Storage::Unusable(..) | Storage::Reference(_), _) => return None,
+                // A copy may have a constructor.
+                (_, Storage::Memory(_), _) if self.settings.is_cxx && syntax::holds_records(declaration.ty()) => {
+                    return None;
+                }
                 (Sharing::Private, ..) | (Sharing::FirstPrivate, Storage::Scalar(_), _) => {}
                 (Sharing::Reduction(operator), Storage::Scalar(_), Class::Scalar(ty)) => drop(identity(operator, ty)?),
                 _ => return None,

@@ -6,7 +6,7 @@ use raise_scop::{BinaryOp, Cause, Expr, ExprKind, Remark, Span, Type, UnaryOp, V
 
 use super::syntax::{self, Class};
 use super::variable::Storage;
-use super::{Lowered, Lowerer, arithmetic, unsupported};
+use super::{Lowered, Lowerer, arithmetic, cxx, unsupported};
 
 /// An object.
 #[derive(Clone)]
@@ -68,8 +68,9 @@ impl<'a> Lowerer<'a> {
                 if syntax::target(pointer.ty()).is_none() {
                     std::mem::swap(&mut pointer, &mut index);
                 }
-                let (base, count) = (this.value(pointer)?, this.integer(index)?);
-                pointee(pointer, this.displace(pointer, base, BinaryOp::Add, count)?)
+                let base = this.value(pointer)?;
+                let (base, count) = this.after(syntax::span(node), base, |this| this.integer(index));
+                pointee(pointer, this.displace(pointer, base, BinaryOp::Add, count?)?)
             }
             (Kind::Unary, UnaryOperator::Dereference) => {
                 let [pointer] = syntax::operands(node)?;
@@ -81,6 +82,7 @@ impl<'a> Lowerer<'a> {
                 Ok(if part == UnaryOperator::Real { real } else { imaginary })
             }
             (Kind::Member, _) => this.member(node),
+            _ if this.settings.is_cxx => this.cxx_place(node),
             _ => Err(this.unknown_expression(node)),
         })
     }
@@ -96,31 +98,31 @@ impl<'a> Lowerer<'a> {
             Storage::Scalar(variable) => Location::Variable(variable),
             Storage::Parts(parts) => Location::Parts(parts),
             Storage::Memory(variable) => Location::Memory(Expr::new(Type::Pointer, ExprKind::Address(variable))),
+            Storage::Reference(pointer) => Location::Memory(Expr::variable(Type::Pointer, pointer)),
             Storage::Unusable(_, kind) => return Err(unsupported(node, kind)),
         };
         Ok(Place { location, class: binding.class })
     }
 
     fn member(&mut self, node: Cursor<'a>) -> Lowered<Place> {
-        let [base] = syntax::operands(node)?;
-        let pointee = syntax::target(base.ty());
-        let record = pointee.unwrap_or(base.ty());
-        if node.referenced().is_none_or(Cursor::is_bit_field) {
+        let field = node.referenced().filter(|field| field.kind() == Kind::Field);
+        let field = field.ok_or_else(|| unsupported(node, "a member that is not a field"))?;
+        if field.is_bit_field() {
             return Err(unsupported(node, "a bit-field"));
         } else if self.has_reversed_fields {
             return Err(unsupported(node, "a field in a file that uses `scalar_storage_order`"));
         }
+        let (object, record) = self.owner(node)?;
         let offset = record.offset_of(&node.name()).ok_or_else(|| unsupported(node, "this field"))? / 8;
-        let needed = node.ty().canonical().alignment().unwrap_or(1);
+        let is_reference = cxx::referent(field.ty()).is_some();
+        let needed =
+            if is_reference { Type::Pointer.size().into() } else { node.ty().canonical().alignment().unwrap_or(1) };
         if offset % needed != 0 || record.alignment() < Some(needed) {
             return Err(unsupported(node, "a field of a packed structure"));
         }
-        let address = match pointee {
-            Some(_) => self.value(base)?,
-            None => self.place(base)?.address().ok_or_else(|| syntax::unsupported_type(base))?,
-        };
-        let location = Location::Memory(arithmetic::advance(address, Expr::index(offset.into())));
-        Ok(Place { location, class: Class::of(node.ty()) })
+        let address = arithmetic::advance(object, Expr::index(offset.into()));
+        let address = if is_reference { Expr::load(Type::Pointer, address) } else { address };
+        Ok(Place { location: Location::Memory(address), class: Class::of(node.ty()) })
     }
 
     /// Adds a count of elements to `base`, or subtracts it. `pointer` is the expression that gave `base`.

@@ -2,7 +2,7 @@
 
 use raise_clang::{Cursor, Kind};
 use raise_scop::program::{Loop, Stmt, StmtKind};
-use raise_scop::{Cause, Span};
+use raise_scop::{Cause, Expr, Span};
 
 use super::function::hull;
 use super::syntax::{self, Class};
@@ -82,6 +82,10 @@ impl<'a> Lowerer<'a> {
     /// Lowers a statement without its pragmas, and not as a site.
     pub(super) fn plain(&mut self, node: Cursor<'a>, span: Span) {
         let lowered = self.attempt(node, |this| {
+            if let Some(construct) = this.foreign_construct(node) {
+                this.foreign_statement(node, span, construct);
+                return Ok(());
+            }
             match node.kind() {
                 _ if node.is_expression() => this.effect(node),
                 Kind::Compound => this.block(node),
@@ -174,7 +178,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn leave(&mut self, node: Cursor<'a>, span: Span) {
-        let value = node.children().pop().and_then(|operand| match self.value(operand) {
+        let value = node.children().pop().and_then(|operand| match self.returned(operand) {
             Ok(value) => Some(value),
             Err(_) if Class::of(operand.ty()) == Class::Void => {
                 self.effect(operand);
@@ -188,17 +192,25 @@ impl<'a> Lowerer<'a> {
         self.emit(span, StmtKind::Return(value));
     }
 
+    fn returned(&mut self, operand: Cursor<'a>) -> Lowered<Expr> {
+        if self.function.returns_reference {
+            self.attempt(operand, |this| this.bound_address(operand))
+        } else {
+            self.value(operand)
+        }
+    }
+
     /// The whole of a statement, with the semicolon that libclang leaves out.
     fn statement_span(&self, node: Cursor<'a>) -> Span {
         let ends_with_statement = |node: &Cursor| {
-            use Kind::{Attributed, Case, Default, For, If, Label, Switch, While};
-            matches!(node.kind(), Attributed | Case | Default | For | If | Label | Switch | While)
+            use Kind::{Attributed, Case, Default, For, If, Label, RangeFor, Switch, While};
+            matches!(node.kind(), Attributed | Case | Default | For | If | Label | RangeFor | Switch | While)
         };
         let inner = |outer: &Cursor<'a>| Some(*outer).filter(ends_with_statement)?.children().pop();
         let last = std::iter::successors(Some(node), inner).last().unwrap_or(node);
         let span = syntax::span(node);
         match self.source.tokens.get(self.source.position(span.end)) {
-            _ if matches!(last.kind(), Kind::Compound | Kind::Empty | Kind::Declarations) => span,
+            _ if matches!(last.kind(), Kind::Compound | Kind::Empty | Kind::Declarations | Kind::Try) => span,
             Some(next) if next.kind == TokenKind::Mark(b';') => Span { end: next.span.end, ..span },
             _ => span,
         }

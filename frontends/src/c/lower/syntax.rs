@@ -126,3 +126,12 @@ pub fn is_variable(declaration: &Cursor) -> bool {
 pub fn bare(word: &[u8]) -> &[u8] {
     word.strip_prefix(b"__").map_or(word, |rest| rest.strip_suffix(b"__").unwrap_or(rest))
 }
+
+/// Whether a declaration has this name in the text. libclang describes one that has none in brackets.
+pub fn is_identifier(name: &str) -> bool {
+    !name.is_empty() && !name.contains('(')
+}
+
+pub fn holds_records(ty: raise_clang::Type) -> bool {
+    std::iter::successors(Some(ty), |&outer| target(outer)).any(|layer| layer.kind() == TypeKind::Record)
+}

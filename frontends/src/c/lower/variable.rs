@@ -4,7 +4,7 @@ use raise_clang::{Constant, Cursor, Kind};
 use raise_scop::{Expr, Span, Type, VarId};
 
 use super::syntax::{self, Class, bare};
-use super::{Lowerer, arithmetic};
+use super::{Lowerer, arithmetic, cxx};
 use crate::c::names::{Entity, Form, Spelling};
 
 #[derive(Clone)]
@@ -23,6 +23,8 @@ pub enum Storage {
     /// The real and imaginary parts of a complex variable that has no address.
     Parts([VarId; 2]),
     Memory(VarId),
+    /// The pointer that a reference holds.
+    Reference(VarId),
     /// Every use is opaque, because it is the kind of variable that this names.
     Unusable(VarId, &'static str),
 }
@@ -30,7 +32,10 @@ pub enum Storage {
 impl Storage {
     pub fn variables(self) -> Vec<VarId> {
         match self {
-            Self::Scalar(variable) | Self::Memory(variable) | Self::Unusable(variable, _) => vec![variable],
+            Self::Scalar(variable)
+            | Self::Memory(variable)
+            | Self::Reference(variable)
+            | Self::Unusable(variable, _) => vec![variable],
             Self::Parts(parts) => parts.into(),
         }
     }
@@ -38,6 +43,10 @@ impl Storage {
 
 pub fn entity(declaration: Cursor) -> Entity {
     declaration.canonical().offset()
+}
+
+fn is_in_function(declaration: Cursor) -> bool {
+    declaration.parent().is_some_and(|scope| matches!(scope.kind(), Kind::Function | Kind::Method))
 }
 
 impl<'a> Lowerer<'a> {
@@ -73,17 +82,28 @@ impl<'a> Lowerer<'a> {
         owner: Entity,
         obstacle: Option<&'static str>,
     ) -> Binding {
-        let name = declaration.name();
+        let absolute = self.absolute_name(declaration).filter(|_| owner == entity(declaration));
+        if let Some(name) = &absolute {
+            self.output.names.declare(name, owner, Span { start: owner, end: usize::MAX });
+        }
+        let name = absolute.unwrap_or_else(|| declaration.name());
         let is_parameter = declaration.kind() == Kind::Parameter;
         let class = if is_parameter { Class::of_value(declaration) } else { Class::of(declaration.ty()) };
         let is_static = declaration.has_static_storage();
         let shared = is_static && owner == entity(declaration)
             || self.function.address_taken.contains(&entity(declaration)) && !declaration.is_register();
         let obstacle = obstacle.or_else(|| self.obstacle(declaration, class));
+        if let (Some(referent), None) = (cxx::referent(declaration.ty()), obstacle) {
+            let (pointer, text) =
+                (self.new_variable(&name, Some(Type::Pointer), false), format!("__builtin_addressof({name})"));
+            self.output.names.spell(pointer, Spelling { name, entity: owner, text, form: Form::Value });
+            let (storage, class) = (Storage::Reference(pointer), Class::of(referent));
+            return Binding { storage, class, extents: Vec::new(), constant: None };
+        }
         let is_split = matches!(class, Class::Complex(_)) && !shared;
         let form = if declaration.is_register() || is_split { Form::Register } else { Form::Object };
         let mut named = |text: String, ty: Option<Type>| {
-            let variable = self.new_variable(&text, ty, shared || ty.is_none());
+            let variable = self.new_variable(text.trim_start_matches("::"), ty, shared || ty.is_none());
             self.output.names.spell(variable, Spelling { name: name.clone(), entity: owner, text, form });
             variable
         };
@@ -102,10 +122,32 @@ impl<'a> Lowerer<'a> {
         Binding { storage, class, extents: Vec::new(), constant }
     }
 
+    fn absolute_name(&self, declaration: Cursor<'a>) -> Option<String> {
+        let is_global = declaration.has_static_storage() && !is_in_function(declaration);
+        is_global.then(|| self.scopes.absolute_name(declaration)).flatten()
+    }
+
+    fn cxx_obstacle(&self, declaration: Cursor<'a>) -> Option<&'static str> {
+        if !declaration.has_static_storage() {
+            let is_unnamed = declaration.kind() == Kind::Variable && !syntax::is_identifier(&declaration.name());
+            is_unnamed.then_some("an anonymous union")
+        } else if declaration.is_thread_local() || cxx::referent(declaration.ty()).is_some() {
+            Some("a static reference or a thread-local variable")
+        } else {
+            let has_name = is_in_function(declaration) || self.absolute_name(declaration).is_some();
+            (!has_name || !syntax::is_identifier(&declaration.name()))
+                .then_some("a static member, or a global variable without a unique name,")
+        }
+    }
+
     fn obstacle(&self, declaration: Cursor<'a>, class: Class) -> Option<&'static str> {
         let is_global = declaration.has_static_storage();
         if self.special.contains(&entity(declaration)) {
             Some("a variable with an `asm` label or a `weak`, `alias` or `cleanup` attribute")
+        } else if self.settings.is_cxx
+            && let Some(kind) = self.cxx_obstacle(declaration)
+        {
+            Some(kind)
         } else if is_global && self.special_names.contains(&*declaration.name()) {
             Some("a variable that a pragma makes weak or private to a thread")
         } else if declaration.is_register() && matches!(class, Class::Record | Class::Decaying | Class::Other) {
@@ -115,15 +157,24 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// The value of a name for a static constant of C++, which need not have storage.
+    pub(super) fn named_constant(&self, node: Cursor<'a>) -> Option<Expr> {
+        let is_constant = |it: &Cursor| self.settings.is_cxx && it.has_static_storage() && it.ty().is_const();
+        let initialiser = node.referenced().filter(is_constant)?.initialiser()?;
+        let ty = Class::of(node.ty()).scalar().filter(|_| !self.uses_builtin(initialiser))?;
+        super::expression::constant(node, ty).ok()
+    }
+
+    /// The user's compiler may give a built-in function another value than clang does.
+    fn uses_builtin(&self, node: Cursor<'a>) -> bool {
+        self.source.words_in(syntax::span(node)).any(|word| word.starts_with(b"__builtin"))
+    }
+
     fn static_constant(&self, declaration: Cursor<'a>, class: Class) -> Option<Expr> {
         let ty = class.scalar().filter(|ty| ty.is_integer() && declaration.ty().is_const())?;
         let definition = declaration.definition()?;
-        // The user's compiler may give a built-in function another value than clang does.
-        let mut words = self.source.words_in(syntax::span(definition.initialiser()?));
         match definition.evaluate()? {
-            Constant::Int(value) if !words.any(|word| word.starts_with(b"__builtin")) => {
-                Some(arithmetic::wrap(ty, value))
-            }
+            Constant::Int(value) if !self.uses_builtin(definition.initialiser()?) => Some(arithmetic::wrap(ty, value)),
             _ => None,
         }
     }
