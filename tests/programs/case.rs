@@ -11,13 +11,15 @@
 //! | `declined`, `declined: overlap` | The kernel declined (a claim with this text). Otherwise it must never decline. |
 //! | `not called` | The program kept to the original loops, and did not ask the kernel. |
 //!
-//! `// options: --always`, on any line, gives options of `raise` for the whole file.
+//! `// options: --always`, on any line, gives options of `raise` for the whole file, and `// flags: -fopenmp` gives
+//! flags for every compiler. In C89, write `/* // ran */`.
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
 pub struct Case {
     pub path: PathBuf,
     pub options: Vec<String>,
+    pub flags: Vec<String>,
     pub nests: Vec<Nest>,
 }
 
@@ -45,19 +47,25 @@ pub enum Calls {
 impl Case {
     pub fn read(path: PathBuf) -> Result<Self, String> {
         let text = fs::read_to_string(&path).map_err(|error| error.to_string())?;
-        let (mut options, mut nests) = (Vec::new(), Vec::new());
+        let (mut options, mut flags, mut nests) = (Vec::new(), Vec::new(), Vec::new());
         for (source, line) in text.lines().zip(1..) {
             let Some((_, comment)) = source.split_once("// ") else { continue };
-            match comment.strip_prefix("options: ") {
-                Some(words) => options.extend(words.split(' ').map(String::from)),
-                None => nests.push(Nest::parse(line, comment).ok_or(format!("line {line}: cannot read `{comment}`"))?),
+            let comment = comment.trim_end_matches(" */");
+            match comment.split_once(": ") {
+                Some(("options", words)) => options.extend(words.split(' ').map(String::from)),
+                Some(("flags", words)) => flags.extend(words.split(' ').map(String::from)),
+                _ => nests.push(Nest::parse(line, comment).ok_or(format!("line {line}: cannot read `{comment}`"))?),
             }
         }
         if nests.is_empty() {
             Err("the case expects nothing of any nest".into())
         } else {
-            Ok(Self { path, options, nests })
+            Ok(Self { path, options, flags, nests })
         }
+    }
+
+    pub fn is_cxx(&self) -> bool {
+        self.file_name().ends_with(".cpp")
     }
 
     pub fn file_name(&self) -> &str {

@@ -1,4 +1,4 @@
-//! Whole programs, built with and without `raise-cc`. Each C file under `cases/` is one test.
+//! Whole programs, built with and without `raise-cc`. Each C or C++ file under `cases/` is one test.
 //!
 //! A case writes its results with `case.h`, and holds its own expectations: see [`case`]. It must give the results of
 //! plain gcc, within rounding in the relaxed mode and bit for bit in the strict one.

@@ -11,6 +11,10 @@ use tempfile::TempDir;
 
 use crate::case::Case;
 
+fn hosts(case: &Case) -> [&'static str; 2] {
+    if case.is_cxx() { ["g++", "clang++-22"] } else { ["gcc", "clang-22"] }
+}
+
 /// One use of `raise-cc`.
 #[derive(Clone, Copy)]
 pub struct Build {
@@ -25,7 +29,7 @@ impl Build {
         let choice: usize = case.file_name().bytes().map(usize::from).sum();
         [0, 1].map(|turn| Self {
             strict: turn == 1,
-            host: ["gcc", "clang-22"][(choice + turn) % 2],
+            host: hosts(case)[(choice + turn) % 2],
             native: (choice / 2 + turn) % 2 == 1,
         })
     }
@@ -86,7 +90,7 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn reference_output(&self) -> Result<Vec<u8>, String> {
-        let program = self.link(command("gcc").arg("-ffp-contract=off"))?;
+        let program = self.link(command(hosts(self.case)[0]).arg("-ffp-contract=off"))?;
         Ok(run(&mut command(program))?.stdout)
     }
 
@@ -110,6 +114,7 @@ impl<'a> Workshop<'a> {
     }
 
     fn add_source<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        command.args(&self.case.flags);
         command.arg(concat!("-I", env!("CARGO_MANIFEST_DIR"), "/tests/programs/cases")).arg(&self.case.path)
     }
 }
