@@ -9,6 +9,16 @@ pub enum Language {
     Cxx,
 }
 
+impl Language {
+    /// The flag with which gcc and clang read it.
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::C => "-xc",
+            Self::Cxx => "-xc++",
+        }
+    }
+}
+
 /// What the user's command line says about the meaning of the text.
 #[derive(Clone, Debug, Default)]
 pub struct Dialect {

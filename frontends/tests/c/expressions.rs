@@ -140,9 +140,13 @@ fn complex_numbers_are_split_where_c_allows() {
             *p = z * z;
         }";
     assert_snapshot!(lower(text, ""), @r"
-    { let t0; t0 = <__real__ z> + (f32[p] * x); let t1; t1 = <__imag__ z> + (f32[p + 4] * x); <__real__ z> = t0; <__imag__ z> = t1 }
-    { opaque(<__real__ z>, <__imag__ z>, p): a complex product, which C computes again if it is NaN, cannot be analysed }
+    { <__real__ z> = <__real__ z> + (f32[p] * x); <__imag__ z> = <__imag__ z> + (f32[p + 4] * x) }
+    { opaque(<__real__ z>, <__imag__ z>, p): a complex product in strict mode without `-fcx-limited-range` cannot be analysed }
     ");
+    assert_snapshot!(lower(text, "--fp=relaxed").lines().last().unwrap(), @r"
+    { f32[p] = (<__real__ z> * <__real__ z>) - (<__imag__ z> * <__imag__ z>); f32[p + 4] = (<__real__ z> * <__imag__ z>) + (<__imag__ z> * <__real__ z>) }
+    ");
+    assert!(lower(&format!("#pragma STDC FP_CONTRACT OFF\n{text}"), "--fp=relaxed").contains("strict mode"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The C front end, from preprocessed text to the program form and back.
 
 mod control;
+mod cxx;
 mod expressions;
 mod pragmas;
 mod print;

@@ -72,6 +72,9 @@ impl<'a> Lowerer<'a> {
             _ => None,
         };
         let parameters = function.parameters();
+        if has_object && parameters.len() != arguments.len() {
+            return Err(refusal());
+        }
         let pass = |this: &mut Self| -> Lowered<Vec<Expr>> {
             let each = |(position, &argument): (usize, &Cursor<'a>)| match parameters
                 .get(position)

@@ -94,13 +94,12 @@ fn clang_arguments(source: &Source, settings: &Settings) -> Vec<String> {
     // Without warnings, clang accepts the old code that gcc does. Without macros, it leaves the text as it is.
     const ALWAYS: &str = "-undef -nostdinc -Wno-everything -ferror-limit=0 -fno-spell-checking --no-default-config";
     // Keywords to gcc, and to clang either typedefs in the text or unknown.
-    const FLOATS: [(&str, &str); 6] = [
+    const FLOATS: [(&str, &str); 5] = [
         ("_Float32", "float"),
         ("_Float64", "double"),
         ("_Float32x", "double"),
         ("_Float64x", "long double"),
         ("_Float128", "__float128"),
-        ("__float80", "long double"),
     ];
     let has_typedefs = source.tokens.windows(3).any(|three| {
         source.spelling(&three[1]) == b"_Float32"
@@ -111,7 +110,7 @@ fn clang_arguments(source: &Source, settings: &Settings) -> Vec<String> {
     let language = if settings.is_cxx { "-xc++" } else { "-xc" };
     ALWAYS
         .split(' ')
-        .chain([language])
+        .chain([language, "-D__float80=long double"])
         .map(String::from)
         .chain(floats)
         .chain(masking::macros())

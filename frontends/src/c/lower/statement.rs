@@ -120,7 +120,7 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn scoped<T>(&mut self, end: usize, lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn scoped<T>(&mut self, end: usize, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.function.scope_end, end);
         let result = lower(self);
         self.function.scope_end = outer;

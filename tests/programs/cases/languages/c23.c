@@ -19,24 +19,23 @@ static CONSTEXPR int size = 0b10'0001;
 static CONSTEXPR double scale = 1'000.5;
 
 [[gnu::noinline, nodiscard]] static bool multiply(int n, [[maybe_unused]] int, double *a, double *b, double *c) {
-  bool any = false;
+  bool is_on = n;
   CONSTEXPR int step = 1;
   for (AUTO i = 0; i < MIN(n, size); i += step) // raised: gemm; ran
     for (typeof(n) j = 0; j < n; j++) {
       [[maybe_unused]] double *unused = NOTHING;
-      typeof(*c) sum = 0;
+      typeof(*c) sum = is_on ? true : 0.5;
       _Static_assert(sizeof sum == 8);
       for (AUTO k = 0; k < n; k++) sum += scale * a[i * n + k] * b[k * n + j];
       c[i * n + j] = sum;
-      any = true;
     }
-  return any;
+  return is_on;
 }
 
 int main() {
   int n = opaque(35);
-  double *c = doubles(n * n);
-  int any = multiply(n, 0, doubles(n * n), doubles(n * n), c);
+  double *a = doubles(n * n), *b = doubles(n * n), *c = doubles(n * n);
+  int was_on = multiply(n, 0, a, b, c);
   result('d', c, n * n);
-  result('i', &any, 1);
+  result('i', &was_on, 1);
 }

@@ -17,7 +17,7 @@ double restrict[], *inline, *out;
   return i + j + k;
 }
 
-main() {
+main(void) {
   volatile int i;
   unsigned long count = 40 * 40;
   for (i = 0; i < 40 * 40; i++) a[i] = i % 7 * 0.1, b[i] = i % 11 * 0.3;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <iostream>
+#include <limits>
 #include <vector>
 
 #define EACH for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)
@@ -38,7 +39,7 @@ extern "C" void shape(int n, const float *x, double *y) {
   EACH { // loops; ran
     const float v = x[i * n + j];
     bool is_low{v < 0};
-    double sum{};
+    double sum{std::numeric_limits<float>::epsilon()};
     sum += std::sqrt(std::abs(v)) + std::fabs(double(v)) + std::sqrt(j) + (is_low ? half : static_cast<int>(9 * v));
     y[i * n + j] = std::max(sum, 1.5) + std::min(i, N) + std::min<double>(v, exp(half));
   }
@@ -66,7 +67,7 @@ NOINLINE void containers(const std::vector<double> &a, std::array<double, N> &x,
   for (std::size_t i = 0; i < N; i++) // raised: gemv; ran
     for (int j = 0; j < N; j++) y[i] += a.data()[i * N + j] * x[j];
   for (std::size_t i = 0; i < N; i++) // loops; ran
-    for (std::size_t j = 0; j < y.size(); j++) x[i] += y[j] > 0 ? 1 : a[j];
+    for (std::size_t j = 0; j < y.size(); j++) x[i] += std::max(y[j], a[j]);
 }
 
 int main() {
@@ -89,8 +90,8 @@ int main() {
     for (int round : rounds) {
       if (round == 3) std::cerr << "never" << std::endl;
       EACH { // raised: gemm; ran: 2
-        SUM c[i * n + j] += a[i * n + k] * b[k * n + j];
         phase = Phase::After, last = nullptr, ran = true;
+        SUM c[i * n + j] += round * a[i * n + k] * b[k * n + j];
       }
     }
     throw 1;

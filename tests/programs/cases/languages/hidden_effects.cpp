@@ -54,8 +54,8 @@ int main() {
   int &reference = (Counted(), bound), &returned = identity(passed);
   const int &view = viewed;
   EACH { // loops; ran
+    captured += i, bound += j, viewed += i + j, passed += 1;
     c[i * n + j] += 1;
-    captured = i, bound = j, viewed = i + j, passed = i - j + 1;
   }
   int seen[] = {peek(), reference, view, returned, events};
   result('i', seen, 5);

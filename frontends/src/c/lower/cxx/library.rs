@@ -6,7 +6,7 @@ use raise_scop::{BinaryOp, Comparison, Expr, ExprKind, MathFunction, Span, Type}
 use super::qualified_name;
 use crate::c::lexer::TokenKind;
 use crate::c::lower::syntax::{self, Class};
-use crate::c::lower::{Lowered, Lowerer, arithmetic, call};
+use crate::c::lower::{Lowered, Lowerer, arithmetic, call, expression};
 
 impl<'a> Lowerer<'a> {
     /// The name of a function within `std`, if a system header declares it.
@@ -35,6 +35,9 @@ impl<'a> Lowerer<'a> {
         let (Some(name), class @ Class::Scalar(ty)) = (self.name_in_std(function), Class::of(node.ty())) else {
             return Ok(None);
         };
+        if name.starts_with("numeric_limits::") && node.descendants().iter().all(|part| part.kind() != Kind::Member) {
+            return Ok(expression::constant(node, ty).ok());
+        }
         // The templates convert their arguments to the result's type.
         let fits = |argument: &Cursor| match Class::of(argument.ty()) {
             Class::Scalar(_) if function.is_specialisation() => true,

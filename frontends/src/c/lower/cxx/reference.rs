@@ -60,10 +60,11 @@ impl<'a> Lowerer<'a> {
 
     /// The objects that only C++ can designate: the result of a call, and an object that is viewed as `const`.
     pub fn cxx_place(&mut self, node: Cursor<'a>) -> Lowered<Place> {
-        let class = Class::of(node.ty());
-        if node.kind() == Kind::Call && call::callee(node).is_some_and(returns_reference) {
+        if node.kind() == Kind::Call
+            && let Some(ty) = call::callee(node).and_then(|it| referent(it.result_type()))
+        {
             let address = self.invoke(node, Some(Type::Pointer))?.ok_or_else(|| syntax::unsupported_type(node))?;
-            return Ok(Place { location: Location::Memory(address), class });
+            return Ok(Place { location: Location::Memory(address), class: Class::of(ty) });
         }
         match syntax::converted(node) {
             Some(inner) if node.ty().is_const() && node.ty().unqualified() == inner.ty().unqualified() => {

@@ -5,7 +5,8 @@ use raise_scop::Span;
 use raise_scop::program::StmtKind;
 
 use crate::c::lexer::TokenKind;
-use crate::c::lower::{Lowerer, syntax, unsupported};
+use crate::c::lower::syntax::{self, Class};
+use crate::c::lower::{Lowerer, unsupported};
 
 impl<'a> Lowerer<'a> {
     /// Describes a statement, if only C++ has its form.
@@ -36,15 +37,25 @@ impl<'a> Lowerer<'a> {
         }
         let targets = std::mem::take(&mut self.function.targets);
         let body = self.statements(|this| {
-            for part in node.children() {
-                match part.kind() {
-                    Kind::Compound | Kind::For | Kind::While | Kind::Do | Kind::RangeFor => this.statement(part),
-                    _ => this.opaque(part, unsupported(part, construct), None),
-                }
-            }
+            this.scoped(span.end, |this| {
+                node.children().into_iter().for_each(|part| this.foreign_part(part, construct))
+            });
         });
         self.function.targets = targets;
         let variables = self.named_in(syntax::span(node));
         self.emit(span, StmtKind::Opaque { cause: remark.cause, variables, body, jumps: true });
+    }
+
+    fn foreign_part(&mut self, part: Cursor<'a>, construct: &str) {
+        match part.kind() {
+            Kind::Compound | Kind::For | Kind::While | Kind::Do | Kind::RangeFor => return self.statement(part),
+            Kind::Variable if Class::of(part.ty()) != Class::Decaying && !part.has_static_storage() => {
+                for variable in self.parameter(part) {
+                    self.emit(syntax::span(part), StmtKind::Declare(variable));
+                }
+            }
+            _ => {}
+        }
+        self.opaque(part, unsupported(part, construct), None);
     }
 }
