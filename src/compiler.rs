@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use raise_frontends::c::Language;
+
 use crate::flags::{Role, Stage};
 use crate::handoff::Spliced;
 use crate::invocation::Invocation;
@@ -98,14 +100,27 @@ impl Compiler {
         command
     }
 
-    pub fn preprocess(&self, invocation: &Invocation, source: &Path, stdin: &[u8]) -> Result<Vec<u8>, Error> {
+    pub fn preprocess(
+        &self,
+        invocation: &Invocation,
+        source: &Path,
+        language: Language,
+        stdin: &[u8],
+    ) -> Result<Vec<u8>, Error> {
         let mut command = self.quiet_command();
-        command.args(invocation.flags(&[Role::Preprocess])).args(["-E", "-xc"]).arg(source);
+        command.args(invocation.flags(&[Role::Preprocess])).args(["-E", language.flag()]).arg(source);
         process::capture(&mut command, stdin)
     }
 
     /// Compiles as far as `stage`, or to an object if that is linking. Temporary files go beside the output.
-    pub fn compile(&self, invocation: &Invocation, code: &Spliced, stage: Stage, output: &Path) -> Result<(), Error> {
+    pub fn compile(
+        &self,
+        invocation: &Invocation,
+        code: &Spliced,
+        language: Language,
+        stage: Stage,
+        output: &Path,
+    ) -> Result<(), Error> {
         let mut command = self.quiet_command();
         command.args(invocation.flags(&[Role::Debug])).args(&code.flags);
         // The first line marker gives the object the user's file name. clang ignores it on standard input.
@@ -113,7 +128,7 @@ impl Compiler {
         fs::write(&input, &code.text).map_err(Error::io("write", &input))?;
         command
             .arg(if stage == Stage::Assembly { "-S" } else { "-c" })
-            .arg("-xcpp-output")
+            .arg(language.preprocessed_flag())
             .arg(input)
             .arg("-o")
             .arg(output);

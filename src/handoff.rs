@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use clap::Args;
-use raise_frontends::c::candidate_nests;
+use raise_frontends::c::{Language, candidate_nests};
 
 use crate::compiler::Compiler;
 use crate::invocation::Invocation;
@@ -60,6 +60,7 @@ impl Spliced {
 /// Returns nothing if the file is best left as it is.
 pub fn optimise(
     preprocessed: &[u8],
+    language: Language,
     compiler: &Compiler,
     invocation: &Invocation,
     options: &Options,
@@ -67,7 +68,7 @@ pub fn optimise(
 ) -> Result<Option<Spliced>, Error> {
     let mut command = Command::new(files::sibling("raise")?);
     command.arg(SUBCOMMAND).args(options.words()).arg(&compiler.program).args(&compiler.prefix);
-    command.arg("--").args(invocation.flags(&[]));
+    command.args(["--", language.flag()]).args(invocation.flags(&[]));
     let (seconds, bytes) = (budget.seconds(candidate_nests(preprocessed)), budget.bytes());
     Ok(Spliced::decode(&process::capture_within(&mut command, preprocessed, seconds, bytes)?))
 }

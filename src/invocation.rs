@@ -5,6 +5,8 @@ use std::iter;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use raise_frontends::c::Language;
+
 use crate::compiler::Driver;
 use crate::flags::{self, Obstacle, Role, Stage};
 use crate::{files, response_file};
@@ -37,13 +39,14 @@ pub struct StepAside {
     pub obstacle: Obstacle,
 }
 
-/// An input that is C.
+/// An input that is C or C++.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
     /// Among the arguments.
     pub position: usize,
     /// `-` is standard input.
     pub path: &'a Path,
+    pub language: Language,
 }
 
 #[derive(Clone, Debug)]
@@ -82,7 +85,7 @@ impl Invocation {
         })
     }
 
-    /// The inputs that are certainly C, and that can be read twice.
+    /// The inputs that are certainly C or C++, and that can be read twice.
     pub fn sources(&self, driver: Driver) -> Vec<Source<'_>> {
         let (mut sources, mut language, mut follows_language) = (Vec::new(), OsStr::new("none"), false);
         for (position, argument) in self.arguments.iter().enumerate() {
@@ -95,14 +98,19 @@ impl Invocation {
                     // This is C to clang++, and C++ to g++.
                     return Vec::new();
                 }
-                let is_c = language == "c" || (language == "none" && named_as_c && driver == Driver::C);
-                if is_c && !files::is_special(path) {
-                    sources.push(Source { position, path });
+                if let Some(language) = language_of(path, language, driver).filter(|_| !files::is_special(path)) {
+                    sources.push(Source { position, path, language });
                 }
                 follows_language = false;
             }
         }
         sources
+    }
+
+    /// The language of a file that follows these flags, if it is C++, and otherwise C.
+    pub fn language(&self, path: &Path) -> Language {
+        let chosen = self.arguments.iter().rfind(|argument| argument.role == Role::Language);
+        language_of(path, chosen.map_or("none".as_ref(), Argument::value), Driver::C).unwrap_or_default()
     }
 
     /// Where the result of compiling the input at `position` goes.
@@ -154,5 +162,16 @@ impl Invocation {
             }
         }
         words.into_iter().map(OsStr::to_owned).collect()
+    }
+}
+
+/// How a driver reads an input after `-x chosen`.
+fn language_of(path: &Path, chosen: &OsStr, driver: Driver) -> Option<Language> {
+    match (chosen.as_bytes(), path.extension().unwrap_or_default().as_bytes(), driver) {
+        (b"c", ..) | (b"none", b"c", Driver::C) => Some(Language::C),
+        (b"c++", ..) | (b"none", b"c" | b"cc" | b"cp" | b"cpp" | b"cxx" | b"c++" | b"C" | b"CPP", _) => {
+            Some(Language::Cxx)
+        }
+        _ => None,
     }
 }

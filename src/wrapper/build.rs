@@ -66,10 +66,11 @@ impl Build<'_> {
     }
 
     fn examine<'a>(&self, source: Source<'a>, stdin: &[u8]) -> Option<Candidate<'a>> {
-        let examined = self.compiler.preprocess(self.invocation, source.path, stdin).and_then(|text| {
-            let promising = panic::catch_unwind(|| candidate_nests(&text) > 0);
-            Ok((promising.map_err(|_| Error::Panicked)? || self.settings.options.always).then_some(text))
-        });
+        let examined =
+            self.compiler.preprocess(self.invocation, source.path, source.language, stdin).and_then(|text| {
+                let promising = panic::catch_unwind(|| candidate_nests(&text) > 0);
+                Ok((promising.map_err(|_| Error::Panicked)? || self.settings.options.always).then_some(text))
+            });
         Some(Candidate { source, preprocessed: examined.transpose()? })
     }
 
@@ -101,11 +102,13 @@ impl Build<'_> {
     /// The optimised object or assembly, if the source gets any kernel.
     fn compile(&self, source: Source, preprocessed: &[u8], scratch: &Path) -> Result<Option<PathBuf>, Error> {
         let Settings { options, budget } = self.settings;
-        let Some(code) = handoff::optimise(preprocessed, self.compiler, self.invocation, options, *budget)? else {
+        let Some(code) =
+            handoff::optimise(preprocessed, source.language, self.compiler, self.invocation, options, *budget)?
+        else {
             return Ok(None);
         };
         let output = scratch.join(format!("{}.o", source.position));
-        self.compiler.compile(self.invocation, &code, self.invocation.stage(), &output)?;
+        self.compiler.compile(self.invocation, &code, source.language, self.invocation.stage(), &output)?;
         Ok(Some(output))
     }
 

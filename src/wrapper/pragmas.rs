@@ -24,10 +24,11 @@ pub fn silencer(compiler: &Compiler, invocation: &Invocation) -> Option<OsString
 
 /// Whether the compiler knows every pragma of a source but ours.
 fn knows_the_rest(compiler: &Compiler, invocation: &Invocation, source: &Source) -> bool {
-    let Ok(text) = compiler.preprocess(invocation, source.path, &[]) else { return false };
+    let Ok(text) = compiler.preprocess(invocation, source.path, source.language, &[]) else { return false };
     let rest: Vec<_> = lines(&text).filter(|line| !is_ours(line)).collect();
     let mut command = compiler.command();
-    command.args(invocation.flags(&[])).args(["-Werror=unknown-pragmas", "-fsyntax-only", "-xcpp-output", "-"]);
+    command.args(invocation.flags(&[])).args(["-Werror=unknown-pragmas", "-fsyntax-only"]);
+    command.args([source.language.preprocessed_flag(), "-"]);
     source.path != "-" && process::capture(&mut command, &rest.concat()).is_ok()
 }
 

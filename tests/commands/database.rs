@@ -32,7 +32,7 @@ fn every_form_of_entry_is_read_as_the_wrapper_would() {
             "files": 5, "analysed": 3, "failed": 0, "nests": 3, "optimised": 2,
             "tactics": {"gemm": 2},
             "causes": {"filter": 1},
-            "steps_aside": {"`-O0` asks for unoptimised code": 1, "the command does not compile it as C": 1},
+            "steps_aside": {"`-O0` asks for unoptimised code": 1, "the command does not compile it as C or C++": 1},
         })
     );
     assert_eq!(project.succeeds("find . -name '*.[od]' -o -name a.out"), "");

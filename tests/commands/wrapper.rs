@@ -76,10 +76,10 @@ fn the_real_compiler_is_found_behind_any_disguise() {
 }
 
 #[test]
-fn the_cxx_wrapper_optimises_only_c() {
+fn either_wrapper_optimises_either_language() {
     let project = Project::new();
-    assert_eq!(project.kernels_run("raise-c++ product.c main.c"), 0);
-    assert_eq!(project.kernels_run("raise-cc g++ product.c main.c"), 0);
+    assert_eq!(project.kernels_run("raise-c++ product.c main.c"), 1);
+    assert_eq!(project.kernels_run("cp product.c product.cc; raise-cc product.cc -x c++ main.c"), 1);
     assert_eq!(project.kernels_run("gcc -c main.c; raise-c++ main.o -x c product.c"), 1);
 }
 

@@ -17,6 +17,14 @@ impl Language {
             Self::Cxx => "-xc++",
         }
     }
+
+    /// The flag with which they read it once it is preprocessed.
+    pub fn preprocessed_flag(self) -> &'static str {
+        match self {
+            Self::C => "-xcpp-output",
+            Self::Cxx => "-xc++-cpp-output",
+        }
+    }
 }
 
 /// What the user's command line says about the meaning of the text.

@@ -24,7 +24,7 @@ const COMPILER_FLAGS: &str = "Compiler flags such as -I, -D, -U, -include, -std 
 pub struct Cli {
     #[command(subcommand)]
     pub subcommand: Option<Subcommand>,
-    /// The C file, or - for standard input
+    /// The C or C++ file, or - for standard input
     #[arg(value_name = "FILE.c", required = true)]
     pub file: Option<PathBuf>,
     /// What to produce
@@ -42,7 +42,7 @@ pub enum Subcommand {
     /// Show what becomes of each loop nest, and why
     #[command(after_help = COMPILER_FLAGS)]
     Explain {
-        /// The C file, - for standard input, or a compile_commands.json or its folder for a whole project
+        /// The C or C++ file, - for standard input, or a compile_commands.json or its folder for a whole project
         #[arg(value_name = "FILE")]
         file: PathBuf,
         /// Print JSON

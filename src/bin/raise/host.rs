@@ -30,16 +30,18 @@ const REQUIRED: &[(&str, Option<&str>, Obstacle)] = &[
 pub struct Host {
     pub compiler: Compiler,
     pub invocation: Invocation,
+    pub language: Language,
     macros: HashMap<String, String>,
 }
 
 impl Host {
-    pub fn probe(compiler: Compiler, invocation: Invocation) -> Result<Self, Error> {
+    pub fn probe(compiler: Compiler, invocation: Invocation, language: Language) -> Result<Self, Error> {
         if let Some(obstacle) = invocation.obstacle() {
             return Err(obstacle.into());
         }
         let mut command = compiler.quiet_command();
-        let listing = process::capture(command.args(invocation.flags(&[])).args(["-dM", "-E", "-xc", "-"]), &[])?;
+        let listing =
+            process::capture(command.args(invocation.flags(&[])).args(["-dM", "-E", language.flag(), "-"]), &[])?;
         let listing = String::from_utf8_lossy(&listing);
         let definitions = listing.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
         let macros: HashMap<_, _> = definitions.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
@@ -49,17 +51,19 @@ impl Host {
                 let culprit = target.unwrap_or_else(|| compiler.program.display().to_string());
                 Err(StepAside { culprit, obstacle }.into())
             }
-            None => Ok(Self { compiler, invocation, macros }),
+            None => Ok(Self { compiler, invocation, language, macros }),
         }
     }
 
     /// Fails with the compiler's own messages if the file is not valid C.
     pub fn preprocess_valid(&self, path: &Path, stdin: &[u8]) -> Result<Vec<u8>, Error> {
         let mut check = self.compiler.quiet_command();
-        check.args(self.invocation.flags(&[Role::Preprocess])).args(["-fsyntax-only", "-xc"]).arg(path);
+        check.args(self.invocation.flags(&[Role::Preprocess])).args(["-fsyntax-only", self.language.flag()]).arg(path);
         match process::capture(&mut check, stdin) {
             Err(raise::Error::Failed { said, .. }) => Err(Error::InvalidSource { path: path.into(), messages: said }),
-            checked => Ok(checked.and_then(|_| self.compiler.preprocess(&self.invocation, path, stdin))?),
+            checked => {
+                Ok(checked.and_then(|_| self.compiler.preprocess(&self.invocation, path, self.language, stdin))?)
+            }
         }
     }
 
@@ -95,16 +99,27 @@ impl Host {
             self.defines("__CHAR_UNSIGNED__").then_some("-funsigned-char"),
             (self.defines("__PIC__") && !self.defines("__PIE__")).then_some("-fPIC"),
         ];
-        let default = self.is_clang().then_some("-fno-semantic-interposition");
+        let default = [self.is_clang().then_some("-fno-semantic-interposition"), self.unusual_standard()];
         Dialect {
-            language: Language::C,
+            language: self.language,
             arguments: default
                 .into_iter()
+                .flatten()
                 .chain(given)
                 .chain(implied.into_iter().flatten())
                 .map(str::to_owned)
                 .collect(),
             relaxed_floats,
+        }
+    }
+
+    /// The compiler's standard, if it is one of those that some compilers default to and libclang does not.
+    fn unusual_standard(&self) -> Option<&'static str> {
+        match self.macros.get("__cplusplus").or(self.macros.get("__STDC_VERSION__"))?.as_str() {
+            "201402L" => Some("-std=gnu++14"),
+            "202002L" => Some("-std=gnu++20"),
+            "202311L" => Some("-std=gnu23"),
+            _ => None,
         }
     }
 

@@ -20,6 +20,7 @@ use raise::flags::Stage;
 use raise::invocation::{Invocation, StepAside};
 use raise::options::Options;
 use raise::{complain, files, handoff, process};
+use raise_frontends::c::Language;
 
 use analysis::Analysis;
 use cli::{Cli, Emit, Subcommand};
@@ -77,8 +78,7 @@ fn run(cli: Cli, flags: Vec<OsString>) -> Result<(), Error> {
             if let Some(database) = explain::project::find(&file) {
                 return explain::project::print(&database, &options, &flags, json);
             }
-            let (compiler, invocation) = choose_compiler(flags)?;
-            let analysed = Host::probe(compiler, invocation).and_then(|host| Analysis::of_file(host, &file, options));
+            let analysed = probe(&file, flags).and_then(|host| Analysis::of_file(host, &file, options));
             explain::print(&file, analysed, json)
         }
         Some(Subcommand::ExplainEntry { file }) => explain::project::print_entry(&file, flags),
@@ -89,14 +89,14 @@ fn run(cli: Cli, flags: Vec<OsString>) -> Result<(), Error> {
     }
 }
 
-fn choose_compiler(mut flags: Vec<OsString>) -> Result<(Compiler, Invocation), Error> {
-    let compiler = Compiler::choose(Driver::C, &mut flags)?;
-    Ok((compiler, Invocation::parse(&flags)))
+fn probe(file: &Path, mut flags: Vec<OsString>) -> Result<Host, Error> {
+    let language = Invocation::parse(&flags).language(file);
+    let compiler = Compiler::choose(if language == Language::C { Driver::C } else { Driver::Cxx }, &mut flags)?;
+    Host::probe(compiler, Invocation::parse(&flags), language)
 }
 
 fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags: Vec<OsString>) -> Result<(), Error> {
-    let (compiler, invocation) = choose_compiler(flags)?;
-    let analysis = Analysis::of_file(Host::probe(compiler, invocation)?, file, options)?;
+    let analysis = Analysis::of_file(probe(file, flags)?, file, options)?;
     let contents = match form {
         Emit::Mlir => analysis.mlir()?.into_bytes(),
         Emit::Scop => analysis.listing(|planned| &planned.scop).into_bytes(),
@@ -115,13 +115,14 @@ fn object(analysis: &Analysis) -> Result<Vec<u8>, Error> {
     let code = analysis.splice()?;
     let scratch = files::scratch()?;
     let object = scratch.path().join("object.o");
-    analysis.host.compiler.compile(&analysis.host.invocation, &code, Stage::Object, &object)?;
+    analysis.host.compiler.compile(&analysis.host.invocation, &code, analysis.host.language, Stage::Object, &object)?;
     Ok(fs::read(&object).map_err(raise::Error::io("read", &object))?)
 }
 
 /// The wrapper's side of this is in [`handoff`].
 fn splice(compiler: Compiler, invocation: Invocation, options: Options) -> Result<(), Error> {
-    match Host::probe(compiler, invocation).and_then(|host| Analysis::new(host, read_stdin()?, options)) {
+    let language = invocation.language("-".as_ref());
+    match Host::probe(compiler, invocation, language).and_then(|host| Analysis::new(host, read_stdin()?, options)) {
         Ok(analysis) if analysis.changes_the_code() => Ok(files::print(&analysis.splice()?.encode())?),
         Ok(_) | Err(Error::StepAside(_)) => Ok(()),
         Err(error) => Err(error),

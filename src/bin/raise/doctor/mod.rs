@@ -74,7 +74,7 @@ fn version(path: &Path, mut command: Command) -> Result<String, raise::Error> {
 }
 
 fn c_compiler() -> Result<String, Error> {
-    let Host { compiler, .. } = Host::probe(compiler()?, Invocation::parse(&[]))?;
+    let Host { compiler, .. } = Host::probe(compiler()?, Invocation::parse(&[]), raise_frontends::c::Language::C)?;
     Ok(version(&compiler.program, compiler.command())?)
 }
 

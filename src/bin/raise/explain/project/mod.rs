@@ -82,13 +82,14 @@ pub fn print_entry(file: &Path, mut words: Vec<OsString>) -> Result<(), Error> {
     fs::metadata(file).map_err(raise::Error::io("read", file))?;
     let sources = invocation.sources(compiler.driver());
     let source = sources.iter().find(|source| fs::canonicalize(source.path).is_ok_and(|path| path == file));
-    match source.map(|source| source.path.to_owned()).filter(|_| invocation.stage() != Stage::NoCode) {
-        Some(path) => {
-            let host = Host::probe(compiler, invocation);
+    match source.map(|source| (source.path.to_owned(), source.language)).filter(|_| invocation.stage() != Stage::NoCode)
+    {
+        Some((path, language)) => {
+            let host = Host::probe(compiler, invocation, language);
             super::print(&path, host.and_then(|host| Analysis::of_file(host, &path, settings.options)), true)
         }
         None => {
-            let report = Report::stepping_aside(file, "the command does not compile it as C");
+            let report = Report::stepping_aside(file, "the command does not compile it as C or C++");
             super::show(&report, true, super::render::report)
         }
     }
