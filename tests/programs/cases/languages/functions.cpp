@@ -89,9 +89,9 @@ int main() {
   try {
     for (int round : rounds) {
       if (round == 3) std::cerr << "never" << std::endl;
-      EACH { // raised: gemm; ran: 2
+      for (int i = 0; i < n; i++) { // raised: gemm; ran: 2
         phase = Phase::After, last = nullptr, ran = true;
-        SUM c[i * n + j] += round * a[i * n + k] * b[k * n + j];
+        for (int j = 0; j < n; j++) SUM c[i * n + j] += round * a[i * n + k] * b[k * n + j];
       }
     }
     throw 1;
