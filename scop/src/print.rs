@@ -52,7 +52,9 @@ impl Scop {
             Assumption::Fits { ty, .. } => format!("an index of type {ty} does not wrap around"),
             Assumption::Injective(array) => format!("the rows of `{}` do not overlap", name(*array)),
             Assumption::Disjoint(a, b) => format!("`{}` and `{}` do not overlap", name(*a), name(*b)),
-            Assumption::Excludes(array, cell) => format!("`{}` and `{}` do not overlap", name(*array), cell.name),
+            Assumption::Excludes(array, cell) => {
+                format!("the elements of `{}` do not overlap `{}`", name(*array), cell.name)
+            }
             Assumption::Apart(a, b) => format!("`{}` and `{}` do not overlap", a.name, b.name),
         }
     }

@@ -1,0 +1,145 @@
+//! The shapes of plans. Whole-program tests check what they compute.
+
+use itertools::Itertools;
+use raise_frontends::c::{Dialect, parse};
+use raise_passes::plan::{Node, Plan, Step, Storage};
+use raise_passes::{FloatMode, Options, Outcome, optimise};
+
+const PARAMETERS: &str =
+    "int m, int n, int p, double alpha, double *a, double *b, double *c, double *x, double *y, int *z";
+
+/// `EACH(i, n)` stands for a loop from 0 to `n`.
+fn outcome(body: &str, float_mode: FloatMode) -> Outcome {
+    let mut pieces = body.split("EACH(");
+    let mut text = pieces.next().unwrap().to_owned();
+    for piece in pieces {
+        let (header, rest) = piece.split_once(')').unwrap();
+        let (counter, end) = header.split_once(", ").unwrap();
+        text += &format!("for (int {counter} = 0; {counter} < {end}; {counter}++){rest}");
+    }
+    let unit =
+        parse(format!("double exp(double); void f({PARAMETERS}) {{ {text} }}").into(), &Dialect::default()).unwrap();
+    optimise(unit.program(), Options { float_mode, always: false }).remove(0)
+}
+
+fn plan(body: &str, float_mode: FloatMode) -> Plan {
+    match outcome(body, float_mode) {
+        Outcome::Planned(planned) => planned.plan,
+        Outcome::Left { remark, .. } => panic!("{remark}"),
+    }
+}
+
+/// Loops, operations and the arrays assigned, without the conditions around them.
+fn outline(plan: &Plan, nodes: &[Node]) -> String {
+    let node = |node: &Node| match node {
+        Node::For(each) => {
+            format!("{}({})", if each.parallel.is_some() { "parallel" } else { "for" }, outline(plan, &each.body))
+        }
+        Node::If { then, otherwise, .. } => [then, otherwise].map(|arm| outline(plan, arm)).join(" ").trim().into(),
+        Node::Assign { target, .. } => match &plan.arrays[target.array.0] {
+            array if matches!(array.storage, Storage::Local) => "local".into(),
+            array if matches!(array.storage, Storage::Temporary) => format!("temporary{}", array.dimensions.len()),
+            array => array.name.clone(),
+        },
+        Node::Raised(operation) => operation.tactic.clone(),
+    };
+    nodes.iter().map(node).join(" ")
+}
+
+#[track_caller]
+fn check_in(float_mode: FloatMode, body: &str, expected: &str) {
+    let plan = plan(body, float_mode);
+    assert_eq!(outline(&plan, &plan.body), expected);
+}
+
+#[track_caller]
+fn check(body: &str, expected: &str) {
+    check_in(FloatMode::Relaxed, body, expected);
+}
+
+const SUM: &str = "double s = 0; EACH(k, p) s += a[i * p + k] * b[k * n + j];";
+
+#[test]
+fn a_sum_lives_in_its_destination() {
+    check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] = s; }}"), "parallel(for(c)) gemm");
+    check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"), "gemm");
+    check(
+        &format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] = 2 * c[i * n + j] + alpha * s; }}"),
+        "parallel(for(c)) gemm",
+    );
+}
+
+#[test]
+fn a_sum_that_cannot_move_gets_only_the_dimensions_of_its_operation() {
+    let (body, expected) = (
+        format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"),
+        "parallel(for(temporary2)) gemm parallel(for(c))",
+    );
+    check_in(FloatMode::Strict, &body, expected);
+    check_in(FloatMode::Strict, &format!("EACH(t, 9) {body}"), &format!("for({expected})"));
+}
+
+#[test]
+fn the_order_in_memory_tells_the_two_vector_products_apart() {
+    check("EACH(j, n) EACH(i, m) y[i] += a[i * n + j] * x[j];", "gemv");
+    check("EACH(j, n) EACH(i, m) y[j] += a[i * n + j] * x[i];", "vecmat");
+    check("EACH(j, n) EACH(i, m) c[i * n + j] -= x[i] * alpha * y[j];", "ger");
+}
+
+#[test]
+fn loops_that_match_nothing_stay_together() {
+    check("EACH(i, m) { x[i] = 0; EACH(j, n) { x[i] += a[i * n + j]; c[i * n + j] = x[i]; } }", "parallel(x for(x c))");
+    check("EACH(i, m) EACH(j, n) EACH(k, p) c[i * n + j] += a[i * p + k] + b[k * n + j];", "parallel(for(for(c)))");
+}
+
+#[test]
+fn blocks_are_put_together_unless_order_matters() {
+    let body = "for (int k0 = 0; k0 < p; k0 += 32) EACH(i, m) EACH(j, n)
+        for (int k = k0; k < k0 + 32 && k < p; k++) c[i * n + j] += a[i * p + k] * b[k * n + j];";
+    check(body, "gemm");
+    check_in(FloatMode::Strict, body, "for(gemm)");
+    check(&body.replace("k < k0 + 32", "k < k0 + 33"), "for(gemm)");
+}
+
+#[test]
+fn loops_join_into_one_index_only_without_gaps() {
+    let body =
+        "EACH(h, m) EACH(i, m) EACH(j, n) EACH(k, p) c[(h * m + i) * n + j] += a[(h * m + i) * p + k] * b[k * n + j];";
+    check(body, "gemm");
+    check(&body.replace("a[(h * m", "a[(h * n"), "parallel(gemm)");
+}
+
+#[test]
+fn a_single_loop_gains_only_if_its_calls_are_costly() {
+    check("EACH(i, n) y[i] = exp(x[i]);", "parallel(y)");
+    let objection = |body| plan(body, FloatMode::Relaxed).unprofitable.map(|remark| remark.cause.code());
+    assert_eq!(objection("EACH(i, n) y[i] += x[i];"), Some("no-gain"));
+    assert_eq!(
+        objection("EACH(i, 3) EACH(j, 3) EACH(k, 3) c[i * 3 + j] += a[i * 3 + k] * b[k * 3 + j];"),
+        Some("too-small")
+    );
+}
+
+#[test]
+fn the_guard_checks_only_what_is_written() {
+    let plan = plan("EACH(i, m) EACH(j, n) c[i * p + j] = a[i * n + j] + b[j];", FloatMode::Relaxed);
+    let claims = plan.guard.iter().filter_map(Step::claim).collect_vec();
+    assert_eq!(claims, ["the rows of `c` do not overlap", "`c` and `a` do not overlap", "`c` and `b` do not overlap"]);
+}
+
+#[test]
+fn each_refusal_has_its_cause() {
+    let deep = (0..13).map(|depth| format!("EACH(i{depth}, 2) ")).join("") + "x[0]++;";
+    for (body, cause) in [
+        ("EACH(i, n) y[z[i]] = 0;", "data-dependent"),
+        ("EACH(i, n) EACH(j, n) y[i * j] = 0;", "not-affine"),
+        ("for (int i = 1; i < n; i *= 2) y[i] = 0;", "irregular"),
+        ("EACH(i, n) { if (x[i] < 0) break; y[i] = 0; }", "early-exit"),
+        ("for (unsigned i = n; i <= (unsigned)n; i--) y[i] = 0;", "endless"),
+        ("EACH(i, n) { double unused = x[i]; }", "no-effect"),
+        (&deep, "too-large"),
+    ] {
+        let Outcome::Left { remark, .. } = outcome(body, FloatMode::Relaxed) else { panic!("{body} was planned") };
+        assert_eq!(remark.cause.code(), cause, "{body}");
+    }
+}
