@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::program::{Function, Label, Program, Stmt, StmtKind, Variable, walk};
-use crate::{Expr, ExprKind, VarId};
+use crate::{Expr, ExprKind, Type, VarId};
 
 /// How many statements inlining may add to one call in a function, with the calls inside it.
 const MAX_STATEMENTS: usize = 600;
@@ -45,6 +45,25 @@ fn can_inline(function: &Function) -> bool {
         && walk(&function.body).all(is_plain)
         && walk(&function.body).count() <= MAX_STATEMENTS
         && loop_depth(&function.body) <= MAX_LOOP_DEPTH
+}
+
+/// Whether a function uses a pointer parameter only to load and store the one `ty` that it points to.
+fn only_dereferences(function: &Function, parameter: VarId, ty: Type) -> bool {
+    let pointer = Expr::variable(Type::Pointer, parameter);
+    walk(&function.body).all(|stmt| {
+        let parts = || stmt.expressions().into_iter().flat_map(Expr::walk);
+        let mentions = parts().filter(|part| **part == pointer || part.kind == ExprKind::Address(parameter)).count();
+        let loads = parts().filter(|part| **part == Expr::load(ty, pointer.clone())).count();
+        match &stmt.kind {
+            StmtKind::Assign { variable, .. } | StmtKind::Call { result: Some(variable), .. }
+                if *variable == parameter =>
+            {
+                false
+            }
+            StmtKind::Store { address, value } if *address == pointer => value.ty == ty && mentions == loads + 1,
+            _ => mentions == loads,
+        }
+    })
 }
 
 struct Inliner<'a> {
@@ -94,11 +113,20 @@ impl<'a> Inliner<'a> {
             locals.insert(local, VarId(self.variables.len()));
             self.variables.push(self.variables[local.0].clone());
         }
-        let copy = Copy { locals, end: Label(self.labels), result: *result };
+        let by_name = |(parameter, argument): (&VarId, &Expr)| match argument.kind {
+            ExprKind::Address(variable) if only_dereferences(callee, *parameter, self.variables[variable.0].ty?) => {
+                Some((*parameter, variable))
+            }
+            _ => None,
+        };
+        let pointees = callee.parameters.iter().zip(arguments).filter_map(by_name).collect();
+        let copy = Copy { locals, pointees, end: Label(self.labels), result: *result };
         self.labels += 1 + walk(&callee.body).filter_map(label).map(|label| label.0 + 1).max().unwrap_or(0);
 
         let mut body = Vec::new();
-        for (parameter, argument) in callee.parameters.iter().zip(arguments) {
+        for (parameter, argument) in
+            callee.parameters.iter().zip(arguments).filter(|(parameter, _)| !copy.pointees.contains_key(parameter))
+        {
             let (variable, value) =
                 (copy.variable(*parameter), argument.clone().convert(self.variables[parameter.0].ty?));
             body.extend(
@@ -120,6 +148,8 @@ impl<'a> Inliner<'a> {
 /// One copy of a function's body, with variables and labels of its own.
 struct Copy {
     locals: BTreeMap<VarId, VarId>,
+    /// The parameters that stand for a scalar of the caller's, which the copy then uses by name.
+    pointees: BTreeMap<VarId, VarId>,
     /// The block that `return` leaves. The copy's other labels follow it.
     end: Label,
     result: Option<VarId>,
@@ -128,6 +158,10 @@ struct Copy {
 impl Copy {
     fn variable(&self, variable: VarId) -> VarId {
         self.locals.get(&variable).copied().unwrap_or(variable)
+    }
+
+    fn pointee(&self, address: &Expr) -> Option<VarId> {
+        if let ExprKind::Variable(pointer) = address.kind { self.pointees.get(&pointer).copied() } else { None }
     }
 
     fn list(&self, body: &[Stmt]) -> Vec<Stmt> {
@@ -142,6 +176,7 @@ impl Copy {
         stmt.bodies_mut().into_iter().for_each(|body| *body = self.list(body));
         for expr in stmt.expressions_mut() {
             expr.replace(&mut |part| match part.kind {
+                ExprKind::Load(ref address) => self.pointee(address).map(|variable| Expr::variable(part.ty, variable)),
                 ExprKind::Variable(variable) => Some(Expr::variable(part.ty, self.variable(variable))),
                 ExprKind::Address(variable) => Some(Expr::new(part.ty, ExprKind::Address(self.variable(variable)))),
                 _ => None,
@@ -152,6 +187,11 @@ impl Copy {
             | StmtKind::Assign { variable, .. }
             | StmtKind::Call { result: Some(variable), .. } => {
                 *variable = self.variable(*variable);
+            }
+            StmtKind::Store { value, .. }
+                if let Some(variable) = original.expressions().first().and_then(|address| self.pointee(address)) =>
+            {
+                stmt.kind = StmtKind::Assign { variable, value: value.clone() };
             }
             StmtKind::Block { label, .. } | StmtKind::Exit(label) => label.0 += self.end.0 + 1,
             StmtKind::Return(value) => {

@@ -1,4 +1,4 @@
-/* Functions of the same file are inlined: accessors, a dot product, early returns and a global. */
+/* Functions of the same file are inlined: accessors, a dot product, early returns, a global, and scalars passed by address. */
 // options: --always
 #include "case.h"
 
@@ -18,6 +18,13 @@ static float clamp(float x) {
   if (x > limit) return limit;
   if (x < -limit) return -limit;
   return x;
+}
+
+static void add_product(float *sum, float a, float b) { *sum += a * b; }
+
+static void swap(float **a, float **b) {
+  float *first = *a;
+  *a = *b, *b = first;
 }
 
 static int depth(int n) { return n ? depth(n - 1) + 1 : 0; }
@@ -40,6 +47,15 @@ int main(void) {
   for (int i = 0; i < n; i++) // raised: gemm; ran: 1
     for (int j = 0; j < n; j++) y[i * n + j] = clamp(dot(x + i * n, w + j * n, n));
   result('f', y, n * n);
+  for (int t = 0; t < 3; t++) { // raised: gemv; ran: 1
+    for (int i = 0; i < n; i++) {
+      float sum = 0;
+      for (int j = 0; j < n; j++) add_product(&sum, w[i * n + j], x[j]);
+      y[i] = sum;
+    }
+    swap(&x, &y);
+  }
+  result('f', x, n), result('f', y, n);
   for (int i = 0; i < n; i++) y[i] = depth(i); // left: call
   result('f', y, n);
 }
