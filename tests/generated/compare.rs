@@ -46,14 +46,17 @@ pub struct Fault {
 }
 
 /// What a nest did that agreed with gcc.
-#[derive(Default)]
 pub struct Agreement {
     pub calls: usize,
     pub ran_a_kernel: bool,
     pub declined: bool,
     /// The tactics of the kernels that ran, and the codes of the remarks.
     pub notes: Vec<String>,
+    /// Where the kernels that were called start.
+    kernel_lines: Vec<usize>,
 }
+
+pub type Verdict = Result<Agreement, Fault>;
 
 /// A folder with the compiled harness.
 pub struct Bench(TempDir);
@@ -99,13 +102,14 @@ impl Bench {
     }
 
     /// The verdict on each case.
-    pub fn compare(&self, cases: &[Case], setting: Setting) -> Vec<Result<Agreement, Fault>> {
+    pub fn compare(&self, cases: &[Case], setting: Setting) -> Vec<Verdict> {
         let folder = TempDir::new_in(self.0.path()).unwrap();
         let folder = folder.path();
         let shared = HEADER.to_owned() + &cases.iter().map(|case| &case.declarations).join("");
-        fs::write(folder.join("nests.c"), shared.clone() + &cases.iter().map(|case| &case.definitions).join(""))
-            .unwrap();
-        fs::write(folder.join("calls.c"), shared + &callers(cases)).unwrap();
+        let nests =
+            shared.clone() + &cases.iter().map(|case| format!("// {}\n{}", case.name, case.definitions)).join("");
+        fs::write(folder.join("nests.c"), &nests).unwrap();
+        fs::write(folder.join("calls.c"), shared.clone() + &callers(cases)).unwrap();
 
         let mut raise_cc = Command::new(env!("CARGO_BIN_EXE_raise-cc"));
         raise_cc.current_dir(folder).env("RAISE_CC", "gcc").env("RAISE_FALLBACK", "error").env_remove("RAISE_FLAGS");
@@ -126,32 +130,56 @@ impl Bench {
         for name in ["plain", "raised"] {
             gcc(folder, &[&format!("{name}.o"), "calls.o", "../harness.o", "-lm", "-o", name]);
         }
-        let remarks = remarks(folder, setting);
-        let verdict = |(position, case): (usize, &Case)| {
-            let mut agreement = run(folder, position, case, setting)?;
-            for (_, remark) in remarks.iter().filter(|(function, _)| *function == case.name) {
-                if remark["code"] == "failed" {
-                    return Err(Fault { symptom: Symptom::AnalysisFails, details: remark["message"].to_string() });
-                }
-                agreement.notes.extend(remark["code"].as_str().map(|code| format!("left: {code}")));
-            }
-            Ok(agreement)
-        };
-        cases.iter().enumerate().map(verdict).collect()
+        let mut verdicts = cases.iter().enumerate().map(|(at, case)| run(folder, at, case, setting)).collect_vec();
+        // Analysis is a large part of the time, so it is repeated only where some loop may have been left.
+        let in_doubt = cases.iter().zip(&mut verdicts).filter(|(case, verdict)| {
+            let first_line = nests.lines().position(|line| line.strip_prefix("// ") == Some(&case.name)).unwrap() + 2;
+            verdict.as_ref().is_ok_and(|nest| has_loop_outside(&case.definitions, first_line, &nest.kernel_lines))
+        });
+        explain(folder, &shared, in_doubt.collect(), setting);
+        verdicts
     }
 }
 
-/// The function and the remark of each nest.
-fn remarks(folder: &Path, setting: Setting) -> Vec<(Value, Value)> {
+/// Whether any loop of a text that starts at `first_line` neither starts at one of these lines nor is in one that does.
+fn has_loop_outside(text: &str, first_line: usize, kernel_lines: &[usize]) -> bool {
+    let mut kernel_indent = usize::MAX;
+    text.lines().zip(first_line..).any(|(line, number)| {
+        let indent = line.len() - line.trim_start().len();
+        if indent <= kernel_indent {
+            kernel_indent = if kernel_lines.contains(&number) { indent } else { usize::MAX };
+        }
+        kernel_indent == usize::MAX && ["for ", "while ", "do "].iter().any(|word| line[indent..].starts_with(word))
+    })
+}
+
+/// Adds the remarks on each case to its verdict.
+fn explain(folder: &Path, shared: &str, mut cases: Vec<(&Case, &mut Verdict)>, setting: Setting) {
+    if cases.is_empty() {
+        return;
+    }
+    fs::write(folder.join("left.c"), shared.to_owned() + &cases.iter().map(|(case, _)| &case.definitions).join(""))
+        .unwrap();
     let mut raise = Command::new(env!("CARGO_BIN_EXE_raise"));
-    raise.current_dir(folder).env("RAISE_CC", "gcc").args(["explain", "--json", "nests.c"]);
+    raise.current_dir(folder).env("RAISE_CC", "gcc").args(["explain", "--json", "left.c"]);
     let explained = output(raise.args(setting.options("--")));
     assert!(explained.status.success(), "raise explain fails: {}", said(&explained));
     let report: Value = serde_json::from_slice(&explained.stdout).unwrap();
-    report["nests"].as_array().unwrap().iter().map(|nest| (nest["function"].clone(), nest["remark"].clone())).collect()
+    for nest in report["nests"].as_array().unwrap() {
+        let owner = nest["function"].as_str().unwrap().split('_').next();
+        let Some((_, verdict)) = cases.iter_mut().find(|(case, _)| owner == Some(&case.name)) else { continue };
+        match (nest["remark"]["code"].as_str(), verdict.as_mut()) {
+            (Some("failed"), _) => {
+                **verdict =
+                    Err(Fault { symptom: Symptom::AnalysisFails, details: nest["remark"]["message"].to_string() })
+            }
+            (Some(code), Ok(agreement)) => agreement.notes.push(format!("left: {code}")),
+            _ => {}
+        }
+    }
 }
 
-fn run(folder: &Path, position: usize, case: &Case, setting: Setting) -> Result<Agreement, Fault> {
+fn run(folder: &Path, position: usize, case: &Case, setting: Setting) -> Verdict {
     let [plain, raised] = ["plain", "raised"].map(|name| {
         let mut program = Command::new(folder.join(name));
         program.arg(position.to_string()).env("RAISE_STATS", "1").env("RAISE_NUM_THREADS", setting.threads.to_string());
@@ -170,5 +198,6 @@ fn run(folder: &Path, position: usize, case: &Case, setting: Setting) -> Result<
     let kernels = statistics.lines().filter_map(|line| Some(line.split_once("): ran ")?.0.split_once('(')?.1));
     let notes = kernels.flat_map(|names| names.split(", ")).map(|name| format!("ran: {name}")).collect_vec();
     let declined = statistics.contains("): declined ");
-    Ok(Agreement { calls: case.calls.len(), ran_a_kernel: !notes.is_empty(), declined, notes })
+    let kernel_lines = statistics.split("nests.c:").filter_map(|rest| rest.split_once(' ')?.0.parse().ok()).collect();
+    Ok(Agreement { calls: case.calls.len(), ran_a_kernel: !notes.is_empty(), declined, notes, kernel_lines })
 }

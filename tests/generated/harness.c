@@ -27,6 +27,8 @@ static double random_number(enum type type)
 {
     static const double special[] = {0.0, -0.0, 1.0 / 0.0, -1.0 / 0.0, 0.0 / 0.0, 1e-40, 3e38};
     int is_unsigned = type == type_uchar || type == type_ushort || type == type_unsigned || type == type_ulong;
+    if (current_filling == Ones)
+        return 1;
     if (current_filling == Whole)
         return is_unsigned ? random_below(4) : random_below(7) - 3;
     if (random_below(8) == 0)

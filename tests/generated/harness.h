@@ -17,7 +17,7 @@ float fabsf(float), sqrtf(float), expf(float);
 #define TYPE_NAME(T) type_##T,
 EACH_TYPE(HELPERS)
 enum type { EACH_TYPE(TYPE_NAME) };
-enum filling { Whole, Rough, Special };
+enum filling { Whole, Rough, Special, Ones };
 
 static inline int smaller(int a, int b) { return a < b ? a : b; }
 

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::tree::{Expr, Form, Nest, Notation, Op, Shape, Stmt, Storage, Type};
+use crate::tree::{Expr, Form, Nest, Notation, Op, Shape, Stmt, Storage, Type, Var};
 
 const MAX_STEPS: usize = 600_000;
 /// No address is further than this many elements from the start of its region.
@@ -51,9 +51,10 @@ impl Value {
     }
 }
 
-/// Where the pointers of a `T **` lead: row `r` starts at `(r ^ flip) / share * stride`.
+/// Where the pointers of a `T **` lead: row `r` starts at `first + (r ^ flip) / share * stride`.
 #[derive(Clone, Copy)]
 pub struct Table {
+    pub first: Value,
     pub stride: i128,
     pub flip: i128,
     pub share: i128,
@@ -82,6 +83,7 @@ enum Flow {
 pub struct Machine {
     pub variables: Vec<Option<Value>>,
     pub regions: Vec<Region>,
+    /// By the value of a `T **`.
     pub tables: BTreeMap<usize, Table>,
     /// Whether floating point must be exact in any order of evaluation.
     exact: bool,
@@ -108,6 +110,17 @@ impl Machine {
         Self { variables: vec![None; nest.variables], exact, ..Self::default() }
     }
 
+    /// Makes an input point to an address.
+    pub fn point(&mut self, input: &Var, address: Value) {
+        let table = self.tables.get_mut(&input.id).map(|table| table.first = address);
+        self.variables[input.id] = Some(if table.is_some() { Known(input.id as i128) } else { address });
+    }
+
+    pub fn set(&mut self, address: Value, value: Value) -> Option<()> {
+        self.written.insert(locate(address.known()?)?, value);
+        Some(())
+    }
+
     pub fn after(mut self, nest: &Nest) -> Option<Self> {
         self.run(&nest.body).map(|_| self)
     }
@@ -129,8 +142,7 @@ impl Machine {
 
     fn statement(&mut self, stmt: &Stmt) -> Option<Flow> {
         match stmt {
-            Stmt::Declare(variable, None) => self.variables[variable.id] = None,
-            Stmt::Declare(variable, Some(value)) => {
+            Stmt::Declare(variable, value) => {
                 let value = self.value(value)?;
                 self.variables[variable.id] = Some(self.convert(value, Expr::from(variable).ty())?);
             }
@@ -170,11 +182,14 @@ impl Machine {
             Stmt::Break => return Some(Flow::Break),
             Stmt::Allocate(array, storage, count) => {
                 let least = i128::from(*storage == Storage::Stack);
-                let length = Some(self.integer(count).filter(|count| (least..MAX_OFFSET).contains(count))?);
+                let count = self.integer(count).filter(|count| (least..MAX_OFFSET).contains(count))?;
+                let row = if let Shape::Grid(length) = &array.shape { self.integer(length)? } else { 1 };
+                let length = Some(((1..MAX_OFFSET).contains(&row) && count * row < MAX_OFFSET).then_some(count * row)?);
                 let initial = (*storage == Storage::Calloc).then_some(Value::float(0.0));
                 self.variables[array.id] = Some(Value::address(self.regions.len(), 0));
                 self.regions.push(Region { initial, length, touched: None });
             }
+            Stmt::Call(function) => return self.run(&function.body),
             Stmt::Keep(value) => drop(self.value(value)?),
             Stmt::Free(_) | Stmt::Pragma(_) => {}
         }
@@ -189,8 +204,7 @@ impl Machine {
                 *slot = if uncertain { slot.map(|old| old.or(value)) } else { Some(value) };
             }
             Expr::Element(_, notation, operands) => {
-                let (cell, (most, grain)) = (self.cell(operands)?, value.bounds());
-                let value = Data { most, grain };
+                let cell = self.cell(operands)?;
                 // The members of a pair share one cell.
                 if !uncertain && !matches!(notation, Notation::Member(_)) {
                     self.written.insert(cell, value);
@@ -255,14 +269,14 @@ impl Machine {
             Expr::Math(_, ty, operand) => self.value(operand).and(self.rounded(f64::INFINITY, 0.0, *ty))?,
             Expr::Row(array, row) => {
                 let row = self.integer(row).filter(|row| (0..MAX_OFFSET).contains(row))?;
-                let offset = if let Shape::Grid(length) = &array.shape {
-                    row * self.integer(length)?
+                let first = self.variables[array.id]?.known()?;
+                if let Shape::Grid(length) = &array.shape {
+                    Known(first + row * self.integer(length)?)
                 } else {
-                    let table = self.tables.get_mut(&array.id)?;
+                    let table = self.tables.get_mut(&(first as usize))?;
                     table.rows = table.rows.max(row + 1);
-                    (row ^ table.flip) / table.share * table.stride
-                };
-                Known(self.variables[array.id]?.known()? + offset)
+                    Known(table.first.known()? + (row ^ table.flip) / table.share * table.stride)
+                }
             }
             Expr::Element(_, _, operands) => self.cell(operands).and_then(|cell| self.load(cell))?,
             Expr::Helper(_, _, value) => return self.value(value),
@@ -300,7 +314,9 @@ impl Machine {
 
     fn binary(&self, op: Op, left: (Value, Type), right: (Value, Type)) -> Option<(Value, Type)> {
         let ty = left.1.common(right.1);
-        if ty == Type::Address {
+        if ty == Type::Address && op >= Op::Lt {
+            return Some((Known(integer_result(op, left.0.known()?, right.0.known()?)?), Type::I32));
+        } else if ty == Type::Address {
             let address = left.0.known()? + right.0.known()? * if op == Op::Sub { -1 } else { 1 };
             return locate(address).map(|_| (Known(address), ty));
         }

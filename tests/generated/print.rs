@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
-use crate::tree::{Expr, Form, Home, Nest, Notation, Op, Shape, Stmt, Storage, Type, Var, Variable};
+use crate::tree::{Expr, Form, Function, Home, Nest, Notation, Op, Shape, Stmt, Storage, Type, Var, Variable};
 
 const UNARY: u8 = 10;
 const POSTFIX: u8 = 11;
@@ -45,11 +45,8 @@ impl Expr {
         let (text, precedence) = match self {
             Self::Int(value) => (value.to_string(), UNARY),
             Self::Float(value, ty) => (format!("{value:?}{}", suffix(ty)), UNARY),
-            Self::Variable(variable) => match variable.home {
-                Home::Field => (format!("self->{}", variable.name), POSTFIX),
-                Home::Pointee => (format!("*{}", variable.name), UNARY),
-                _ => (variable.name.clone(), POSTFIX),
-            },
+            Self::Variable(variable) if variable.home == Home::Field => (format!("self->{}", variable.name), POSTFIX),
+            Self::Variable(variable) => (variable.name.clone(), POSTFIX),
             Self::Decrement(variable) => (format!("{}--", Self::from(variable).text(POSTFIX)), POSTFIX),
             Self::Negate(operand) => (format!("-{}", operand.text(POSTFIX)), UNARY),
             Self::Cast(ty, operand) => (format!("({ty}){}", operand.text(UNARY)), UNARY),
@@ -87,8 +84,8 @@ impl Variable {
     fn declaration(&self) -> String {
         let Self { name, ty, .. } = self;
         match &self.shape {
-            Shape::Scalar if self.home != Home::Pointee => format!("{ty} {name}"),
-            Shape::Scalar | Shape::Pointer => format!("{ty} *{name}"),
+            Shape::Scalar => format!("{ty} {name}"),
+            Shape::Pointer => format!("{ty} *{name}"),
             Shape::Pairs => format!("{ty}_pair *{name}"),
             Shape::Grid(length) => format!("{ty} (*{name})[{length}]"),
             Shape::Rows => format!("{ty} **{name}"),
@@ -104,8 +101,7 @@ fn block(body: &[Stmt]) -> String {
 fn statement(stmt: &Stmt) -> String {
     let clause = |stmt: &Stmt| statement(stmt).trim_end_matches(';').to_owned();
     match stmt {
-        Stmt::Declare(variable, None) => format!("{};", variable.declaration()),
-        Stmt::Declare(variable, Some(value)) => format!("{} = {value};", variable.declaration()),
+        Stmt::Declare(variable, value) => format!("{} = {value};", variable.declaration()),
         Stmt::Assign(target, Some(op @ (Op::Add | Op::Sub)), Expr::Int(1)) => {
             format!("{}{};", target.text(POSTFIX), op.spelling().0.repeat(2))
         }
@@ -125,39 +121,71 @@ fn statement(stmt: &Stmt) -> String {
         }
         Stmt::Continue => "continue;".into(),
         Stmt::Break => "break;".into(),
-        Stmt::Allocate(array, storage, count) => match storage {
-            Storage::Stack => format!("{} {}[{count}];", array.ty, array.name),
-            Storage::Malloc => format!("{} = malloc(sizeof({}) * ({count}));", array.declaration(), array.ty),
-            Storage::Calloc => format!("{} = calloc({count}, sizeof({}));", array.declaration(), array.ty),
-        },
+        Stmt::Allocate(array, storage, count) => {
+            let row = if let Shape::Grid(length) = &array.shape { format!("[{length}]") } else { String::new() };
+            let Variable { name, ty, .. } = &**array;
+            match storage {
+                Storage::Stack => format!("{ty} {name}[{count}]{row};"),
+                Storage::Malloc => format!("{} = malloc(sizeof({ty}{row}) * ({count}));", array.declaration()),
+                Storage::Calloc => format!("{} = calloc({count}, sizeof *{name});", array.declaration()),
+            }
+        }
+        Stmt::Call(function) => {
+            let result = function.result.iter().map(|result| format!("{} = ", result.name)).join("");
+            format!("{result}{}({});", function.name, list(&function.inputs, "self".into(), |input| input.name.clone()))
+        }
         Stmt::Free(array) => format!("free({});", array.name),
         Stmt::Keep(value) => format!("keep({value});"),
         Stmt::Pragma(text) => format!("#pragma {text}"),
     }
 }
 
+/// Parameters or arguments. The fields among them are passed as one `structure`.
+pub fn list<'a>(inputs: impl IntoIterator<Item = &'a Var>, structure: String, text: impl Fn(&Var) -> String) -> String {
+    let (fields, own): (Vec<_>, Vec<_>) =
+        inputs.into_iter().filter(|input| input.home != Home::Global).partition(|input| input.home == Home::Field);
+    (!fields.is_empty()).then_some(structure).into_iter().chain(own.into_iter().map(text)).join(", ")
+}
+
+fn parameters<'a>(inputs: impl IntoIterator<Item = &'a Var>, nest: &str) -> String {
+    list(inputs, format!("struct {nest} *self"), |input| input.declaration())
+}
+
+impl Function {
+    fn definition(&self) -> String {
+        let (ty, exit) = match &self.result {
+            Some(result) => (result.ty.to_string(), format!("    return {};\n", result.name)),
+            None => ("void".into(), String::new()),
+        };
+        let (parameters, body) = (parameters(&self.inputs, &self.owner), block(&self.body));
+        format!("static {ty} {}({parameters})\n{}{exit}}}\n", self.name, body.trim_end_matches('}'))
+    }
+}
+
 impl Nest {
-    pub fn inputs_at(&self, homes: &[Home]) -> Vec<&Var> {
-        self.inputs.iter().map(|(variable, _)| variable).filter(|variable| homes.contains(&variable.home)).collect()
+    pub fn inputs(&self) -> impl Iterator<Item = &Var> {
+        self.inputs.iter().map(|(variable, _)| variable)
+    }
+
+    pub fn inputs_at(&self, home: Home) -> Vec<&Var> {
+        self.inputs().filter(|variable| variable.home == home).collect()
     }
 
     fn signature(&self) -> String {
-        let structure = (!self.inputs_at(&[Home::Field]).is_empty()).then(|| format!("struct {} *self", self.name));
-        let own = self.inputs_at(&[Home::Parameter, Home::Pointee]).into_iter().map(|input| input.declaration());
-        let parameters = structure.into_iter().chain(own).join(", ");
-        format!("void {}({})", self.name, if parameters.is_empty() { "void" } else { &parameters })
+        format!("void {}({})", self.name, parameters(self.inputs(), &self.name))
     }
 
     /// What the function and its caller both need.
     pub fn declarations(&self) -> String {
-        let fields = self.inputs_at(&[Home::Field]).iter().map(|field| format!("{}; ", field.declaration())).join("");
+        let fields = self.inputs_at(Home::Field).iter().map(|field| format!("{}; ", field.declaration())).join("");
         let structure = (!fields.is_empty()).then(|| format!("struct {} {{ {fields}}};\n", self.name));
-        let globals = self.inputs_at(&[Home::Global]).into_iter().map(|one| format!("extern {};\n", one.declaration()));
+        let globals = self.inputs_at(Home::Global).into_iter().map(|one| format!("extern {};\n", one.declaration()));
         format!("{}__attribute__((noipa)) {};\n", structure.into_iter().chain(globals).join(""), self.signature())
     }
 
     pub fn definitions(&self) -> String {
-        let globals = self.inputs_at(&[Home::Global]).iter().map(|one| format!("{};\n", one.declaration())).join("");
-        format!("{globals}{}\n{}\n", self.signature(), block(&self.body))
+        let globals = self.inputs_at(Home::Global).iter().map(|one| format!("{};\n", one.declaration())).join("");
+        let parts = self.parts.iter().map(|part| part.definition()).join("");
+        format!("{globals}{parts}{}\n{}\n", self.signature(), block(&self.body))
     }
 }

@@ -55,8 +55,7 @@ pub enum Home {
     Global,
     /// In the structure that a parameter points to.
     Field,
-    /// Behind a pointer of its own.
-    Pointee,
+
     Local,
 }
 
@@ -174,18 +173,30 @@ impl Expr {
         Self::Element(ty, notation, Rc::new([self.clone(), index.into()]))
     }
 
-    pub fn mentions(&self, variable: &Var) -> bool {
-        let any = |operands: &[Self]| operands.iter().any(|operand| operand.mentions(variable));
-        match self {
-            Self::Int(_) | Self::Float(..) => false,
-            Self::Variable(used) | Self::Decrement(used) => used == variable,
-            Self::Negate(operand) | Self::Cast(_, operand) | Self::Math(_, _, operand) | Self::Row(_, operand) => {
-                operand.mentions(variable)
+    /// Visits each variable, also those in the types of others.
+    pub fn visit(&self, visitor: &mut dyn FnMut(&Var)) {
+        if let Self::Variable(variable) | Self::Decrement(variable) | Self::Row(variable, _) = self {
+            visitor(variable);
+            if let Shape::Grid(length) = &variable.shape {
+                length.visit(visitor);
             }
-            Self::Binary(_, operands) | Self::Element(_, _, operands) => any(&operands[..]),
-            Self::Select(operands) => any(&operands[..]),
-            Self::Helper(_, arguments, _) => any(arguments),
         }
+        let operands = match self {
+            Self::Int(_) | Self::Float(..) | Self::Variable(_) | Self::Decrement(_) => &[],
+            Self::Negate(operand) | Self::Cast(_, operand) | Self::Math(_, _, operand) | Self::Row(_, operand) => {
+                std::slice::from_ref(&**operand)
+            }
+            Self::Binary(_, operands) | Self::Element(_, _, operands) => &operands[..],
+            Self::Select(operands) => &operands[..],
+            Self::Helper(_, arguments, _) => arguments,
+        };
+        operands.iter().for_each(|operand| operand.visit(visitor));
+    }
+
+    pub fn mentions(&self, variable: &Var) -> bool {
+        let mut found = false;
+        self.visit(&mut |used| found |= used.id == variable.id);
+        found
     }
 
     /// The value where `variable` is `start`, and what a step of one adds to it, if that is always the same.
@@ -256,7 +267,7 @@ pub enum Storage {
 
 #[derive(Clone, Debug)]
 pub enum Stmt {
-    Declare(Var, Option<Expr>),
+    Declare(Var, Expr),
     /// `target = value`, or `target op= value`.
     Assign(Expr, Option<Op>, Expr),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
@@ -269,17 +280,31 @@ pub enum Stmt {
     },
     Continue,
     Break,
+    /// With the number of elements, or of rows for a grid.
     Allocate(Var, Storage, Expr),
     Free(Var),
+    Call(Rc<Function>),
     /// Makes a value part of the output.
     Keep(Expr),
     Pragma(&'static str),
+}
+
+/// A part of a nest that is a function of its own. Variables have the same names on both sides of the call.
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    pub owner: String,
+    pub inputs: Vec<Var>,
+    pub result: Option<Var>,
+    pub body: Vec<Stmt>,
 }
 
 /// What a caller passes for a variable.
 #[derive(Clone, Debug)]
 pub enum Role {
     Size,
+    /// The address of a size.
+    Bound,
     /// The distance between rows of this length.
     Stride(Expr),
     Number,
@@ -287,12 +312,13 @@ pub enum Role {
     Array(Expr),
 }
 
-/// One function.
+/// The function under test.
 #[derive(Default)]
 pub struct Nest {
     pub name: String,
     pub inputs: Vec<(Var, Role)>,
     /// How many variables there are.
     pub variables: usize,
+    pub parts: Vec<Rc<Function>>,
     pub body: Vec<Stmt>,
 }

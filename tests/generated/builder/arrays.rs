@@ -96,19 +96,24 @@ impl Builder<'_> {
     /// An array that lasts while `user` runs.
     pub fn scratch(&mut self, extents: &[Expr], user: impl FnOnce(&mut Self, &Array)) {
         let (ty, (column_major, stride, _)) = (self.array_type(), self.layout(extents));
-        let base = self.variable("scratch", ty, Shape::Pointer, Home::Local);
+        let is_grid =
+            extents.len() == 2 && !matches!(stride, Expr::Element(..)) && self.choices.percent("scratch grid", 40);
         let storage = self.choices.pick("storage", &[Storage::Stack, Storage::Malloc, Storage::Calloc]);
-        let count = match self.choices.percent("fixed scratch", 25) {
-            true => Expr::from(400),
-            false => extents.iter().fold(Expr::from(1), |count, extent| count * extent),
+        let (shape, count) = match (is_grid, self.choices.percent("fixed scratch", 25)) {
+            (true, true) => (Shape::Grid(20.into()), 20.into()),
+            (true, false) => (Shape::Grid(stride.clone()), extents[usize::from(column_major)].clone()),
+            (false, true) => (Shape::Pointer, 400.into()),
+            (false, false) => (Shape::Pointer, extents.iter().fold(Expr::from(1), |count, extent| count * extent)),
         };
+        let base = self.variable("scratch", ty, shape, Home::Local);
         let (allocate, free) = (Stmt::Allocate(base.clone(), storage, count), Stmt::Free(base.clone()));
         let array = Array { base, extents: extents.to_vec(), column_major, stride, style: Style::Flat };
         if self.choices.percent("lasting scratch", 30) {
             self.prologue.push(allocate);
             user(self, &array);
             if self.choices.percent("scratch read afterwards", 30) {
-                self.epilogue.push(Stmt::Keep(Expr::from(&array.base).index(ty, Notation::Brackets, 0)));
+                let first = self.spell(&array, 0.into(), 0.into());
+                self.epilogue.push(Stmt::Keep(first));
             }
             self.epilogue.extend((storage != Storage::Stack).then_some(free));
         } else {
@@ -239,7 +244,7 @@ impl Builder<'_> {
     fn hoisted(&mut self, stem: &str, ty: Type, shape: Shape, value: &Expr) -> Option<Expr> {
         let depth = self.innermost_level_of(value)?;
         let variable = self.variable(stem, ty, shape, Home::Local);
-        self.levels[depth].top.push(Stmt::Declare(variable.clone(), Some(value.clone())));
+        self.levels[depth].top.push(Stmt::Declare(variable.clone(), value.clone()));
         Some((&variable).into())
     }
 
@@ -258,15 +263,21 @@ impl Builder<'_> {
         let mut home = depth;
         if let Some(outer) = depth.checked_sub(1).map(|depth| &mut self.levels[depth])
             && !slope.mentions(&outer.counter)
+            && !self.bounds.iter().any(|bound| covered.mentions(bound))
             && let Some([outer_start, outer_slope]) = start.linear(&outer.counter, &outer.start)
             && self.choices.percent("moves through two loops", 40)
         {
             if !self.choices.percent("packed", 50) {
-                outer.advance.push(advance(outer_slope * outer.step - covered));
+                outer.advance.push(advance(outer_slope * outer.step - &covered));
             }
             (start, home) = (outer_start, depth - 1);
         }
-        self.levels[home].before.push(Stmt::Declare(variable.clone(), Some(start)));
+        let inner = &mut self.levels[depth];
+        if inner.step == 1 && self.choices.percent("ends the loop", 25) {
+            let op = self.choices.pick("test of the end", &[Op::Lt, Op::Ne]);
+            inner.pacer = Some((variable.clone(), op, covered));
+        }
+        self.levels[home].before.push(Stmt::Declare(variable.clone(), start));
         Some((&variable).into())
     }
 }

@@ -17,6 +17,8 @@ pub struct Level {
     /// The first statements of the body.
     pub top: Vec<Stmt>,
     pub advance: Vec<Stmt>,
+    /// A pointer or an index that is tested in place of the counter, and how far it moves in all.
+    pub pacer: Option<(Var, Op, Expr)>,
     continues: bool,
 }
 
@@ -37,6 +39,13 @@ enum Counting {
 pub fn index_type(choices: &mut Choices) -> Type {
     use Type::*;
     choices.weighted("index type", &[(24, I32), (5, I64), (5, U64), (4, U32), (1, I16), (1, U16), (1, I8), (1, U8)])
+}
+
+/// The two values of which `value` is the smaller.
+fn minimum(value: &Expr) -> Option<&[Expr; 2]> {
+    let Expr::Select(operands) = value else { return None };
+    let Expr::Binary(Op::Lt, compared) = &operands[0] else { return None };
+    (compared[..] == operands[1..]).then_some(compared)
 }
 
 impl Builder<'_> {
@@ -71,7 +80,12 @@ impl Builder<'_> {
         };
         let (counter, is_fresh) = self.counter(ty);
         let i = Expr::from(&counter);
-        let (start, test, index) = match counting {
+        let (start, mut test, index) = match counting {
+            Up if let Some([a, b]) = minimum(&end)
+                && self.choices.percent("two tests", 30) =>
+            {
+                (first.clone(), i.with(Op::Lt, a).with(Op::And, i.with(Op::Lt, b)), i.clone())
+            }
             Up => (first.clone(), i.with(Op::Lt, &end), i.clone()),
             Inclusive if !ty.is_unsigned() => (first.clone(), i.with(Op::Le, &end - 1), i.clone()),
             Inclusive | FromOne => (&first + 1, i.with(Op::Le, &end), &i - 1),
@@ -92,24 +106,37 @@ impl Builder<'_> {
             before: Vec::new(),
             top: Vec::new(),
             advance: if counting == Decrementing { Vec::new() } else { vec![own_step] },
+            pacer: None,
             continues: false,
         });
         let body = self.block(|builder| body(builder, &index));
-        let Level { before, top, advance, continues, .. } = self.levels.pop().expect("the level was opened above");
+        let Level { before, top, advance, pacer, continues, .. } =
+            self.levels.pop().expect("the level was opened above");
 
         let forms = [(20, Form::For), (2, Form::While), (usize::from(counting != Decrementing), Form::Do)];
         let form = if continues { Form::For } else { self.choices.weighted("form", &forms) };
-        let start = if is_fresh { Stmt::Declare(counter, Some(start)) } else { Stmt::Assign(i, None, start) };
-        before.into_iter().for_each(|stmt| self.push(stmt));
-        if form != Form::For {
-            self.push(start.clone());
-        }
+        let start = if is_fresh { Stmt::Declare(counter, start) } else { Stmt::Assign(i, None, start) };
+        let mut whole = self.block(|builder| {
+            before.into_iter().for_each(|stmt| builder.push(stmt));
+            if let Some((pacer, op, distance)) = pacer {
+                let last = builder.local("last", pacer.ty, pacer.shape.clone(), Expr::from(&pacer) + distance);
+                test = Expr::from(&pacer).with(op, &last);
+            }
+            if form != Form::For {
+                builder.push(start.clone());
+            }
+        });
         let start = (form == Form::For).then(|| start.into());
         let repeated = Stmt::Loop { form, start, test, advance, body: [top, body].concat() };
-        if form == Form::Do && self.choices.percent("guarded do", 50) {
-            self.when(first.with(Op::Lt, end), |builder| builder.push(repeated));
-        } else {
-            self.push(repeated);
+        let is_guarded = form == Form::Do && self.choices.percent("guarded do", 50);
+        whole.push(if is_guarded { Stmt::If(first.with(Op::Lt, end), vec![repeated], Vec::new()) } else { repeated });
+        match self
+            .choices
+            .percent("outlined", if self.levels.is_empty() { 2 } else { 5 })
+            .then(|| self.outlined(&whole))
+        {
+            Some(Some(call)) => self.push(call),
+            _ => whole.into_iter().for_each(|stmt| self.push(stmt)),
         }
     }
 

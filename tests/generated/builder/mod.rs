@@ -2,6 +2,7 @@
 
 mod arrays;
 mod loops;
+mod outline;
 mod values;
 
 use std::rc::Rc;
@@ -9,7 +10,7 @@ use std::rc::Rc;
 pub use self::arrays::Array;
 use self::loops::Level;
 use crate::choices::Choices;
-use crate::tree::{Expr, Home, Nest, Op, Role, Shape, Stmt, Type, Var, Variable};
+use crate::tree::{Expr, Home, Nest, Notation, Op, Role, Shape, Stmt, Type, Var, Variable};
 
 /// The one thing by which a nest departs from its recipe.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +51,8 @@ pub struct Builder<'a> {
     counters: Vec<(usize, Var)>,
     /// The arrays that the caller passes.
     arrays: Vec<Array>,
+    /// The local variables that hold the bounds of loops.
+    bounds: Vec<Var>,
     prologue: Vec<Stmt>,
     epilogue: Vec<Stmt>,
 }
@@ -84,6 +87,7 @@ impl<'a> Builder<'a> {
             levels: Vec::new(),
             counters: Vec::new(),
             arrays: Vec::new(),
+            bounds: Vec::new(),
             prologue: Vec::new(),
             epilogue: Vec::new(),
         }
@@ -114,11 +118,7 @@ impl<'a> Builder<'a> {
     }
 
     fn input(&mut self, stem: &str, ty: Type, shape: Shape, role: Role) -> Var {
-        let home = match shape {
-            Shape::Grid(_) => Home::Parameter,
-            Shape::Scalar if self.choices.percent("behind a pointer", 4) => Home::Pointee,
-            _ => self.home,
-        };
+        let home = if let Shape::Grid(_) = shape { Home::Parameter } else { self.home };
         let variable = self.variable(stem, ty, shape, home);
         self.nest.inputs.push((variable.clone(), role));
         variable
@@ -129,6 +129,9 @@ impl<'a> Builder<'a> {
             return self.choices.pick("constant", &[4, 1, 3, 8, 9, 16, 21]).into();
         }
         let ty = if self.choices.percent("own size type", 5) { loops::index_type(self.choices) } else { self.index };
+        if self.choices.percent("behind a pointer", if ty == self.element { 35 } else { 4 }) {
+            return Expr::from(&self.input("n", ty, Shape::Pointer, Role::Bound)).index(ty, Notation::Star, 0);
+        }
         (&self.input("n", ty, Shape::Scalar, Role::Size)).into()
     }
 
@@ -140,7 +143,7 @@ impl<'a> Builder<'a> {
             self.nest.inputs.push((variable.clone(), Role::Number));
         } else {
             variable = self.variable(stem, ty, Shape::Scalar, Home::Local);
-            self.prologue.push(Stmt::Declare(variable.clone(), Some(1.into())));
+            self.prologue.push(Stmt::Declare(variable.clone(), 1.into()));
         }
         if self.choices.percent("read afterwards", 50) {
             self.epilogue.push(Stmt::Keep((&variable).into()));
@@ -166,9 +169,19 @@ impl<'a> Builder<'a> {
         (&self.local("s", ty, Shape::Scalar, value)).into()
     }
 
+    /// A bound, which may get a name.
+    pub fn bound(&mut self, value: Expr) -> Expr {
+        if !self.choices.percent("named bound", 45) {
+            return value;
+        }
+        let variable = self.local("end", value.ty(), Shape::Scalar, value);
+        self.bounds.push(variable.clone());
+        (&variable).into()
+    }
+
     pub fn local(&mut self, stem: &str, ty: Type, shape: Shape, value: Expr) -> Var {
         let variable = self.variable(stem, ty, shape, Home::Local);
-        self.push(Stmt::Declare(variable.clone(), Some(value)));
+        self.push(Stmt::Declare(variable.clone(), value));
         variable
     }
 

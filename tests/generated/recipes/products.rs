@@ -309,7 +309,7 @@ impl Product {
                 }
                 _ => next,
             };
-            self.ranges.insert(letter, (first.clone(), end));
+            self.ranges.insert(letter, (first.clone(), b.bound(end)));
             self.by_blocks(b, rest);
         });
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::builder::{Array, Builder, Mutation};
-use crate::tree::{Expr, Op, Shape, Stmt};
+use crate::tree::{Expr, Op, Stmt};
 
 #[derive(Clone, Copy)]
 enum Buffering {
@@ -45,8 +45,11 @@ pub fn time_loop(b: &mut Builder) {
                 step(b, &old, new, true);
             });
         }),
-        Swap if old.base.shape != Shape::Rows => {
-            let (from, to) = (pointer(b, first), pointer(b, second));
+        Swap => {
+            let (from, to) = match b.choices.percent("swap of the inputs", 35) {
+                true => (old.unhoisted(), new.unhoisted()),
+                false => (pointer(b, first), pointer(b, second)),
+            };
             b.repeat(0, steps, |b, _| {
                 step(b, &to, &from, false);
                 let held = pointer(b, (&from.base).into());
@@ -60,11 +63,11 @@ pub fn time_loop(b: &mut Builder) {
                 step(b, &result, &from, true);
             }
         }
-        ParityOfPointers if old.base.shape != Shape::Rows => b.repeat(0, steps, |b, t| {
+        ParityOfPointers => b.repeat(0, steps, |b, t| {
             let (from, to) = (pointer(b, (t % 2).select(&second, &first)), pointer(b, (t % 2).select(&first, &second)));
             step(b, &to, &from, false);
         }),
-        _ => b.repeat(0, steps, |b, _| {
+        BackAndForth | CopyBack | Parity => b.repeat(0, steps, |b, _| {
             step(b, &new, &old, false);
             step(b, &old, &new, matches!(buffering, CopyBack));
         }),
