@@ -7,7 +7,7 @@ CARGO_TARGET_DIR ?= target
 EVERYTHING := --release --workspace --locked
 BUILT := $(CARGO_TARGET_DIR)/release
 ARCHIVE := raise-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-x86_64-linux
-SCRIPTS := .ci/run examples/compare vendor/cargo vendor/install
+SCRIPTS := .ci/run examples/compare vendor/cargo vendor/install vendor/libpet
 
 .PHONY: build demo test fuzz lint install dist clean
 .NOTPARALLEL:
@@ -22,6 +22,7 @@ demo: build
 
 test:
 	@vendor/install run build test
+	@vendor/libpet $(CARGO_TARGET_DIR)/tmp >/dev/null
 	$(CARGO) test $(EVERYTHING) --no-fail-fast
 
 # Each run has a new seed, which it prints. tests/generated/main.rs lists the variables.

@@ -19,9 +19,9 @@ pub struct Options {
     /// Where kernels run
     #[arg(long, default_value = "cpu")]
     target: Target,
-    /// What reads the C
+    /// What finds the loop nests and models them
     #[arg(long, default_value = "clang")]
-    frontend: Frontend,
+    pub frontend: Frontend,
 }
 
 #[derive(Args, Clone, Debug)]
@@ -53,15 +53,22 @@ enum Target {
     Cpu,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Frontend {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Frontend {
+    /// Every nest, through libclang
     Clang,
+    /// The SCoPs that libpet extracts; $RAISE_LIBPET names the library
+    Pet,
 }
 
 impl Options {
     /// The same options, for the command line of another of our programs.
     pub fn words(&self) -> impl Iterator<Item = String> {
-        let switches = [(self.fp == Fp::Strict).then_some("--fp=strict"), self.always.then_some("--always")];
+        let switches = [
+            (self.fp == Fp::Strict).then_some("--fp=strict"),
+            (self.frontend == Frontend::Pet).then_some("--frontend=pet"),
+            self.always.then_some("--always"),
+        ];
         let only = self.filter.only.iter().map(|glob| format!("--only={glob}"));
         let skip = self.filter.skip.iter().map(|glob| format!("--skip={glob}"));
         switches.into_iter().flatten().map(str::to_owned).chain(only).chain(skip)

@@ -6,6 +6,7 @@ mod explain;
 mod fallback;
 mod keeping_out;
 mod linking;
+mod pet;
 mod project;
 mod raise;
 mod runtime;

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use raise::files;
 use raise::handoff::Spliced;
-use raise::options::{Fp, Options};
+use raise::options::{Fp, Frontend, Options};
 use raise_codegen::{Kernel, Target};
 use raise_frontends::c::{self, KernelCall, Unit};
 use raise_passes::{FloatMode, Outcome, Planned};
 
 use crate::filter::{self, Excluded};
 use crate::host::Host;
-use crate::{Error, assembly, clang};
+use crate::{Error, assembly, clang, pet};
 
 /// Bounds the memory of MLIR and LLVM, and keeps their time linear in the size of the file.
 const KERNELS_PER_MODULE: usize = 32;
@@ -70,10 +70,14 @@ impl Analysis {
     pub fn new(host: Host, preprocessed: Vec<u8>, options: Options) -> Result<Self, Error> {
         host.check_pragmas(&preprocessed)?;
         let strict = options.fp == Fp::Strict || host.invocation.asks_for_strict_floats();
-        let unit = c::parse(preprocessed.clone(), &host.dialect(!strict))?;
+        let dialect = host.dialect(!strict);
+        let unit = c::parse(preprocessed.clone(), &dialect)?;
+        let through_pet =
+            (options.frontend == Frontend::Pet).then(|| pet::program(&unit, &preprocessed, &dialect)).transpose()?;
+        let program = through_pet.as_ref().unwrap_or(unit.program());
         let mode = if strict || unit.asks_for_strict_floats() { FloatMode::Strict } else { FloatMode::Relaxed };
         let passes = raise_passes::Options { float_mode: mode, always: options.always };
-        let (outcomes, excluded) = filter::optimise(unit.program(), &options.filter, passes);
+        let (outcomes, excluded) = filter::optimise(program, &options.filter, passes);
         let outcomes = outcomes.into_iter().map(|it| callable(&unit, it)).collect();
         Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, outcomes, excluded })
     }

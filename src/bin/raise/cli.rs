@@ -55,6 +55,8 @@ pub enum Subcommand {
     Doctor,
     #[command(name = project::SUBCOMMAND, hide = true)]
     ExplainEntry { file: PathBuf },
+    #[command(name = crate::pet::SUBCOMMAND, hide = true)]
+    Pet { folder: PathBuf },
     #[command(name = handoff::SUBCOMMAND, hide = true)]
     Splice {
         #[command(flatten)]

@@ -8,6 +8,7 @@ mod doctor;
 mod explain;
 mod filter;
 mod host;
+mod pet;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -34,6 +35,8 @@ enum Error {
     Frontend(#[from] raise_frontends::c::Error),
     #[error(transparent)]
     Codegen(#[from] raise_codegen::Error),
+    #[error("{0}")]
+    Pet(String),
     #[error("nothing is optimised, because {0}")]
     StepAside(#[from] StepAside),
     /// Holds the compiler's messages, which say where.
@@ -82,6 +85,7 @@ fn run(cli: Cli, flags: Vec<OsString>) -> Result<(), Error> {
             explain::print(&file, analysed, json)
         }
         Some(Subcommand::ExplainEntry { file }) => explain::project::print_entry(&file, flags),
+        Some(Subcommand::Pet { folder }) => pet::serve(&folder),
         Some(Subcommand::Doctor) => doctor::run(),
         Some(Subcommand::Splice { options, program, prefix }) => {
             splice(Compiler { program, prefix }, Invocation::parse(&flags), options)

@@ -9,7 +9,7 @@ use raise::invocation::Invocation;
 use raise::{files, process};
 
 use crate::host::Host;
-use crate::{Error, assembly, clang};
+use crate::{Error, assembly, clang, pet};
 
 /// Prints what the runtime makes of this machine.
 const MACHINE: &str = include_str!("machine.c");
@@ -40,6 +40,7 @@ pub fn run() -> Result<(), Error> {
         ("raise-c++", &cxx_wrapper),
         ("processor", &processor),
         ("runtime", &|| machine(scratch.path()).into()),
+        ("libpet", &libpet),
         ("OpenBLAS", &|| library("libopenblas.so", "`apt install libopenblas-dev`")),
         ("MKL", &|| library("libmkl_rt.so", "`pip install mkl`")),
         ("GPU driver", &|| library("libcuda.so", "NVIDIA's driver")),
@@ -96,6 +97,13 @@ fn cxx_wrapper() -> Finding {
             ))
         }
         (Err(error), _) => Finding::Absent(error.to_string()),
+    }
+}
+
+fn libpet() -> Finding {
+    match pet::probe() {
+        Ok(()) => Finding::Found("it extracted a SCoP, so --frontend=pet works".into()),
+        Err(error) => Finding::Absent(format!("needed only for --frontend=pet: {error}")),
     }
 }
 
