@@ -21,7 +21,7 @@ fn prototype(symbol: &str) -> String {
 }
 
 impl Unit {
-    /// Whether every variable that a call needs can be named where its region starts. One from another function may not.
+    /// Whether every variable that a call needs can be named where its region starts. An inlined one may not.
     pub fn can_call(&self, call: &KernelCall) -> Result<(), Remark> {
         self.attempt(call).map(drop).map_err(|error| {
             let cause = match error {
@@ -102,7 +102,8 @@ impl Unit {
             if self.language == Language::C { format!("extern {}", prototype(symbol)) } else { String::new() };
         Ok(format!(
             "__builtin_expect({gate}, 0) && ({{ \
-             {declaration}struct __raise_slots {{ {fields}}} __raise_frame __attribute__((__aligned__(8))); int __raise_ran; {locals}\
+             {declaration}struct __raise_slots {{ {fields}}} __raise_frame __attribute__((__aligned__(8))); \
+             int __raise_ran; {locals}\
              {fill}__raise_ran = {symbol}(&__raise_frame); if (__raise_ran) {{ {write_back}}} __raise_ran; }})"
         ))
     }

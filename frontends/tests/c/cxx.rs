@@ -84,7 +84,5 @@ fn the_standard_library_parses_as_either_compiler_preprocessed_it() {
 
 #[test]
 fn the_right_of_an_assignment_comes_first() {
-    assert_snapshot!(lower("void f(int *a, int i) { a[i++] = i; }", CXX), @r"
-    { let t0; t0 = i; let t1; t1 = a; let t2; t2 = i; i = i + 1; i32[t1 + (i64(t2) * 4)] = t0 }
-    ");
+    assert_snapshot!(lower("void f(int *a, int i) { a[i++] = i; }", CXX), @"{ let t0; t0 = i; let t1; t1 = a; let t2; t2 = i; i = i + 1; i32[t1 + (i64(t2) * 4)] = t0 }");
 }

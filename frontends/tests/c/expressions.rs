@@ -143,9 +143,7 @@ fn complex_numbers_are_split_where_c_allows() {
     { <__real__ z> = <__real__ z> + (f32[p] * x); <__imag__ z> = <__imag__ z> + (f32[p + 4] * x) }
     { opaque(<__real__ z>, <__imag__ z>, p): a complex product in strict mode without `-fcx-limited-range` cannot be analysed }
     ");
-    assert_snapshot!(lower(text, "--fp=relaxed").lines().last().unwrap(), @r"
-    { f32[p] = (<__real__ z> * <__real__ z>) - (<__imag__ z> * <__imag__ z>); f32[p + 4] = (<__real__ z> * <__imag__ z>) + (<__imag__ z> * <__real__ z>) }
-    ");
+    assert_snapshot!(lower(text, "--fp=relaxed").lines().last().unwrap(), @"{ f32[p] = (<__real__ z> * <__real__ z>) - (<__imag__ z> * <__imag__ z>); f32[p + 4] = (<__real__ z> * <__imag__ z>) + (<__imag__ z> * <__real__ z>) }");
     assert!(lower(&format!("#pragma STDC FP_CONTRACT OFF\n{text}"), "--fp=relaxed").contains("strict mode"));
 }
 
