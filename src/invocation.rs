@@ -26,7 +26,7 @@ impl Argument {
     }
 
     /// The value of a flag of one letter.
-    fn value(&self) -> &OsStr {
+    pub fn value(&self) -> &OsStr {
         self.next.as_deref().unwrap_or_else(|| OsStr::from_bytes(self.word.as_bytes().get(2..).unwrap_or_default()))
     }
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs, panic};
 
-use raise_frontends::c::candidate_nests;
+use raise_frontends::c::{candidate_nests, may_expand_to_nests};
 
-use super::Settings;
+use super::{Settings, includes};
 use crate::compiler::Compiler;
 use crate::flags::{Role, Stage};
 use crate::invocation::{Invocation, Source};
@@ -66,6 +66,10 @@ impl Build<'_> {
     }
 
     fn examine<'a>(&self, source: Source<'a>, stdin: &[u8]) -> Option<Candidate<'a>> {
+        let is_plain = |text: Vec<u8>| panic::catch_unwind(|| !may_expand_to_nests(&text)).unwrap_or(false);
+        if !self.settings.options.always && includes::gather(self.invocation, source.path).is_some_and(is_plain) {
+            return None;
+        }
         let examined =
             self.compiler.preprocess(self.invocation, source.path, source.language, stdin).and_then(|text| {
                 let promising = panic::catch_unwind(|| candidate_nests(&text) > 0);

@@ -4,6 +4,7 @@
 //! If it succeeds, we try to replace its output with a faster one. If that goes wrong, a right output is in place.
 
 mod build;
+mod includes;
 mod pragmas;
 
 use std::env;

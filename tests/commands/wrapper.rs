@@ -220,3 +220,28 @@ fn encodings_and_line_ends_change_no_byte() {
         assert!(compile(windows.as_bytes()) == expected && compile(&latin_1) == expected, "{host}");
     }
 }
+
+#[test]
+fn a_nest_is_found_however_it_is_included() {
+    let project = Project::new();
+    project.succeeds("mkdir headers; mv product.c headers");
+    for (text, command) in [
+        ("\u{feff} # include <product.c>\r\n", "raise-cc -I headers"),
+        ("#include PRODUCT\n", r#"raise-cc -DPRODUCT='"headers/product.c"'"#),
+        ("#include \"product.c\"\n", "raise-cc -iquote headers"),
+        ("#include <product.c>\n", "CPATH=headers raise-cc"),
+        ("", "raise-cc -include headers/product.c"),
+    ] {
+        project.write("outer.c", text);
+        assert_contains(&project.succeeds(&format!("{command} -mno-avx -S outer.c -o -")), "__raise1");
+    }
+}
+
+#[test]
+fn a_file_with_only_single_loops_is_not_even_preprocessed() {
+    let project = Project::new();
+    project.script("logged", r#"echo run >>log; exec gcc "$@""#);
+    project.write("loops.h", "#include \"loops.c\"\nvoid g(int n, int *a) { while (n--) a[n] = 1; }\n");
+    project.write("loops.c", "#if 0\n#include \"loops.h\"\n#endif\nvoid f(int n, int *a) { while (n--) a[n] = 0; }\n");
+    assert_eq!(project.succeeds("raise-cc ./logged -O2 -c loops.c; cat log"), "run\n");
+}

@@ -24,7 +24,7 @@ use raise_scop::program::Program;
 use thiserror::Error;
 
 pub use dialect::{Dialect, Language};
-pub use screen::candidate_nests;
+pub use screen::{candidate_nests, may_expand_to_nests};
 pub use splice::KernelCall;
 
 use dialect::Settings;

@@ -43,6 +43,36 @@ pub fn candidate_nests(preprocessed: &[u8]) -> usize {
     loops.len()
 }
 
+/// Whether text that is not yet preprocessed may have candidate nests once it is. It must hold all the user's headers.
+pub fn may_expand_to_nests(written: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(written).replace("\r\n", "\n").replace('\r', "\n").replace("\\\n", "");
+    let directives = Lexer::new(text.as_bytes()).filter(|token| token.kind == TokenKind::Directive);
+    let mut directives: Vec<_> =
+        directives.map(|token| Code::new(&text.as_bytes()[token.span.start + 1..token.span.end])).collect();
+    directives.retain(|directive| directive.spelling(0) == b"define");
+    let code = Code::new(text.as_bytes());
+    let looping = directives.iter().filter(|definition| !definition.loops.is_empty());
+    let looping: HashSet<_> = looping.map(|definition| definition.spelling(1)).collect();
+    let bodies = directives.iter().flat_map(|definition| definition.tokens.iter().skip(2));
+    if bodies.chain(&code.tokens).any(|(_, spelling)| looping.contains(spelling)) {
+        return true;
+    }
+    let count = |mark| (0..code.tokens.len()).filter(|&position| code.is(position, mark)).count();
+    // Any call may be of a macro that leads to a loop, and so may a statement of one word.
+    let may_repeat = |&position: &usize| match code.callee(position) {
+        Some(name) => !matches!(name, b"if" | b"switch" | b"sizeof" | b"return") && !is_known(name),
+        None => {
+            let starts_statement = b";{})".iter().any(|&mark| code.is(position.wrapping_sub(1), mark));
+            code.spelling(position) == b"do"
+                || code.tokens[position].0 == TokenKind::Word && starts_statement && code.is(position + 1, b';')
+        }
+    };
+    let repeats: Vec<_> = (0..code.tokens.len()).filter(may_repeat).collect();
+    let encloses = |&start: &usize| any_in(&repeats, start + 1..code.ends[start]);
+    // The branches of an `#if` may each open or close the same brace.
+    code.loops.len() > 1 && (count(b'{') != count(b'}') || code.loops.iter().any(encloses))
+}
+
 fn any_in(sorted: &[usize], range: Range<usize>) -> bool {
     sorted.get(sorted.partition_point(|&position| position < range.start)).is_some_and(|first| range.contains(first))
 }
@@ -257,7 +287,7 @@ fn is_keyword(word: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::candidate_nests;
+    use super::{candidate_nests, may_expand_to_nests};
 
     const NEST: &str = "for (i = 0; i < n; i++) for (j = 0; j < n; j++)";
 
@@ -315,6 +345,22 @@ mod tests {
     fn system_headers_do_not_count_but_their_macros_do() {
         assert_eq!(count("# 1 \"s.h\" 1 3\nvoid g(void) { NEST; }\n# 2 \"a.c\" 2", ""), 0);
         assert_eq!(count("", "\n# 1 \"a.c\" 3\nNEST;\n# 1 \"a.c\"\n"), 1);
+    }
+
+    #[test]
+    fn before_preprocessing_any_macro_is_suspect() {
+        for (text, may) in [
+            ("/* for a while */ for (;;) g(n);", false),
+            ("for (;;) if (n) a[n] = sqrt(n); while (n--) a[n] = 0;", false),
+            ("#define CHECK(x) do { x; } while (0)\nCHECK(1);", false),
+            ("#define EACH(i) \\\r\n for (i = 0; i < n; i++)\r\nEACH(i) EACH(j);", true),
+            ("#define UNUSED for (;;)\nint n;", false),
+            ("for (;;) for (;;) {\n#ifdef DEBUG\nputs(s);\n#endif\n}", true),
+            ("void g() { for (;;); } void f() { for (;;) STEP; }", true),
+            ("for (;;) {\n#if A\n}\n#else\nfor (;;); }\n#endif", true),
+        ] {
+            assert_eq!(may_expand_to_nests(text.as_bytes()), may, "{text}");
+        }
     }
 
     #[test]

@@ -1,0 +1,59 @@
+//! Gathers the user's own text without the preprocessor, whose run can cost a third of a small file's compilation.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::flags::Role;
+use crate::invocation::Invocation;
+
+/// A source, the macros of the command line, and every header of the user's that it includes under any condition.
+///
+/// Returns nothing if only the preprocessor can tell what those are.
+pub fn gather(invocation: &Invocation, source: &Path) -> Option<Vec<u8>> {
+    if source == "-" || env::var_os("CPATH").is_some() {
+        return None;
+    }
+    let (mut gathered, mut folders) = (Vec::new(), Vec::new());
+    for argument in invocation.arguments.iter().filter(|argument| argument.role == Role::Preprocess) {
+        match argument.word.as_bytes() {
+            [b'-', b'I', ..] => folders.push(Path::new(argument.value())),
+            [b'-', b'D', ..] => gathered.extend([b"#define ", argument.value().as_bytes(), b"\n"].concat()),
+            word if word.starts_with(b"-U") || word.starts_with(b"-isystem") => {}
+            _ => return None,
+        }
+    }
+    let (mut pending, mut seen) = (vec![source.to_owned()], HashSet::new());
+    while let Some(path) = pending.pop() {
+        if !seen.insert(fs::canonicalize(&path).ok()?) {
+            continue;
+        }
+        let text = fs::read(&path).ok()?;
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+        for operand in text.split(|byte| b"\r\n".contains(byte)).filter_map(included) {
+            pending.extend(resolve(operand, path.parent()?, &folders)?);
+        }
+        gathered.extend([text, b"\n\n"].concat());
+    }
+    Some(gathered)
+}
+
+/// What follows `#include` on a line.
+fn included(line: &[u8]) -> Option<&[u8]> {
+    let directive = line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start();
+    directive.strip_prefix(b"include").map(<[u8]>::trim_ascii_start)
+}
+
+/// Every file of the user's that an `#include` may mean. A system header means none.
+fn resolve(operand: &[u8], beside: &Path, folders: &[&Path]) -> Option<Vec<PathBuf>> {
+    let (is_quoted, rest) = match operand {
+        [b'"', rest @ ..] => (true, rest),
+        [b'<', rest @ ..] => (false, rest),
+        _ => return None,
+    };
+    let name = OsStr::from_bytes(rest.split(|byte| b"\">".contains(byte)).next()?);
+    let folders = folders.iter().copied().chain(is_quoted.then_some(beside));
+    Some(folders.map(|folder| folder.join(name)).filter(|path| path.is_file()).collect())
+}
