@@ -1,0 +1,106 @@
+//! The dimensions of each array in the plan, and the memory that it covers.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use raise_scop::{ArrayId, BinaryOp, Expr, Origin};
+
+use super::interval::{Interval, WIDE, address, extreme, fold, weighted_sum};
+use crate::plan::{Array, Dimension, Storage};
+use crate::prelude::Prelude;
+use crate::{Result, storage};
+
+/// The part of an array that the SCoP may touch, in the source's layout.
+pub struct Footprint {
+    /// The stride and the subscripts of each dimension.
+    pub dimensions: Vec<(Expr, Interval)>,
+    /// The first byte and the one after the last: addresses, or offsets in each row.
+    pub bytes: Interval,
+}
+
+/// Of each array that the source lays out and the SCoP uses.
+pub type Footprints = BTreeMap<ArrayId, Footprint>;
+
+pub fn lay_out(prelude: &mut Prelude) -> Result<(Vec<Array>, Footprints)> {
+    let (mut arrays, mut footprints) = (Vec::new(), BTreeMap::new());
+    for id in (0..prelude.scop.arrays.len()).map(ArrayId) {
+        let (array, subscripts) = (prelude.scop.array(id).clone(), subscripts(prelude, id)?);
+        let mut in_place = Vec::new();
+        if !subscripts.is_empty() && !array.strides.is_empty() {
+            let footprint = footprint(prelude, id, &subscripts[subscripts.len() - array.strides.len()..]);
+            let dimension = |(stride, [_, greatest]): &(Expr, Interval)| Dimension {
+                size: prelude.define(&format!("{}_size", array.name), greatest.successor()),
+                stride: stride.clone(),
+            };
+            in_place = footprint.dimensions.iter().map(dimension).collect();
+            footprints.insert(id, footprint);
+        }
+        let (storage, dimensions) = match array.origin {
+            Origin::Memory(base) if !subscripts.is_empty() => (Storage::Memory(base), in_place),
+            Origin::Rows(table) if !subscripts.is_empty() => (Storage::Rows(table), in_place),
+            _ => match storage::local_box(&prelude.scop, id)? {
+                Some(fixed) => {
+                    (Storage::Local, dense(prelude, id, fixed.into_iter().map(|ends| ends.map(Expr::index)).collect()))
+                }
+                None => (Storage::Temporary, dense(prelude, id, subscripts)),
+            },
+        };
+        arrays.push(Array { name: array.name, element: array.element, storage, dimensions });
+    }
+    Ok((arrays, footprints))
+}
+
+/// The box around the subscripts of an array. It has no dimensions if the array is not used.
+fn subscripts(prelude: &Prelude, array: ArrayId) -> Result<Vec<Interval>> {
+    let (scop, mut bounds) = (&prelude.scop, Vec::<[Vec<Expr>; 2]>::new());
+    let accesses = scop.accesses(array);
+    for access in &accesses {
+        bounds.resize(access.element.subscripts.len(), Default::default());
+        for (subscript, [lows, highs]) in access.element.subscripts.iter().zip(&mut bounds) {
+            let [low, high] = scop.bounds(subscript, &access.condition, access.statement.counters())?;
+            lows.push(low);
+            highs.push(high);
+        }
+    }
+    let intervals = bounds.iter().map(|[lows, highs]| [extreme(BinaryOp::Min, lows), extreme(BinaryOp::Max, highs)]);
+    Ok(intervals.collect())
+}
+
+/// Shifts the subscripts of a temporary array to start at zero, and gives it dimensions that hold them.
+fn dense(prelude: &mut Prelude, array: ArrayId, subscripts: Vec<Interval>) -> Vec<Dimension> {
+    let (mut dimensions, mut stride) = (Vec::new(), Expr::index(1));
+    for (position, [least, greatest]) in subscripts.into_iter().enumerate().rev() {
+        let from_least = |index: &Expr| Expr::binary(BinaryOp::Sub, index.clone(), least.clone()).normalised();
+        for statement in &mut prelude.scop.statements {
+            statement.edit_elements(|element| {
+                if element.array == array {
+                    element.subscripts[position] = from_least(&element.subscripts[position]);
+                }
+            });
+        }
+        let size = prelude.define("size", fold(BinaryOp::Max, from_least(&greatest.successor()), Expr::index(0)));
+        let outer_stride = prelude.define("stride", fold(BinaryOp::Mul, stride.clone(), size.clone()));
+        dimensions.insert(0, Dimension { size, stride: std::mem::replace(&mut stride, outer_stride) });
+    }
+    dimensions
+}
+
+fn footprint(prelude: &mut Prelude, id: ArrayId, subscripts: &[Interval]) -> Footprint {
+    let array = prelude.scop.array(id).clone();
+    let mut define = |(stride, interval): (&Expr, Interval)| {
+        (prelude.define("stride", stride.clone()), interval.map(|bound| prelude.define("bound", bound)))
+    };
+    let dimensions = array.strides.iter().zip(subscripts.to_vec()).map(&mut define).collect_vec();
+    let base = if let Origin::Memory(base) = array.origin {
+        address(prelude.scop.variables.read(base))
+    } else {
+        Expr::zero(WIDE)
+    };
+    let [first, last] = weighted_sum(&dimensions);
+    let byte = |element| {
+        fold(BinaryOp::Add, base.clone(), fold(BinaryOp::Mul, element, Expr::int(WIDE, array.element.size().into())))
+    };
+    let bytes = [byte(first), byte(fold(BinaryOp::Add, last, Expr::int(WIDE, 1)))]
+        .map(|byte| prelude.define(&array.name, byte));
+    Footprint { dimensions, bytes }
+}

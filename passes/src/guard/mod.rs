@@ -1,0 +1,85 @@
+//! Turns the SCoP's assumptions into run-time checks.
+//!
+//! Every check works on boxes of subscripts. A box may be too large, which can only make a kernel decline.
+
+mod interval;
+mod layout;
+mod rows;
+
+use itertools::Itertools;
+use raise_scop::{ArrayId, Assumption, BinaryOp, Expr, Origin, UnaryOp};
+
+use self::interval::{Interval, WIDE, are_apart, at_most, cell_bytes, fold, weighted_sum};
+use self::layout::{Footprint, Footprints};
+use crate::Result;
+use crate::plan::Array;
+use crate::prelude::Prelude;
+
+/// The plan's arrays. The checks go to the prelude.
+pub fn arrays_and_checks(prelude: &mut Prelude) -> Result<Vec<Array>> {
+    let (arrays, footprints) = layout::lay_out(prelude)?;
+    let assumptions = prelude.scop.assumptions.clone();
+    for assumption in &assumptions {
+        if let Some(condition) = condition(prelude, assumption, &footprints)? {
+            prelude.check(condition, prelude.scop.claim(assumption));
+        }
+    }
+    rows::check_rows(prelude, &assumptions, &footprints)?;
+    Ok(arrays)
+}
+
+/// The test of an assumption, unless it is affine, or concerns row pointers or an array that is no longer used.
+fn condition(prelude: &Prelude, assumption: &Assumption, footprints: &Footprints) -> Result<Option<Expr>> {
+    let is_plain = |array: &ArrayId| matches!(prelude.scop.array(*array).origin, Origin::Memory(_));
+    let bytes = |array| footprints.get(array).filter(|_| is_plain(array)).map(|footprint| footprint.bytes.clone());
+    Ok(match assumption {
+        Assumption::Holds { .. } => None,
+        Assumption::Fits { terms, condition, counters, ty } => {
+            let interval = |(factor, index): &(Expr, Expr)| {
+                prelude.scop.bounds(index, condition, counters.iter().copied()).map(|bounds| (factor.clone(), bounds))
+            };
+            let [least, greatest] = weighted_sum(&terms.iter().map(interval).try_collect::<_, Vec<_>, _>()?);
+            ty.range()
+                .map(|(low, high)| at_most(Expr::int(WIDE, low), least).and(at_most(greatest, Expr::int(WIDE, high))))
+        }
+        Assumption::Injective(array) => footprints.get(array).map(is_injective),
+        Assumption::Disjoint(a, b) => bytes(a).zip(bytes(b)).map(|(a, b)| are_apart(a, b)),
+        Assumption::Excludes(array, cell) => bytes(array).map(|array| are_apart(array, cell_bytes(cell))),
+        Assumption::Apart(a, b) => Some(are_apart(cell_bytes(a), cell_bytes(b))),
+    })
+}
+
+/// Each dimension that varies must step past all that those with no greater stride span together.
+fn is_injective(footprint: &Footprint) -> Expr {
+    let measure = |(stride, [least, greatest]): &(Expr, Interval)| {
+        let stride = stride.clone().convert(WIDE);
+        let negated = stride
+            .as_int()
+            .map_or_else(|| Expr::unary(UnaryOp::Negate, stride.clone()), |value| Expr::int(WIDE, -value));
+        (
+            fold(BinaryOp::Max, stride, negated),
+            Expr::binary(BinaryOp::Sub, greatest.clone(), least.clone()).normalised().convert(WIDE),
+        )
+    };
+    let (dimensions, one) = (footprint.dimensions.iter().map(measure).collect_vec(), Expr::int(WIDE, 1));
+    let steps_past = |(position, (stride, span)): (usize, &(Expr, Expr))| {
+        let others = dimensions.iter().enumerate().filter(|(other, _)| *other != position);
+        let inner = others.fold(one.clone(), |sum, (_, (other, span))| {
+            let is_inner = if *other == one { Expr::truth(true) } else { at_most(other.clone(), stride.clone()) };
+            fold(
+                BinaryOp::Add,
+                sum,
+                Expr::select(is_inner, fold(BinaryOp::Mul, other.clone(), span.clone()), Expr::zero(WIDE)),
+            )
+        });
+        at_most(inner, stride.clone()).or(at_most(span.clone(), Expr::zero(WIDE)))
+    };
+    // The others' tests count a dimension of stride one as inner, which covers it.
+    let first_unit = dimensions.iter().position(|(stride, _)| *stride == one);
+    dimensions
+        .iter()
+        .enumerate()
+        .filter(|(position, _)| Some(*position) != first_unit)
+        .map(steps_past)
+        .fold(Expr::truth(true), Expr::and)
+}
