@@ -55,7 +55,7 @@ fn keep_iterations_whole(mut node: ScheduleNode, parallel: &[ParallelLoop]) -> R
         let mark = node.mark()?;
         let has_private = parallel.iter().any(|parallel| parallel.mark == mark && !parallel.private.is_empty());
         return Ok(if has_private {
-            node.child(0).child(0).group(&mark.replace(' ', "_")).parent().parent()
+            node.child(0).child(0).group(&mark.replace(' ', "_")).parent().parent().parent()
         } else {
             node
         });

@@ -2,6 +2,8 @@
 //!
 //! Memory is bytes. Fields, rows and elements are all offsets from a pointer, and extraction recovers the dimensions.
 
+use std::collections::BTreeMap;
+
 use crate::{Cause, Expr, Span, Type, VarId};
 
 /// One translation unit.
@@ -22,8 +24,8 @@ pub struct Variable {
     pub ty: Option<Type>,
     /// Whether anything but its function's use of the name can reach it: it is global, static or has its address taken.
     pub shared: bool,
-    /// The bytes that its type occupies, if that is a constant.
-    pub size: Option<u64>,
+    /// For messages: by their offsets, the names of the fields that are reached through it.
+    pub fields: BTreeMap<i128, String>,
 }
 
 #[derive(Clone, Debug)]

@@ -81,6 +81,7 @@ impl ScheduleNode {
         /// Puts a mark above this node, and returns the mark.
         pub fn insert_mark(name: &str) -> Self = isl_schedule_node_insert_mark;
         /// Makes one instance, of a statement with this name, of all that one iteration of the bands above runs here.
+        /// This node stays the position, below a new expansion node.
         pub fn group(name: &str) -> Self = isl_schedule_node_group;
         /// Replaces the subtree by a leaf.
         pub fn cut() -> Self = isl_schedule_node_cut;

@@ -96,13 +96,6 @@ fn only_what_the_linker_cannot_replace_is_inlinable() {
 }
 
 #[test]
-fn variables_have_sizes() {
-    let unit = parse("void f(int n, char p[3]) { float a[2][5]; char v[n]; }", "");
-    let size = |name| unit.program().variables.iter().find(|it| it.name == name).unwrap().size;
-    assert_eq!(["n", "p", "a", "v"].map(size), [Some(4), Some(8), Some(40), None]);
-}
-
-#[test]
 fn a_function_has_only_its_own_parameters() {
     assert_eq!(parse("int (*f(int a))(int b) { return 0; }", "").program().functions[0].parameters.len(), 1);
 }

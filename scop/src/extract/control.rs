@@ -156,6 +156,11 @@ impl Builder<'_> {
         self.fork(arms.into_iter().zip([then, otherwise]).collect())
     }
 
+    /// Whether the guard cannot know that control gets here. Its scan for zeros comes after all that it loads.
+    pub(super) fn depends_on_data(&self) -> bool {
+        !self.path.predicate.is_empty() || self.scop.no_zero_factor.is_some()
+    }
+
     /// Before a loop that runs only if a factor is not zero, assumes that none is. Sparse data then keeps its loops.
     pub(super) fn assume_dense(&mut self) -> Result<()> {
         let dependent = Cause::DataDependent("whether a loop runs");

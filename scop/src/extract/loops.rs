@@ -187,6 +187,9 @@ impl Builder<'_> {
 
     /// After a loop, gives a variable its value from the last iteration that assigned it.
     fn keep_last(&mut self, variable: VarId, pieces: &[Piece], counter: Counter) -> Result<()> {
+        if pieces.iter().any(|piece| self.outlives_its_loop(&piece.value.value)) {
+            return Err(Cause::Unsupported("memory that outlives the loop that allocates it".into()));
+        }
         let variables = self.scop.variables.clone();
         let assigning = pieces.iter().fold(Set::empty(), |all, piece| all.union(&piece.path.domain));
         let value = PwAff::parameter(variables.name(counter.variable));

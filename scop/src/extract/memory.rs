@@ -59,6 +59,14 @@ impl Builder<'_> {
         expr.variables().any(|variable| self.memory.depths.contains_key(&variable))
     }
 
+    /// Whether a value points into memory that an inner loop, which has ended, allocated anew in each iteration.
+    pub(super) fn outlives_its_loop(&self, value: &Polynomial) -> bool {
+        value
+            .atoms()
+            .flat_map(Expr::variables)
+            .any(|variable| self.memory.depths.get(&variable) > Some(&self.loops.len()))
+    }
+
     /// `malloc` and `free` of memory that never leaves the region. Any other call rules the region out.
     pub(super) fn call(
         &mut self,
@@ -89,7 +97,7 @@ impl Builder<'_> {
             return self.opaque(load);
         }
         // The guard reads the table, so the source must be sure to.
-        if !self.path.predicate.is_empty() {
+        if self.depends_on_data() {
             return Err(Cause::DataDependent("whether a row pointer is loaded"));
         }
         let pointer = Expr::load(Type::Pointer, Expr::binary(BinaryOp::Add, table, offset.to_expr()));
@@ -101,8 +109,19 @@ impl Builder<'_> {
         if matches!(pointer.kind, ExprKind::Load(_)) {
             pointer = self.hoist(pointer, "row")?;
         }
-        let hint = format!("{}_at_{}", self.scop.show(&pointer), self.scop.show(&offset.to_expr()));
+        let (name, at) = (self.scop.show(&pointer), self.scop.show(&offset.to_expr()));
+        let hint = self.field(address).map_or_else(|| format!("{name}_at_{at}"), |field| format!("{name}_{field}"));
         self.hoist(Expr::load(ty, Expr::binary(BinaryOp::Add, pointer, offset.to_expr())), &hint)
+    }
+
+    /// The name of the field at an address, if the front end gave one.
+    fn field(&self, address: &Expr) -> Option<&String> {
+        let (object, offset) = match &address.kind {
+            ExprKind::Binary(BinaryOp::Add, object, offset) => (&**object, offset.as_int()?),
+            _ => (address, 0),
+        };
+        let (ExprKind::Variable(variable) | ExprKind::Address(variable)) = object.kind else { return None };
+        self.program.variable(variable).fields.get(&offset)
     }
 
     /// An address as a pointer, which is a variable or a [row](Self::row), and an offset in bytes.

@@ -145,7 +145,7 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        if !self.path.predicate.is_empty() && self.certain {
+        if self.depends_on_data() && self.certain {
             return Err(Cause::DataDependent("whether a bound or an address is evaluated"));
         }
         self.check_stable(&value, &before)?;

@@ -176,8 +176,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn new_variable(&mut self, name: &str, ty: Option<Type>, shared: bool) -> VarId {
-        let size = ty.map(|ty| ty.size().into());
-        self.output.program.variables.push(Variable { name: name.into(), ty, shared, size });
+        self.output.program.variables.push(Variable { name: name.into(), ty, shared, fields: Default::default() });
         VarId(self.output.program.variables.len() - 1)
     }
 

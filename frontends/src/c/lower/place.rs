@@ -120,6 +120,9 @@ impl<'a> Lowerer<'a> {
         if offset % needed != 0 || record.alignment() < Some(needed) {
             return Err(unsupported(node, "a field of a packed structure"));
         }
+        if let ExprKind::Variable(variable) | ExprKind::Address(variable) = object.kind {
+            self.output.program.variables[variable.0].fields.insert(offset.into(), node.name());
+        }
         let address = arithmetic::advance(object, Expr::index(offset.into()));
         let address = if is_reference { Expr::load(Type::Pointer, address) } else { address };
         Ok(Place { location: Location::Memory(address), class: Class::of(node.ty()) })

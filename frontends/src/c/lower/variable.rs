@@ -115,9 +115,6 @@ impl<'a> Lowerer<'a> {
             }
             _ => Storage::Memory(named(name.clone(), None)),
         };
-        if let Storage::Memory(variable) = storage {
-            self.output.program.variables[variable.0].size = declaration.ty().size();
-        }
         let constant = if is_static { self.static_constant(declaration, class) } else { None };
         Binding { storage, class, extents: Vec::new(), constant }
     }

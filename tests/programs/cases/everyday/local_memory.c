@@ -34,4 +34,24 @@ int main(void) {
     for (int i = 0; i < n; i++) kept[i] = x[i] + t;
   }
   result('d', kept, n);
+  for (int t = 0; t < 2; t++) { // left: unsupported
+    double *first = NULL, *second = NULL;
+    for (int k = 0; k < 2; k++) {
+      double *block = malloc(n * sizeof *block);
+      for (int j = 0; j < n; j++) block[j] = x[j] + k;
+      if (k == 0) first = block;
+      else second = block;
+    }
+    for (int j = 0; j < n; j++) a[j] += first[j] * second[j];
+    free(first), free(second);
+  }
+  result('d', a, n);
+  for (int t = 0; t < 2; t++) { // loops; ran: 1
+    for (int i = 0; i < n; i++) {
+      double sum = 0;
+      for (int j = 0; j < n; j++) sum += a[i * n + j], b[i * n + j] = sum;
+    }
+    for (int i = 0; i < n; i++) a[i] = b[i * n + t];
+  }
+  result('d', b, n * n);
 }

@@ -18,12 +18,18 @@ NOINLINE void apply(int n, const double *a, const double *x, double *y) {
   }
 }
 
+NOINLINE void behind_the_test(int n, const int *length, const double *x, double *c) {
+  for (int i = 0; i < n; i++) // left: data-dependent
+    if (x[i] != 0)
+      for (int j = 0; j < *length; j++) c[i * n + j] += x[i] * x[j];
+}
+
 int main(void) {
   int n = opaque(29);
   double *a = doubles(n * n), *b = doubles(n * n), *c = doubles(n * n), *x = doubles(n), *y = doubles(n);
   update(n, 2, a, b, c), result('d', c, n * n);
   apply(n, b, x, y), result('d', y, n);
-  update(n, 0, a, NULL, c);
+  update(n, 0, a, NULL, c), behind_the_test(n, NULL, calloc(n, sizeof *x), c);
   a[n * n - 1] = x[n - 1] = 0, b[n * n - 1] = INFINITY;
   update(n, 2, a, b, c), result('d', c, n * n);
   apply(n, b, x, y), result('d', y, n);
