@@ -58,8 +58,9 @@ pub fn may_expand_to_nests(written: &[u8]) -> bool {
         return true;
     }
     let count = |mark| (0..code.tokens.len()).filter(|&position| code.is(position, mark)).count();
-    // Any call may be of a macro that leads to a loop, and so may a statement of one word.
+    // Any call may be of a macro that leads to a loop or to a costly function, and so may a statement of one word.
     let may_repeat = |&position: &usize| match code.callee(position) {
+        Some(name) if mathematics(name).is_some_and(MathFunction::is_costly) => true,
         Some(name) => !matches!(name, b"if" | b"switch" | b"sizeof" | b"return") && !is_known(name),
         None => {
             let starts_statement = b";{})".iter().any(|&mark| code.is(position.wrapping_sub(1), mark));
@@ -70,7 +71,7 @@ pub fn may_expand_to_nests(written: &[u8]) -> bool {
     let repeats: Vec<_> = (0..code.tokens.len()).filter(may_repeat).collect();
     let encloses = |&start: &usize| any_in(&repeats, start + 1..code.ends[start]);
     // The branches of an `#if` may each open or close the same brace.
-    code.loops.len() > 1 && (count(b'{') != count(b'}') || code.loops.iter().any(encloses))
+    count(b'{') != count(b'}') && !code.loops.is_empty() || code.loops.iter().any(encloses)
 }
 
 fn any_in(sorted: &[usize], range: Range<usize>) -> bool {
@@ -350,8 +351,10 @@ mod tests {
     #[test]
     fn before_preprocessing_any_macro_is_suspect() {
         for (text, may) in [
-            ("/* for a while */ for (;;) g(n);", false),
-            ("for (;;) if (n) a[n] = sqrt(n); while (n--) a[n] = 0;", false),
+            ("/* for a while */ g(n); for (;;) a[n] = 0;", false),
+            ("while (n--) a[n] = exp(a[n]);", true),
+            ("#define ACTIVATE tanh\nwhile (n--) a[n] = ACTIVATE(a[n]);", true),
+            ("for (;;) if (n) a[n] = fabs(n); while (n--) a[n] = 0;", false),
             ("#define CHECK(x) do { x; } while (0)\nCHECK(1);", false),
             ("#define EACH(i) \\\r\n for (i = 0; i < n; i++)\r\nEACH(i) EACH(j);", true),
             ("#define UNUSED for (;;)\nint n;", false),
