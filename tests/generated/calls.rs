@@ -150,7 +150,8 @@ impl<'a> Caller<'a> {
     }
 
     fn text(mut self, finished: &Machine, places: &[(usize, i128)], exact: bool) -> String {
-        let mut lines = vec![format!("begin({:?}, {});", self.filling, u8::from(exact))];
+        let zeros = u8::from(self.choices.percent("zeros", 55));
+        let mut lines = vec![format!("begin({:?}, {zeros}, {});", self.filling, u8::from(exact))];
         let span = |region: usize| {
             let cells = self.bounds.keys().map(|bound| places[*bound]).filter(|place| place.0 == region);
             let spans = cells.map(|(_, at)| (at, at)).chain(finished.regions[region].touched);

@@ -13,7 +13,7 @@ enum { PAGE = 4096, MOST_BLOCKS = 64, SECONDS = 60 };
 static const long type_sizes[] = {EACH_TYPE(TYPE_SIZE)};
 
 static struct block { char *start; long bytes; enum type type; } blocks[MOST_BLOCKS];
-static int block_count, ignores_sign_of_zero;
+static int block_count, has_zeros, ignores_sign_of_zero;
 static enum filling current_filling;
 static ulong state, hash;
 
@@ -23,7 +23,7 @@ static long random_below(long count)
     return (state >> 33) % count;
 }
 
-static double random_number(enum type type)
+static double any_number(enum type type)
 {
     static const double special[] = {0.0, -0.0, 1.0 / 0.0, -1.0 / 0.0, 0.0 / 0.0, 1e-40, 3e38};
     int is_unsigned = type == type_uchar || type == type_ushort || type == type_unsigned || type == type_ulong;
@@ -40,9 +40,16 @@ static double random_number(enum type type)
     return random_below(1 << 30) / 178956971.0 - 3;
 }
 
-void begin(enum filling filling, int zero_has_no_sign)
+static double random_number(enum type type)
+{
+    double number = any_number(type);
+    return number == 0 && !has_zeros ? 1 : number;
+}
+
+void begin(enum filling filling, int with_zeros, int zero_has_no_sign)
 {
     current_filling = filling;
+    has_zeros = with_zeros;
     ignores_sign_of_zero = zero_has_no_sign;
     state = hash = block_count = 0;
 }

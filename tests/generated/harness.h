@@ -21,7 +21,7 @@ enum filling { Whole, Rough, Special, Ones };
 
 static inline int smaller(int a, int b) { return a < b ? a : b; }
 
-void begin(enum filling filling, int zero_has_no_sign);
+void begin(enum filling filling, int with_zeros, int zero_has_no_sign);
 void *block(enum type type, long count, int at_end);
 void *table(void *first, long stride, long rows, long flip, long share);
 void keep(double value);

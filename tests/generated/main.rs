@@ -8,8 +8,8 @@
 //! | `FUZZ_JOBS` | How many files are built at once; by default, one for each core |
 //! | `FUZZ_SHRINK` | How many failures are shrunk; all are saved |
 //!
-//! A recipe says what a nest computes, and the builder spells it and may mutate one thing. An interpreter then keeps the
-//! calls whose behaviour is defined. In relaxed mode, it keeps those in which floating point is exact in any order.
+//! A recipe says what a nest computes, and the builder spells it and may mutate one thing. An interpreter then keeps
+//! the calls whose behaviour is defined. In relaxed mode, floating point must also be exact in any order.
 
 mod builder;
 mod calls;
@@ -83,7 +83,7 @@ impl Run {
 fn generated_nests_give_the_bits_of_gcc() {
     let (first, count) = (variable("FUZZ_FIRST", 0), variable("FUZZ_COUNT", 60));
     let run = Run {
-        seed: variable("FUZZ_SEED", 2),
+        seed: variable("FUZZ_SEED", 1),
         bench: Bench::new(),
         to_shrink: variable("FUZZ_SHRINK", 3),
         failures: AtomicU64::new(0),

@@ -168,10 +168,11 @@ impl Product {
     }
 
     fn build(&mut self, b: &mut Builder) {
-        match b.choices.weighted("way", &[(7, 0), (7, 1), (3, 2), (2, 3)]) {
+        match b.choices.weighted("way", &[(7, 0), (7, 1), (4, 2), (3, 3), (3, 4)]) {
             0 => self.by_updates(b, true),
             1 => self.by_sums(b),
             2 => self.by_rows(b),
+            3 => self.by_scratch(b),
             _ => {
                 self.initialise(b, &self.letters().0, &Indices::new());
                 self.start = Start::Itself;
@@ -187,14 +188,20 @@ impl Product {
         let Some((&letter, inner)) = letters.split_first() else { return body(b, indices) };
         let (first, end) = self.range(letter);
         let with = |index: Expr| indices.clone().into_iter().chain([(letter, index)]).collect();
-        if !inner.is_empty() || b.depth() > 3 || !b.choices.percent("unrolled", 6) {
+        if b.depth() > 3 || !b.choices.percent("unrolled", if inner.is_empty() { 5 } else { 3 }) {
             return b.repeat(first, end, |b, index| self.loops(b, inner, &with(index.clone()), body));
         }
         let copies = b.choices.pick("copies", &[2, 3, 4]);
         let whole = &end - (&end - &first) % copies;
         let main_end = if b.choices.percent("rounded end", 50) { whole.clone() } else { &end - (copies - 1) };
-        b.repeat_by(first, main_end, copies, |b, index| (0..copies).for_each(|copy| body(b, &with(index + copy))));
-        b.repeat(whole, end, |b, index| body(b, &with(index.clone())));
+        b.repeat_by(first, main_end, copies, |b, index| {
+            self.loops(b, inner, &with(index.clone()), &|b, indices| {
+                for copy in 0..copies {
+                    body(b, &indices.clone().into_iter().chain([(letter, index + copy)]).collect());
+                }
+            });
+        });
+        b.repeat(whole, end, |b, index| self.loops(b, inner, &with(index.clone()), body));
     }
 
     fn starting_value(&self, b: &mut Builder, indices: &Indices) -> Expr {
@@ -256,15 +263,48 @@ impl Product {
                 let term = self.term(b, indices, self.alpha.as_ref().filter(|_| starts_the_sum));
                 b.update(&sum, self.sign, term);
             });
-            let mut value = sum;
-            if !starts_the_sum {
-                value = self.starting_value(b, indices) + self.alpha.clone().unwrap_or(1.into()) * value;
-            }
-            if b.choices.percent("function of the sum", 15) {
-                value = b.activated(value);
-            }
-            let target = self.output.at(b, indices);
-            b.assign(&target, value);
+            self.store_sum(b, indices, sum, starts_the_sum);
+        });
+    }
+
+    fn store_sum(&self, b: &mut Builder, indices: &Indices, mut value: Expr, is_complete: bool) {
+        if !is_complete {
+            value = self.starting_value(b, indices) + self.alpha.clone().unwrap_or(1.into()) * value;
+        }
+        if b.choices.percent("function of the sum", 15) {
+            value = b.activated(value);
+        }
+        let target = self.output.at(b, indices);
+        b.assign(&target, value);
+    }
+
+    /// A row or more of the output at a time, from an array of accumulators.
+    fn by_scratch(&self, b: &mut Builder) {
+        let (kept, summed) = self.letters();
+        let kept = b.choices.shuffled("order", kept);
+        let (outer, row) = kept.split_at(kept.len().saturating_sub(b.choices.pick("scratch rank", &[1, 1, 2])));
+        let of_row = |values: &Indices| row.iter().map(|letter| values[letter].clone()).collect_vec();
+        let starts_the_sum = b.choices.percent("start in the accumulator", 35);
+        self.loops(b, outer, &Indices::new(), &|b, indices| {
+            b.scratch(&of_row(&self.sizes), |b, sums| {
+                if !b.mutates(Mutation::Stale) {
+                    self.loops(b, row, indices, &|b, indices| {
+                        let start = if starts_the_sum { self.starting_value(b, indices) } else { 0.into() };
+                        let sum = b.at(sums, &of_row(indices));
+                        b.assign(&sum, start);
+                    });
+                }
+                let order = b.choices.shuffled("order", [&summed[..], row].concat());
+                self.loops(b, &order, indices, &|b, indices| {
+                    let sum = b.at(sums, &of_row(indices));
+                    let term = self.term(b, indices, self.alpha.as_ref().filter(|_| starts_the_sum));
+                    b.update(&sum, self.sign, term);
+                });
+                self.loops(b, row, indices, &|b, indices| {
+                    let sum = b.read(sums, &of_row(indices));
+                    self.store_sum(b, indices, sum, starts_the_sum);
+                });
+            });
         });
     }
 
@@ -285,8 +325,16 @@ impl Product {
                     b.update(&target, self.sign, &factor * other);
                 });
             });
-            match b.choices.weighted("skip", &[(6, None), (3, Some(Op::Ne)), (1, Some(Op::Gt))]) {
-                Some(op) => b.push(Stmt::If(factor.with(op, 0), rest, Vec::new())),
+            match b.choices.weighted("skip", &[(4, None), (5, Some(Op::Ne)), (1, Some(Op::Gt))]) {
+                Some(op) => {
+                    let otherwise = b.block(|b| {
+                        if b.choices.percent("else", 15) {
+                            let victim = b.any_element();
+                            b.update(&victim, Op::Add, 1.into());
+                        }
+                    });
+                    b.push(Stmt::If(factor.with(op, 0), rest, otherwise));
+                }
                 None => rest.into_iter().for_each(|stmt| b.push(stmt)),
             }
         });
