@@ -72,3 +72,8 @@ pub fn optimise(
     let (seconds, bytes) = (budget.seconds(candidate_nests(preprocessed)), budget.bytes());
     Ok(Spliced::decode(&process::capture_within(&mut command, preprocessed, seconds, bytes)?))
 }
+
+/// Whether a fault that would leave code as written must fail the command instead, as tests want.
+pub fn fallback_is_fatal() -> bool {
+    std::env::var_os("RAISE_FALLBACK").is_some_and(|value| value == "error")
+}

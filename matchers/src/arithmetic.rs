@@ -37,25 +37,21 @@ impl Binding<'_> {
         let sum = unconverted(value);
         let (mut products, mut rest) = (Vec::new(), Vec::new());
         for (subtracted, term) in sum.terms() {
-            if self.reads_target(term) {
-                rest.push((subtracted, term));
-            } else {
-                products.push((subtracted, self.product(term)?));
+            match self.product(term).filter(|_| !self.reads_target(term)) {
+                Some(product) => products.push((subtracted, product)),
+                None => rest.push((subtracted, term)),
             }
         }
         if products.is_empty() {
             return None;
         }
         if !self.tactic.sums() {
-            // Each element is written once, so it may be scaled or overwritten as well.
-            let is_scaled_target = |(_, term): &(bool, &Expr)| {
-                term.elements().all(|element| element == self.target || self.is_fixed(element))
-            };
-            return rest.iter().all(is_scaled_target).then(|| value.clone());
+            // Each element is written once, so anything may take the place of its old value.
+            return Some(value.clone());
         }
         let [(false, old)] = rest[..] else { return None };
         let accumulator = unconverted(old);
-        if !matches!(accumulator.kind, ExprKind::Element(_)) {
+        if !matches!(&accumulator.kind, ExprKind::Element(element) if element == self.target) {
             return None;
         }
         // Truncation commutes with addition, but rounding does not.
@@ -73,10 +69,6 @@ impl Binding<'_> {
 
     fn reads_target(&self, expr: &Expr) -> bool {
         expr.elements().any(|element| element == self.target)
-    }
-
-    fn is_fixed(&self, element: &Element) -> bool {
-        element.subscripts.iter().all(|subscript| self.indices(subscript).is_empty())
     }
 
     /// If `term` is the tactic's product, or a scaled sum of such products, the same with its factors regrouped.
@@ -121,15 +113,19 @@ impl Binding<'_> {
         for factor in factors(term, false) {
             groups[self.operand_for(&self.indices(&factor.expr))?].push(factor);
         }
-        let operands = self.tactic.factors.iter().zip(groups).filter(|(operand, _)| !operand.indices.is_empty());
-        let operands = operands.map(|(operand, mut group)| {
-            let is_whole =
-                |factor: &Factor| !factor.inverse && self.indices(&factor.expr).len() == operand.indices.len();
-            group.iter().any(is_whole).then_some(())?;
+        let mut operands = Vec::new();
+        for (operand, mut group) in
+            self.tactic.factors.iter().zip(groups).filter(|(operand, _)| !operand.indices.is_empty())
+        {
+            group.iter().find(|factor| self.indices(&factor.expr).len() == operand.indices.len())?;
             group.sort_by_key(|factor| factor.inverse);
-            multiply(group)
-        });
-        operands.reduce(|left, right| Some(Expr::binary(BinaryOp::Mul, left?, right?)))?
+            operands.push(group);
+        }
+        // An operand that only divides cannot be computed on its own without a reciprocal, which rounds.
+        if operands.iter().any(|group| group[0].inverse) {
+            return Some(term.clone());
+        }
+        operands.into_iter().map(multiply).reduce(|left, right| Some(Expr::binary(BinaryOp::Mul, left?, right?)))?
     }
 }
 

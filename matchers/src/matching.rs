@@ -144,7 +144,17 @@ fn is_linear(element: &Element, counters: &[VarId]) -> bool {
 
 /// Whether a value depends on `counters` only through strided reads, and can be computed on any data without harm.
 fn is_strided(value: &Expr, counters: &[VarId]) -> bool {
+    // What does not vary is computed once, before the operation.
+    let is_plain = |part: &Expr| !matches!(part.kind, ExprKind::Element(_) | ExprKind::Select(..));
+    if value.walk().all(is_plain) && !value.variables().any(|variable| counters.contains(&variable)) {
+        return true;
+    }
+    let may_harm = |arm: &Expr| {
+        arm.walk()
+            .any(|part| matches!(part.kind, ExprKind::Math(..) | ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..)))
+    };
     match &value.kind {
+        ExprKind::Select(_, then, otherwise) if may_harm(then) || may_harm(otherwise) => return false,
         ExprKind::Element(element) => return is_linear(element, counters),
         ExprKind::Variable(variable) => return !counters.contains(variable),
         ExprKind::Select(test, then, otherwise)

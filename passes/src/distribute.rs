@@ -4,9 +4,10 @@
 
 use itertools::Itertools;
 use raise_matchers::{best_match, catalogue};
-use raise_scop::{Scop, Statement};
+use raise_scop::{Element, Scop, Statement};
 
 use crate::graph::{Graph, numbers};
+use crate::scalars::Web;
 use crate::{Options, Result, cost, reroll, staging};
 
 /// The loops of the statement with this number, from `depth` on, are one operation.
@@ -21,9 +22,9 @@ struct Candidate {
     statement: Statement,
 }
 
-pub fn distribute(scop: &mut Scop, graph: &Graph, options: Options) -> Result<Vec<Raised>> {
+pub fn distribute(scop: &mut Scop, graph: &Graph, webs: &[Web], options: Options) -> Result<Vec<Raised>> {
     let statements = scop.statements.clone();
-    let mut distributor = Distributor { scop, graph, options, raised: Vec::new() };
+    let mut distributor = Distributor { scop, graph, webs, options, raised: Vec::new() };
     distributor.scop.statements = distributor.list(&statements, 0)?;
     Ok(distributor.raised)
 }
@@ -31,6 +32,7 @@ pub fn distribute(scop: &mut Scop, graph: &Graph, options: Options) -> Result<Ve
 struct Distributor<'a> {
     scop: &'a mut Scop,
     graph: &'a Graph,
+    webs: &'a [Web],
     options: Options,
     raised: Vec<Raised>,
 }
@@ -55,12 +57,16 @@ impl Distributor<'_> {
                 candidate.members.len() == component.len() && component.contains(&candidate.members[0])
             })
         };
-        if components.iter().all(|component| candidate(component).is_none()) {
+        let groups = components.chunk_by(|a, b| candidate(a).is_none() && candidate(b).is_none()).collect_vec();
+        let members = groups.iter().map(|group| group.concat()).collect_vec();
+        if components.iter().all(|component| candidate(component).is_none())
+            || self.needs_much_memory(run, &members, depth)
+        {
             return self.list(run, depth + 1);
         }
 
         let mut result = Vec::new();
-        for group in components.chunk_by(|a, b| candidate(a).is_none() && candidate(b).is_none()) {
+        for (group, members) in groups.into_iter().zip(members) {
             if let Some(Candidate { statement, .. }) = candidate(&group[0]) {
                 self.raised.push(Raised { statement: statement.number, depth });
                 for mut part in staging::stage(self.scop, statement.clone(), depth) {
@@ -68,7 +74,6 @@ impl Distributor<'_> {
                     result.push(part);
                 }
             } else {
-                let members = group.concat();
                 let mut rest =
                     run.iter().filter(|statement| members.contains(&statement.number)).cloned().collect_vec();
                 self.detach(&mut rest, depth);
@@ -76,6 +81,24 @@ impl Distributor<'_> {
             }
         }
         Ok(result)
+    }
+
+    /// Whether a web would pass between groups with more elements than any array of the program in the same loops.
+    fn needs_much_memory(&self, run: &[Statement], groups: &[Vec<usize>], depth: usize) -> bool {
+        self.webs.iter().filter(|web| web.depth > depth).any(|web| {
+            let users =
+                run.iter().filter(|user| user.elements().any(|element| element.array == web.array)).collect_vec();
+            if users.iter().map(|user| groups.iter().position(|group| group.contains(&user.number))).all_equal() {
+                return false;
+            }
+            let counters = users[0].counters().take(web.depth).skip(depth).collect_vec();
+            let is_as_large = |element: &Element| {
+                let dimension =
+                    |counter| element.subscripts.iter().position(|subscript| subscript.variables().contains(counter));
+                !self.scop.array(element.array).is_owned() && counters.iter().map(dimension).chain([None]).all_unique()
+            };
+            !run.iter().flat_map(Statement::elements).any(is_as_large)
+        })
     }
 
     /// Makes the loops of some statements, from `depth` on, differ from those of any other.
@@ -107,7 +130,12 @@ impl Distributor<'_> {
     }
 
     fn matches(&self, statement: &Statement, depth: usize) -> Result<bool> {
-        Ok(staging::pays(self.scop, statement, depth)
+        // Storing a temporary for every iteration costs more than the operation saves.
+        let is_used_once = |element: &Element| {
+            self.webs.iter().any(|web| web.array == element.array && web.depth == statement.loops.len())
+        };
+        Ok(!statement.elements().any(is_used_once)
+            && staging::pays(self.scop, statement, depth)
             && best_match(catalogue(), self.scop, statement, depth, self.options.algebra())?.is_some()
             && (self.options.always || cost::may_gain(self.scop, statement, depth)?))
     }

@@ -1,6 +1,7 @@
 //! Decides what each loop nest becomes: from a SCoP to a [`plan::Plan`].
 
 mod accumulators;
+mod cases;
 mod cost;
 mod density;
 mod distribute;
@@ -11,6 +12,7 @@ pub mod plan;
 mod prelude;
 mod regions;
 mod reroll;
+mod resets;
 mod scalars;
 mod schedule;
 mod staging;
@@ -77,11 +79,12 @@ fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     let scan = density::take_scan(&mut scop)?;
     let mut webs = scalars::normalise(&mut scop)?;
     accumulators::coalesce(&mut scop, &mut webs, options.algebra())?;
+    cases::split(&mut scop);
     if scop.statements.is_empty() {
         return Err(Cause::NoEffect);
     }
     let mut graph = Graph::of(&scop)?;
-    let raised = distribute::distribute(&mut scop, &graph, options)?;
+    let raised = distribute::distribute(&mut scop, &graph, &webs, options)?;
     if !raised.is_empty() {
         graph = Graph::of(&scop)?;
     } else if scan.is_some() {

@@ -10,7 +10,7 @@ use petgraph::unionfind::UnionFind;
 use raise_scop::{ArrayId, BinaryOp, Element, Expr, ExprKind, Origin, Scop, Statement};
 
 use crate::graph::{Edge, Graph};
-use crate::{Result, storage};
+use crate::{Result, resets, storage};
 
 /// The most nodes in an expression that is substituted, which keeps chains of temporaries from growing without bound.
 const MAX_SUBSTITUTED: usize = 48;
@@ -26,6 +26,7 @@ pub fn normalise(scop: &mut Scop) -> Result<Vec<Web>> {
     let (scalars, arrays): (Vec<_>, Vec<_>) = owned.partition(|array| scop.array(*array).strides.is_empty());
     let mut webs = Vec::new();
     for scalar in scalars {
+        resets::move_to_start(scop, scalar)?;
         let is_result = scop.results.iter().any(|(_, value)| value.elements().any(|element| element.array == scalar));
         if !is_result || copy_out(scop, scalar)? {
             webs.extend(split(scop, scalar)?);
@@ -75,7 +76,7 @@ fn add_scalar_like(scop: &mut Scop, original: ArrayId) -> ArrayId {
 }
 
 /// The flow of values through a scalar, between positions in the list of statements.
-fn dataflow(scop: &Scop, scalar: ArrayId) -> Result<Vec<Edge>> {
+pub fn dataflow(scop: &Scop, scalar: ArrayId) -> Result<Vec<Edge>> {
     let position = |number| scop.statements.iter().position(|statement| statement.number == number);
     let by_position = |edge: Edge| Some(Edge { from: position(edge.from)?, to: position(edge.to)?, ..edge });
     Ok(Graph::new(&scop.dataflow(scalar)?)?
@@ -208,25 +209,25 @@ fn remove_dead(scop: &mut Scop) {
     }
 }
 
-/// Replaces each read of a web that has one write by the value written, if that is a cheap function of memory.
+/// Replaces each read of a web that has one write by the value written, if that is a cheap function of memory or is
+/// read just once.
 fn substitute(scop: &mut Scop, web: &Web) -> bool {
     let members = users(scop, web.array).collect_vec();
     let Some((&first, readers @ [.., last])) = members.split_first() else { return false };
     let write = scop.statements[first].clone();
-    let is_cheap = |part: &Expr| {
-        !matches!(
-            part.kind,
-            ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..)
-                | ExprKind::Math(..)
-                | ExprKind::Select(..)
-                | ExprKind::Compare(..)
-        )
+    let read = scop.read(scalar(web.array));
+    let reads = readers.iter().flat_map(|reader| scop.statements[*reader].value.walk()).filter(|part| **part == read);
+    let is_moved = reads.count() == 1 && scop.statements[*last].loops.len() == write.loops.len();
+    let is_cheap = |part: &Expr| match &part.kind {
+        ExprKind::Select(flag, ..) => !scop.variables.varies(flag) && scop.variables.set(flag).is_some(),
+        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => is_moved,
+        other => !matches!(other, ExprKind::Math(..)),
     };
     let reads_memory = write.value.elements().any(|element| !scop.array(element.array).is_owned());
     let is_single = write.target.array == web.array
         && readers.iter().all(|reader| scop.statements[*reader].target.array != web.array);
     if !(is_single
-        && reads_memory
+        && (reads_memory || is_moved)
         && web.depth == write.loops.len()
         && write.value.walk().all(is_cheap)
         && write.value.walk().count() <= MAX_SUBSTITUTED)
@@ -242,7 +243,6 @@ fn substitute(scop: &mut Scop, web: &Web) -> bool {
     if between.any(|other| write.value.elements().any(|element| element.array == other.target.array)) {
         return false;
     }
-    let read = scop.read(scalar(web.array));
     for reader in readers {
         scop.statements[*reader].value.replace(&mut |part| (*part == read).then(|| write.value.clone()));
     }

@@ -64,6 +64,10 @@ fn a_sum_lives_in_its_destination() {
     check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] = s; }}"), "parallel(for(c)) gemm");
     check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"), "gemm");
     check(
+        &format!("EACH(i, m) EACH(j, n) {{ {SUM} double v = s / 3; c[i * n + j] = v; }}"),
+        "parallel(for(c)) gemm parallel(for(c))",
+    );
+    check(
         &format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] = 2 * c[i * n + j] + alpha * s; }}"),
         "parallel(for(c)) gemm",
     );
@@ -77,6 +81,12 @@ fn a_sum_that_cannot_move_gets_only_the_dimensions_of_its_operation() {
     );
     check_in(FloatMode::Strict, &body, expected);
     check_in(FloatMode::Strict, &format!("EACH(t, 9) {body}"), &format!("for({expected})"));
+}
+
+#[test]
+fn no_temporary_outgrows_the_arrays_of_the_program() {
+    check("EACH(i, n) EACH(j, n) { double w = 1 / (x[i] - x[j]); y[i] += w * a[j]; }", "parallel(for(local y))");
+    check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} x[i] += s * s * y[j]; }}"), "for(for(temporary1) vecmat for(x))");
 }
 
 #[test]

@@ -103,8 +103,8 @@ impl MathFunction {
     /// The function whose `double` version has this name.
     pub fn named(name: &str) -> Option<Self> {
         const BY_ARITY: [&str; 3] = [
-            "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor log log10 log1p \
-             log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc",
+            "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs floor j0 j1 log log10 log1p \
+             log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc y0 y1",
             "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder",
             "fma",
         ];

@@ -11,8 +11,10 @@ pub type VarSet = BTreeSet<VarId>;
 pub struct Liveness {
     /// By the address of each site and loop.
     after: HashMap<*const Stmt, VarSet>,
-    /// What a jump may lead to a use of.
+    /// What a jump backward may lead to a use of.
     all: VarSet,
+    /// The labels that a jump backward leads to.
+    backward: BTreeSet<Label>,
     /// Whether control may leave any statement for any other.
     unstructured: bool,
 }
@@ -21,9 +23,17 @@ impl Liveness {
     pub fn of(function: &Function) -> Self {
         let all: VarSet = walk(&function.body).flat_map(uses).collect();
         let unstructured = walk(&function.body).any(|stmt| matches!(stmt.kind, StmtKind::Opaque { jumps: true, .. }));
-        let mut flow = Flow { all: &all, exits: BTreeMap::new(), after: Some(HashMap::new()) };
+        let (mut passed, mut backward) = (BTreeSet::new(), BTreeSet::new());
+        for stmt in walk(&function.body) {
+            match stmt.kind {
+                StmtKind::Label(label) => _ = passed.insert(label),
+                StmtKind::Goto(label) if passed.contains(&label) => _ = backward.insert(label),
+                _ => {}
+            }
+        }
+        let mut flow = Flow { all: &all, backward: &backward, exits: BTreeMap::new(), after: Some(HashMap::new()) };
         flow.before(&function.body, VarSet::new());
-        Self { after: flow.after.unwrap_or_default(), all, unstructured }
+        Self { after: flow.after.unwrap_or_default(), all, backward, unstructured }
     }
 
     /// The variables that are live after a site or a loop of the function.
@@ -33,7 +43,11 @@ impl Liveness {
 
     /// The variables that an iteration may read before it assigns them.
     pub fn exposed(&self, repeated: &Loop) -> VarSet {
-        Flow { all: &self.all, exits: BTreeMap::new(), after: None }.iteration(repeated, VarSet::new(), &VarSet::new())
+        Flow { all: &self.all, backward: &self.backward, exits: BTreeMap::new(), after: None }.iteration(
+            repeated,
+            VarSet::new(),
+            &VarSet::new(),
+        )
     }
 }
 
@@ -47,7 +61,8 @@ fn uses(stmt: &Stmt) -> Vec<VarId> {
 
 struct Flow<'a> {
     all: &'a VarSet,
-    /// What is live after each enclosing block.
+    backward: &'a BTreeSet<Label>,
+    /// What is live after each enclosing block, and at each later label.
     exits: BTreeMap<Label, VarSet>,
     /// Absent while only the result for a whole list is wanted, for which one pass over a loop is enough.
     after: Option<HashMap<*const Stmt, VarSet>>,
@@ -69,7 +84,7 @@ impl Flow<'_> {
                 live.remove(variable);
             }
             StmtKind::If { then, otherwise, .. } => {
-                live = &self.before(then, live.clone()) | &self.before(otherwise, live)
+                live = &self.before(otherwise, live.clone()) | &self.before(then, live)
             }
             StmtKind::Loop(repeated) => return self.repeat(|flow, again| flow.iteration(repeated, again, &live)),
             StmtKind::Opaque { variables, body, .. } => {
@@ -83,7 +98,8 @@ impl Flow<'_> {
             StmtKind::Site(body) => live = self.before(body, live),
             StmtKind::Exit(label) => live = self.exits.get(label).cloned().unwrap_or_default(),
             StmtKind::Return(_) => live.clear(),
-            StmtKind::Goto(_) => live.clone_from(self.all),
+            StmtKind::Goto(label) => live.clone_from(self.exits.get(label).unwrap_or(self.all)),
+            StmtKind::Label(label) if !self.backward.contains(label) => _ = self.exits.insert(*label, live.clone()),
             StmtKind::Store { .. } | StmtKind::Call { .. } | StmtKind::Label(_) => {}
         }
         live.extend(uses(stmt));

@@ -90,6 +90,8 @@ pub enum Assumption {
     Holds { condition: Expr, claim: String },
     /// A sum of `factor * index` stays in the range of a type, wherever `condition` holds. Both parts are affine.
     Fits { terms: Vec<(Expr, Expr)>, condition: Set, counters: Vec<VarId>, ty: Type },
+    /// The value that `arrives` for a scalar has the bits of this constant.
+    Starts { array: ArrayId, arrives: VarId, value: Expr },
     /// Different subscripts name different elements.
     Injective(ArrayId),
     /// Two arrays share no memory.

@@ -50,6 +50,7 @@ impl Scop {
         match assumption {
             Assumption::Holds { claim, .. } => claim.clone(),
             Assumption::Fits { ty, .. } => format!("an index of type {ty} does not wrap around"),
+            Assumption::Starts { array, value, .. } => format!("`{}` starts as {}", name(*array), self.show(value)),
             Assumption::Injective(array) => format!("the rows of `{}` do not overlap", name(*array)),
             Assumption::Disjoint(a, b) => format!("`{}` and `{}` do not overlap", name(*a), name(*b)),
             Assumption::Excludes(array, cell) => {

@@ -24,8 +24,14 @@ pub struct Variable {
     pub ty: Option<Type>,
     /// Whether anything but its function's use of the name can reach it: it is global, static or has its address taken.
     pub shared: bool,
-    /// For messages: by their offsets, the names of the fields that are reached through it.
-    pub fields: BTreeMap<i128, String>,
+    /// By their offsets, the fields that are reached through it. They guide the model, and change no meaning.
+    pub fields: BTreeMap<i128, Field>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub is_array: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -138,7 +144,7 @@ impl Stmt {
         matches!(&self.kind, StmtKind::Call { function, .. } if function == "malloc")
     }
 
-    pub(crate) fn bodies_mut(&mut self) -> Vec<&mut Vec<Self>> {
+    pub fn bodies_mut(&mut self) -> Vec<&mut Vec<Self>> {
         match &mut self.kind {
             StmtKind::If { then, otherwise, .. } => vec![then, otherwise],
             StmtKind::Loop(repeated) => vec![&mut repeated.header, &mut repeated.body],

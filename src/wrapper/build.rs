@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs, panic};
+use std::{fs, panic};
 
 use raise_frontends::c::{candidate_nests, may_expand_to_nests};
 
@@ -151,7 +151,7 @@ impl Build<'_> {
 
     /// Reports the fallbacks, and says whether the command still succeeds.
     fn tolerate(&self, fallbacks: &[Fallback]) -> bool {
-        let fatal = env::var_os("RAISE_FALLBACK").is_some_and(|value| value == "error");
+        let fatal = crate::handoff::fallback_is_fatal();
         for Fallback { source, error } in fallbacks {
             let path = source.path.display();
             if !fatal {

@@ -24,6 +24,7 @@ fn bad_input_is_named() {
         ("raise absent.c", "cannot read `absent.c`: No such file"),
         ("raise tmp", "cannot read `tmp`"),
         ("raise product.c -o absent/out", "cannot write `absent/out`: No such file"),
+        ("raise product.c -o ./product.c", "would replace the input"),
         ("raise product.c >/dev/full", "No space left"),
         ("raise product.c -m32", "because `-m32` targets something other than"),
         ("raise product.c --target=cuda", "possible values: cpu"),

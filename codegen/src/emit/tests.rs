@@ -30,10 +30,10 @@ impl Draft {
     }
 
     fn temporary(&mut self, name: &str, dimensions: &[(&Expr, &Expr)]) -> ArrayId {
+        let storage = if dimensions.is_empty() { Storage::Local } else { Storage::Temporary };
         let dimensions =
             dimensions.iter().map(|&(size, stride)| Dimension { size: size.clone(), stride: stride.clone() });
-        let (element, storage) = (Type::F64, if dimensions.is_empty() { Storage::Local } else { Storage::Temporary });
-        self.0.arrays.push(Array { name: name.into(), element, storage, dimensions: dimensions.collect() });
+        self.0.arrays.push(Array { name: name.into(), element: Type::F64, storage, dimensions: dimensions.collect() });
         ArrayId(self.0.arrays.len() - 1)
     }
 

@@ -18,7 +18,7 @@ const EFFECTS: &str = "printf fprintf sprintf snprintf scanf fscanf sscanf puts 
                        strcmp strncmp strcpy strncpy strcat strchr strstr strtok strdup strtod strtol atoi atof";
 
 /// Functions of the C library, besides those of mathematics, that a program may declare for itself.
-const PLAIN: &str = "abs labs llabs malloc calloc free memset memcpy memmove";
+const PLAIN: &str = "abs labs llabs lround lroundf lrint lrintf malloc calloc free memset memcpy memmove";
 
 /// How many outermost loop nests, outside the system headers, may gain from a kernel.
 ///

@@ -8,7 +8,7 @@ use raise_scop::{Comparison, Expr, ExprKind, Remark, Span, Type, VarId};
 
 use super::admission::Site;
 use super::generate::{COUNTER, Code};
-use super::{bodies_mut, usage};
+use super::usage;
 
 /// The text with each site followed by its code, and where that code is for each site. The sites are in order.
 pub fn insert<'a>(text: &[u8], codes: impl Iterator<Item = (Span, &'a Code)>) -> (Vec<u8>, HashMap<Span, Span>) {
@@ -98,7 +98,7 @@ fn adopt(body: &mut Vec<Stmt>, renamed: &HashMap<VarId, VarId>, origin: &impl Fn
         });
     };
     for mut stmt in std::mem::take(body) {
-        bodies_mut(&mut stmt).into_iter().for_each(|inner| adopt(inner, renamed, origin));
+        stmt.bodies_mut().into_iter().for_each(|inner| adopt(inner, renamed, origin));
         match &mut stmt.kind {
             StmtKind::Site(inner) => {
                 body.append(inner);

@@ -12,7 +12,7 @@ mod graft;
 mod usage;
 
 use raise_pet::{Extraction, Options, Scop};
-use raise_scop::program::{Function, Loop, Program, Stmt, StmtKind, walk};
+use raise_scop::program::{Function, Program, Stmt, StmtKind, walk};
 use raise_scop::{Cause, Remark, Span};
 
 use crate::c::{self, Dialect, Error, Unit};
@@ -108,15 +108,6 @@ fn matters(function: &Function, stmt: &Stmt) -> bool {
     matches!(stmt.kind, StmtKind::Site(_)) && (is_marked || has_loop(std::slice::from_ref(stmt)))
 }
 
-fn bodies_mut(stmt: &mut Stmt) -> Vec<&mut Vec<Stmt>> {
-    match &mut stmt.kind {
-        StmtKind::If { then: first, otherwise: second, .. }
-        | StmtKind::Loop(Loop { header: first, body: second, .. }) => vec![first, second],
-        StmtKind::Block { body, .. } | StmtKind::Site(body) | StmtKind::Opaque { body, .. } => vec![body],
-        _ => vec![],
-    }
-}
-
 /// Gives each site its new body or the reason for having none, and obstructs the loops outside those sites.
 fn replace(body: &mut [Stmt], replacements: &[(Span, Result<Vec<Stmt>, Remark>)], outside: &Cause) {
     for stmt in body {
@@ -131,7 +122,7 @@ fn replace(body: &mut [Stmt], replacements: &[(Span, Result<Vec<Stmt>, Remark>)]
                 if let StmtKind::Loop(repeated) = kind {
                     obstruct(&mut repeated.body, &Remark { span: stmt.span, cause: outside.clone() });
                 }
-                bodies_mut(stmt).into_iter().for_each(|body| replace(body, replacements, outside));
+                stmt.bodies_mut().into_iter().for_each(|body| replace(body, replacements, outside));
             }
         }
     }
@@ -139,7 +130,7 @@ fn replace(body: &mut [Stmt], replacements: &[(Span, Result<Vec<Stmt>, Remark>)]
 
 fn obstruct_loops(body: &mut [Stmt], remark: &Remark) {
     for stmt in body {
-        bodies_mut(stmt).into_iter().for_each(|body| obstruct_loops(body, remark));
+        stmt.bodies_mut().into_iter().for_each(|body| obstruct_loops(body, remark));
         if let StmtKind::Loop(repeated) = &mut stmt.kind {
             obstruct(&mut repeated.body, remark);
         }

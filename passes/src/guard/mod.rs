@@ -7,7 +7,7 @@ mod layout;
 mod rows;
 
 use itertools::Itertools;
-use raise_scop::{ArrayId, Assumption, BinaryOp, Expr, Origin, UnaryOp};
+use raise_scop::{ArrayId, Assumption, BinaryOp, Comparison, Expr, ExprKind, MathFunction, Origin, UnaryOp};
 
 use self::interval::{Interval, WIDE, are_apart, at_most, cell_bytes, fold, weighted_sum};
 use self::layout::{Footprint, Footprints};
@@ -42,11 +42,22 @@ fn condition(prelude: &Prelude, assumption: &Assumption, footprints: &Footprints
             ty.range()
                 .map(|(low, high)| at_most(Expr::int(WIDE, low), least).and(at_most(greatest, Expr::int(WIDE, high))))
         }
+        Assumption::Starts { arrives, value, .. } => Some(is_identical(prelude.scop.variables.read(*arrives), value)),
         Assumption::Injective(array) => footprints.get(array).map(is_injective),
         Assumption::Disjoint(a, b) => bytes(a).zip(bytes(b)).map(|(a, b)| are_apart(a, b)),
         Assumption::Excludes(array, cell) => bytes(array).map(|array| are_apart(array, cell_bytes(cell))),
         Assumption::Apart(a, b) => Some(are_apart(cell_bytes(a), cell_bytes(b))),
     })
+}
+
+/// Unlike `==`, this tells the two zeros apart.
+fn is_identical(value: Expr, constant: &Expr) -> Expr {
+    let is_equal = |left, right| Expr::compare(Comparison::Eq, left, right);
+    let Some(copysign) = MathFunction::named("copysign").filter(|_| value.ty.is_float()) else {
+        return is_equal(value, constant.clone());
+    };
+    let sign = |of: &Expr| Expr::new(of.ty, ExprKind::Math(copysign, vec![Expr::float(of.ty, 1.0), of.clone()]));
+    is_equal(sign(&value), sign(constant)).and(is_equal(value, constant.clone()))
 }
 
 /// Each dimension that varies must step past all that those with no greater stride span together.

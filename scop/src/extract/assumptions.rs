@@ -4,7 +4,7 @@ use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 
 use super::{Builder, Result};
-use crate::{ArrayId, Assumption, Cause, Cell, Expr, Polynomial, Source, Type};
+use crate::{ArrayId, Assumption, Cause, Cell, Expr, Origin, Polynomial, Source, Type};
 
 impl Builder<'_> {
     /// The values of the parameters for which some iteration of the enclosing loops is in `set`.
@@ -85,7 +85,7 @@ impl Builder<'_> {
             }
         }
         arrays.retain(|(array, _)| !scop.array(*array).is_owned());
-        let pairs = arrays.iter().tuple_combinations().filter(|(a, b)| a.1 || b.1);
+        let pairs = arrays.iter().tuple_combinations().filter(|(a, b)| (a.1 || b.1) && !self.are_interleaved(a.0, b.0));
         assumptions.extend(pairs.map(|(a, b)| Assumption::Disjoint(a.0, b.0)));
         let pairs =
             named.iter().chain(&loaded).cartesian_product(&arrays).filter(|(cell, array)| cell.written || array.1);
@@ -93,6 +93,33 @@ impl Builder<'_> {
         let pairs = named.iter().filter(|cell| cell.written).cartesian_product(&loaded);
         assumptions.extend(pairs.map(|(variable, load)| Assumption::Apart(variable.clone(), load.clone())));
         self.scop.assumptions.extend(assumptions);
+    }
+
+    /// Whether two arrays at one address provably share no byte, as the fields in an array of structs do.
+    fn are_interleaved(&self, a: ArrayId, b: ArrayId) -> bool {
+        let scop = &self.scop;
+        let bytes = |array: ArrayId| {
+            let (strides, size) = (&scop.array(array).strides, i128::from(scop.array(array).element.size()));
+            let mut all = Vec::new();
+            for access in scop.accesses(array) {
+                let steps = access
+                    .element
+                    .subscripts
+                    .iter()
+                    .zip(strides)
+                    .map(|(at, stride)| &Polynomial::of(at) * &Polynomial::of(stride));
+                let first = scop
+                    .variables
+                    .function(&steps.fold(Polynomial::default(), |sum, step| &sum + &step).scale(size).to_expr())?;
+                let each = (0..size).map(|byte| first.add(&PwAff::constant(byte)));
+                all.extend(
+                    each.map(|byte| scop.variables.values(&byte, &access.condition, access.statement.counters())),
+                );
+            }
+            all.into_iter().reduce(|all, next| all.union(&next).coalesce())
+        };
+        matches!(scop.array(a).origin, origin @ Origin::Memory(_) if origin == scop.array(b).origin)
+            && bytes(a).zip(bytes(b)).is_some_and(|(a, b)| a.is_disjoint(&b) == Ok(true))
     }
 
     /// The shared variables that are used by name.

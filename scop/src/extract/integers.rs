@@ -115,7 +115,9 @@ impl Builder<'_> {
                     UnaryOp::Not => self.arithmetic(&Polynomial::constant(-1) - &operand.value, operand.exact, expr.ty),
                 })
             }
-            ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
+            ExprKind::Binary(op, left, right) => {
+                self.binary(*op, left, right).and_then(|number| self.separate_field(expr, number))
+            }
             ExprKind::Convert(operand) if operand.ty.is_float() => Err(Cause::DataDependent(self.purpose)),
             ExprKind::Convert(operand) => self.conversion(operand, expr.ty),
             ExprKind::Select(test, then, otherwise) => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::integers::Number;
 use super::{Builder, Result};
-use crate::program::Stmt;
+use crate::program::{Field, Stmt};
 use crate::{ArrayId, BinaryOp, Cause, Element, Expr, ExprKind, Origin, Polynomial, Role, Source, Type, VarId};
 
 /// Whether an atom is an address.
@@ -110,12 +110,26 @@ impl Builder<'_> {
             pointer = self.hoist(pointer, "row")?;
         }
         let (name, at) = (self.scop.show(&pointer), self.scop.show(&offset.to_expr()));
-        let hint = self.field(address).map_or_else(|| format!("{name}_at_{at}"), |field| format!("{name}_{field}"));
+        let hint =
+            self.field(address).map_or_else(|| format!("{name}_at_{at}"), |field| format!("{name}_{}", field.name));
         self.hoist(Expr::load(ty, Expr::binary(BinaryOp::Add, pointer, offset.to_expr())), &hint)
     }
 
-    /// The name of the field at an address, if the front end gave one.
-    fn field(&self, address: &Expr) -> Option<&String> {
+    /// Gives an array inside a fixed struct a pointer of its own, so that it is not taken for part of its neighbour.
+    pub(super) fn separate_field(&mut self, address: &Expr, number: Number) -> Result<Number> {
+        let Some(name) = self.field(address).filter(|field| field.is_array).map(|field| field.name.clone()) else {
+            return Ok(number);
+        };
+        let object = number.value.atoms().find_map(|atom| atom.operands().pop().filter(|_| is_base(atom)));
+        let Some(object @ Expr { kind: ExprKind::Variable(_), .. }) = object else { return Ok(number) };
+        let offset = (&number.value - &Polynomial::atom(object.clone().convert(Type::INDEX))).as_constant();
+        let Some(offset) = offset.filter(|_| !self.is_owned(object)) else { return Ok(number) };
+        let hint = format!("{}_{name}", self.scop.show(object));
+        let pointer = self.pointer(Expr::binary(BinaryOp::Add, object.clone(), Expr::index(offset)), &hint);
+        self.number(pointer, &hint)
+    }
+
+    fn field(&self, address: &Expr) -> Option<&Field> {
         let (object, offset) = match &address.kind {
             ExprKind::Binary(BinaryOp::Add, object, offset) => (&**object, offset.as_int()?),
             _ => (address, 0),

@@ -49,7 +49,9 @@ impl<'a> Extractor<'a> {
     pub fn extract(&self, sites: &'a [Stmt]) -> std::result::Result<Scop, Remark> {
         // After `malloc`, an obstacle may lie where only a null pointer leads, so the execution decides.
         if let Some(remark) = walk(sites).find_map(obstacle).filter(|_| !walk(sites).any(Stmt::allocates)) {
-            return Err(remark);
+            // A call says more than anything odd among its arguments.
+            let is_around = |call: &Remark| matches!(call.cause, Cause::Call(_)) && call.span.contains(remark.span);
+            return Err(walk(sites).filter_map(obstacle).find(is_around).unwrap_or(remark));
         }
         // Tracking the variables of an `if` makes it exact when it works, and they can be data when it does not.
         let needed = Roles::new(self.program, sites);

@@ -108,15 +108,30 @@ impl Builder<'_> {
         Ok(Number::exact(Polynomial::of(&atom)))
     }
 
+    fn defined_as(&self, value: &Expr) -> Option<Expr> {
+        let same =
+            self.parameters.defined.iter().find(|(_, defined)| defined.value == *value && defined.needed.is_none());
+        same.map(|(variable, _)| self.scop.variables.read(*variable))
+    }
+
+    /// A variable for an address that is safe to evaluate.
+    pub(super) fn pointer(&mut self, value: Expr, hint: &str) -> Expr {
+        self.defined_as(&value).unwrap_or_else(|| {
+            let variable = self.scop.variables.add(hint, Type::Pointer, Role::Value);
+            self.parameters
+                .defined
+                .insert(variable, Defined { uses: value.variables().collect(), value, needed: None });
+            self.scop.variables.read(variable)
+        })
+    }
+
     /// The parameter for an index that is safe to evaluate.
     fn parameter(&mut self, value: Expr, hint: &str) -> Expr {
         if value.as_int().is_some() {
             return value;
         }
-        let same =
-            self.parameters.defined.iter().find(|(_, defined)| defined.value == value && defined.needed.is_none());
-        if let Some((&variable, _)) = same {
-            return self.scop.variables.read(variable);
+        if let Some(same) = self.defined_as(&value) {
+            return same;
         }
         let variable = self.scop.variables.add(hint, Type::INDEX, Role::Parameter);
         let (((low, high), _), parameter) = (range(&value), PwAff::parameter(self.scop.variables.name(variable)));
@@ -174,6 +189,21 @@ impl Builder<'_> {
         }
     }
 
+    /// Refuses a division by, or a load through, a number in memory that the region may store before it is used.
+    fn check_operands_stable(&self, value: &Expr) -> Result<()> {
+        let operands = self.parameters.in_order(value.variables());
+        let may_be_stored =
+            |ty: Type| self.roles.stored.iter().any(|stored| *stored == ty || stored.is_integer() && ty.is_integer());
+        let is_stale = self
+            .parameters
+            .loads()
+            .any(|(variable, _)| operands.contains(&variable) && may_be_stored(self.scop.variables.ty(variable)));
+        let may_trap = value
+            .walk()
+            .any(|part| matches!(part.kind, ExprKind::Load(_) | ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..)));
+        if is_stale && may_trap { Err(Cause::Unstable) } else { Ok(()) }
+    }
+
     /// The polynomial as an affine expression, with a parameter for each product of fixed values.
     pub(super) fn affine(&mut self, polynomial: &Polynomial) -> Result<Expr> {
         let is_address = |atom: &Expr| atom.walk().any(|part| part.ty == Type::Pointer);
@@ -226,6 +256,9 @@ impl Builder<'_> {
         let mut limits = Vec::new();
         for variable in self.parameters.in_order(self.parameters.defined.keys().copied()) {
             let Defined { value, needed, .. } = self.parameters.defined[&variable].clone();
+            if needed.is_some() {
+                self.check_operands_stable(&value)?;
+            }
             let ((low, high), checked) = range(&value);
             if checked && self.parameters.relied_on.contains(&variable) {
                 let compare = |comparison, bound| {

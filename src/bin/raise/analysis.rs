@@ -82,6 +82,14 @@ impl Analysis {
         Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, outcomes, excluded })
     }
 
+    /// The first nest that was left because the analysis itself failed.
+    pub fn fault(&self) -> Option<&raise_scop::Remark> {
+        self.outcomes.iter().find_map(|outcome| match outcome {
+            Outcome::Left { remark, .. } if matches!(remark.cause, raise_scop::Cause::Failed(_)) => Some(remark),
+            _ => None,
+        })
+    }
+
     pub fn changes_the_code(&self) -> bool {
         !self.profitable().is_empty()
     }

@@ -12,6 +12,7 @@ mod pet;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, panic, thread};
@@ -44,6 +45,10 @@ enum Error {
     InvalidSource { path: PathBuf, messages: String },
     #[error("`{}` is not a compilation database: {source}", path.display())]
     InvalidDatabase { path: PathBuf, source: serde_json::Error },
+    #[error("the output would replace the input, `{}`", .0.display())]
+    OutputIsInput(PathBuf),
+    #[error(transparent)]
+    Fault(raise_scop::Remark),
     #[error("some files could not be analysed")]
     Incomplete,
     #[error("something that raise needs does not work")]
@@ -100,6 +105,11 @@ fn probe(file: &Path, mut flags: Vec<OsString>) -> Result<Host, Error> {
 }
 
 fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags: Vec<OsString>) -> Result<(), Error> {
+    let identity =
+        |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()));
+    if output.and_then(identity).is_some_and(|output| Some(output) == identity(file)) {
+        return Err(Error::OutputIsInput(file.into()));
+    }
     let analysis = Analysis::of_file(probe(file, flags)?, file, options)?;
     let contents = match form {
         Emit::Mlir => analysis.mlir()?.into_bytes(),
@@ -127,6 +137,9 @@ fn object(analysis: &Analysis) -> Result<Vec<u8>, Error> {
 fn splice(compiler: Compiler, invocation: Invocation, options: Options) -> Result<(), Error> {
     let language = invocation.language("-".as_ref());
     match Host::probe(compiler, invocation, language).and_then(|host| Analysis::new(host, read_stdin()?, options)) {
+        Ok(ref analysis) if let Some(fault) = analysis.fault().filter(|_| handoff::fallback_is_fatal()) => {
+            Err(Error::Fault(fault.clone()))
+        }
         Ok(analysis) if analysis.changes_the_code() => Ok(files::print(&analysis.splice()?.encode())?),
         Ok(_) | Err(Error::StepAside(_)) => Ok(()),
         Err(error) => Err(error),

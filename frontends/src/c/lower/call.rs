@@ -24,6 +24,12 @@ pub fn callee(call: Cursor) -> Option<Cursor> {
     callee_name(call)?.referenced()
 }
 
+/// The function that `lround`, `llrintf` or one of their kin applies before it converts to an integer.
+fn rounding(name: &str) -> Option<MathFunction> {
+    let plain = name.strip_prefix("ll").or(name.strip_prefix('l'))?.trim_end_matches('f');
+    MathFunction::named(plain).filter(|_| matches!(plain, "round" | "rint"))
+}
+
 impl<'a> Lowerer<'a> {
     /// Lowers a call, and returns its value if that is `wanted` or costs nothing.
     pub(super) fn call(&mut self, node: Cursor<'a>, wanted: bool) -> Lowered<Option<Expr>> {
@@ -131,6 +137,7 @@ impl<'a> Lowerer<'a> {
         // These have their meaning only under the compiler's prefix.
         let is_intrinsic = callee(node).is_some_and(|function| function.name() != name);
         let all_match = arguments.iter().all(|&argument| Class::of_value(argument) == class);
+        let is_float = |operand| Class::of_value(operand).scalar().is_some_and(Type::is_float);
         let value = match (name, class.scalar(), arguments) {
             ("expect" | "expect_with_probability" | "assume_aligned" | "prefetch", _, [first, rest @ ..])
                 if is_intrinsic =>
@@ -146,6 +153,28 @@ impl<'a> Lowerer<'a> {
                 let value = self.value(operand)?;
                 let value = self.repeatable(span, value);
                 Expr::compare(Comparison::Ne, value.clone(), value)
+            }
+            ("isinf" | "isinf_sign" | "isfinite", Some(ty), &[operand]) if is_intrinsic && is_float(operand) => {
+                let value = self.value(operand)?;
+                let value = self.repeatable(span, value);
+                let is = |comparison, bound| Expr::compare(comparison, value.clone(), Expr::float(value.ty, bound));
+                let (high, low) = (is(Comparison::Eq, f64::INFINITY), is(Comparison::Eq, f64::NEG_INFINITY));
+                match name {
+                    "isinf_sign" => {
+                        Expr::select(high, Expr::int(ty, 1), Expr::select(low, Expr::int(ty, -1), Expr::int(ty, 0)))
+                    }
+                    "isinf" => high.or(low),
+                    _ => {
+                        Expr::compare(Comparison::Eq, value.clone(), value).and(Expr::unary(UnaryOp::Not, high.or(low)))
+                    }
+                }
+            }
+            (_, Some(ty @ Type::Int { .. }), &[operand])
+                if is_float(operand)
+                    && let Some(function) = rounding(name) =>
+            {
+                let value = self.value(operand)?;
+                Expr::new(value.ty, ExprKind::Math(function, vec![value])).convert(ty)
             }
             ("abs" | "labs" | "llabs" | "imaxabs", Some(ty), &[operand]) if ty.is_signed() && all_match => {
                 let value = self.value(operand)?;

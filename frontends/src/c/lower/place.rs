@@ -1,7 +1,7 @@
 //! Lowers lvalues.
 
-use raise_clang::{Cursor, Kind, UnaryOperator};
-use raise_scop::program::{Stmt, StmtKind};
+use raise_clang::{Cursor, Kind, TypeKind, UnaryOperator};
+use raise_scop::program::{Field, Stmt, StmtKind};
 use raise_scop::{BinaryOp, Cause, Expr, ExprKind, Remark, Span, Type, UnaryOp, VarId};
 
 use super::syntax::{self, Class};
@@ -121,7 +121,9 @@ impl<'a> Lowerer<'a> {
             return Err(unsupported(node, "a field of a packed structure"));
         }
         if let ExprKind::Variable(variable) | ExprKind::Address(variable) = object.kind {
-            self.output.program.variables[variable.0].fields.insert(offset.into(), node.name());
+            let field =
+                Field { name: node.name(), is_array: matches!(node.ty().canonical().kind(), TypeKind::Array { .. }) };
+            self.output.program.variables[variable.0].fields.insert(offset.into(), field);
         }
         let address = arithmetic::advance(object, Expr::index(offset.into()));
         let address = if is_reference { Expr::load(Type::Pointer, address) } else { address };
