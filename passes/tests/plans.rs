@@ -85,7 +85,7 @@ fn a_sum_that_cannot_move_gets_only_the_dimensions_of_its_operation() {
 
 #[test]
 fn no_temporary_outgrows_the_arrays_of_the_program() {
-    check("EACH(i, n) EACH(j, n) { double w = 1 / (x[i] - x[j]); y[i] += w * a[j]; }", "parallel(for(local y))");
+    check("EACH(i, n) EACH(j, n) { double w = exp(x[i] - x[j]); y[i] += w * a[j]; }", "parallel(for(local y))");
     check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} x[i] += s * s * y[j]; }}"), "for(for(temporary1) vecmat for(x))");
 }
 
