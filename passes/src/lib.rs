@@ -18,6 +18,7 @@ mod schedule;
 mod staging;
 mod storage;
 
+use raise_isl::Schedule;
 use raise_matchers::Algebra;
 use raise_scop::program::Region;
 use raise_scop::{Cause, Remark, Scop, Span};
@@ -67,15 +68,15 @@ pub enum Outcome {
 pub struct Planned {
     pub region: Region,
     pub plan: plan::Plan,
-    /// The model, as text.
-    pub scop: String,
-    /// The final schedule tree, as text.
-    pub tree: String,
+    /// The model as it was extracted.
+    pub scop: Scop,
+    /// The final schedule tree.
+    pub tree: Schedule,
 }
 
 /// Runs the passes on one SCoP.
 fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
-    let model = scop.to_string();
+    let model = scop.clone();
     let scan = density::take_scan(&mut scop)?;
     let mut webs = scalars::normalise(&mut scop)?;
     accumulators::coalesce(&mut scop, &mut webs, options.algebra())?;
@@ -108,5 +109,5 @@ fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     }
     let unprofitable = worth.objection().map(|cause| Remark { span: region.span, cause });
     let plan = prelude.finish(arrays, &worth.gate, body, unprofitable);
-    Ok(Planned { region, plan, scop: model, tree: scheduled.tree.outline()? })
+    Ok(Planned { region, plan, scop: model, tree: scheduled.tree })
 }

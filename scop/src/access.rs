@@ -95,17 +95,8 @@ impl Scop {
         Ok(elements.unbind_as_domain(&self.tuple(access.statement)).without_range_names())
     }
 
-    /// What every statement reads of the `chosen` arrays.
-    pub fn read_relation(&self, chosen: impl Fn(ArrayId) -> bool) -> Result<UnionMap> {
-        self.relations(self.statements.iter().flat_map(|statement| self.reads(statement)), chosen)
-    }
-
-    /// What every statement writes of the `chosen` arrays.
-    pub fn write_relation(&self, chosen: impl Fn(ArrayId) -> bool) -> Result<UnionMap> {
-        self.relations(self.statements.iter().map(|statement| self.write(statement)), chosen)
-    }
-
-    fn relations<'a>(
+    /// The relations of those accesses that are to a `chosen` array.
+    pub(crate) fn relations<'a>(
         &self,
         accesses: impl Iterator<Item = Access<'a>>,
         chosen: impl Fn(ArrayId) -> bool,

@@ -202,7 +202,7 @@ impl Scop {
         self.schedule_of(&self.statements, 0)
     }
 
-    fn schedule_of(&self, statements: &[Statement], depth: usize) -> Schedule {
+    pub(crate) fn schedule_of(&self, statements: &[Statement], depth: usize) -> Schedule {
         let parts = statements.chunk_by(|a, b| a.shares_loop(b, depth)).map(|part| {
             let Some(counter) = part[0].loops.get(depth) else {
                 return Schedule::from_domain(&self.domain(&part[0]).to_union());

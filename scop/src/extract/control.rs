@@ -134,6 +134,15 @@ impl Builder<'_> {
     }
 
     fn record(&mut self, target: Element, value: Expr) -> Result<()> {
+        // A scalar that is declared with a value needs one statement, not two.
+        self.scop.statements.pop_if(|last| {
+            let is_overwritten =
+                last.target == target && target.subscripts.is_empty() && !value.elements().any(|read| *read == target);
+            is_overwritten
+                && last.value == Expr::zero(value.ty)
+                && last.loops == self.loops
+                && last.condition.is_equal(&self.path.domain) == Ok(true)
+        });
         if self.scop.statements.len() == MAX_STATEMENTS {
             return Err(Cause::TooLarge { limit: MAX_STATEMENTS, what: "statements" });
         }

@@ -12,6 +12,8 @@ use crate::{Comparison, Expr, Polynomial, Role, Type, VarId};
 
 /// The most iterations after which swapped or rotated variables are back at their start.
 const MAX_PERIOD: usize = 4;
+/// A value with more nodes is growing, and not on its way back.
+const MAX_PHASE_SIZE: usize = 32;
 
 /// A variable whose value is `start + step * iteration`.
 pub struct Induction {
@@ -103,7 +105,7 @@ impl Builder<'_> {
         };
         let first: Vec<Polynomial> = changes.iter().map(|change| change.start.value.clone()).collect();
         let (mut values, mut phases) = (first.clone(), Vec::new());
-        while phases.len() < MAX_PERIOD {
+        while phases.len() < MAX_PERIOD && values.iter().all(|value| value.to_expr().walk().count() <= MAX_PHASE_SIZE) {
             phases.push(phase(&values));
             let value_of =
                 |unknown| changes.iter().position(|change| change.unknown == unknown).map(|at| values[at].to_expr());

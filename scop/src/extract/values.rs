@@ -11,6 +11,10 @@ enum Loads {
     Hoisted,
 }
 
+fn reads_memory(expr: &Expr) -> bool {
+    expr.walk().any(|part| matches!(part.kind, ExprKind::Load(_)))
+}
+
 impl Builder<'_> {
     /// An expression for a statement.
     pub(super) fn data(&mut self, expr: &Expr) -> Result<Expr> {
@@ -44,12 +48,23 @@ impl Builder<'_> {
             }
             ExprKind::Variable(variable) => return self.slot(Source::Value(*variable)),
             ExprKind::Address(variable) => return self.address_of(*variable),
+            // LLVM cannot move a call that may set `errno` out of a loop.
+            ExprKind::Math(function, _)
+                if loads == Loads::InPlace
+                    && function.is_costly()
+                    && !self.depends_on_data()
+                    && !reads_memory(expr)
+                    && self.is_fixed(expr) =>
+            {
+                let value = self.fixed(expr)?;
+                return self.hoist(value, function.name());
+            }
             ExprKind::Load(address) if loads == Loads::Hoisted => return self.hoist_load(address, expr.ty),
             ExprKind::Load(address) => return self.element(address, expr.ty).map(|element| self.scop.read(element)),
             ExprKind::Select(test, then, otherwise) => {
                 let holds = match loads {
                     Loads::Hoisted => Some(self.condition(test)?),
-                    Loads::InPlace if test.walk().any(|part| matches!(part.kind, ExprKind::Load(_))) => None,
+                    Loads::InPlace if reads_memory(test) => None,
                     Loads::InPlace => self.try_condition(test)?,
                 };
                 if let Some(holds) = holds {

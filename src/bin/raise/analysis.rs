@@ -95,7 +95,7 @@ impl Analysis {
     }
 
     /// One piece of text for each plan, under a heading.
-    pub fn listing(&self, text: impl Fn(&Planned) -> &str) -> String {
+    pub fn listing(&self, text: impl Fn(&Planned) -> String) -> String {
         let entries = self.all().map(|named| format!("# {}\n{}\n", named.origin, text(named.planned).trim_end()));
         entries.collect::<Vec<_>>().join("\n")
     }

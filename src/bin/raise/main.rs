@@ -113,8 +113,10 @@ fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags:
     let analysis = Analysis::of_file(probe(file, flags)?, file, options)?;
     let contents = match form {
         Emit::Mlir => analysis.mlir()?.into_bytes(),
-        Emit::Scop => analysis.listing(|planned| &planned.scop).into_bytes(),
-        Emit::Tree => analysis.listing(|planned| &planned.tree).into_bytes(),
+        Emit::Scop => analysis.listing(|planned| planned.scop.to_string()).into_bytes(),
+        Emit::Tree => {
+            analysis.listing(|planned| planned.tree.outline().unwrap_or_else(|error| error.to_string())).into_bytes()
+        }
         Emit::Llvm => analysis.llvm_ir()?.into_bytes(),
         Emit::Obj => object(&analysis)?,
     };
