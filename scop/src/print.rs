@@ -27,7 +27,7 @@ impl Scop {
                 Some(symbol) => format!("{} {symbol} {}", operand(a), operand(b)),
                 None => format!("{}({}, {})", format!("{op:?}").to_lowercase(), self.show(a), self.show(b)),
             },
-            ExprKind::Compare(comparison, a, b) => format!("{} {} {}", operand(a), relation(*comparison), operand(b)),
+            ExprKind::Compare(comparison, a, b) => format!("{} {comparison} {}", operand(a), operand(b)),
             ExprKind::Convert(a) => format!("{}({})", expr.ty, self.show(a)),
             ExprKind::Select(a, b, c) if **c == Expr::truth(false) => format!("{} && {}", operand(a), operand(b)),
             ExprKind::Select(a, b, c) if **b == Expr::truth(true) => format!("{} || {}", operand(a), operand(c)),
@@ -77,14 +77,16 @@ fn operator(op: BinaryOp) -> Option<&'static str> {
     })
 }
 
-fn relation(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Eq => "==",
-        Comparison::Ne => "!=",
-        Comparison::Lt => "<",
-        Comparison::Le => "<=",
-        Comparison::Gt => ">",
-        Comparison::Ge => ">=",
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Eq => "==",
+            Self::Ne => "!=",
+            Self::Lt => "<",
+            Self::Le => "<=",
+            Self::Gt => ">",
+            Self::Ge => ">=",
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::context::context;
 use crate::object::Argument;
-use crate::{Result, Schedule, Set, UnionSet, sys};
+use crate::{Result, Schedule, Set, sys};
 
 object! {
     /// A relation between the tuples of two spaces.
@@ -17,9 +17,6 @@ impl Map {
         pub fn reverse() -> Self = isl_map_reverse;
         /// This relation, followed by `next`.
         pub fn apply_range(next: &Self) -> Self = isl_map_apply_range;
-        pub fn intersect(other: &Self) -> Self = isl_map_intersect;
-        /// Keeps the least tuple that each tuple of the domain is related to.
-        pub fn lexmin() -> Self = isl_map_lexmin;
         /// A simpler relation that equals this one on `domain`.
         pub fn gist_domain(domain: &Set) -> Self = isl_map_gist_domain;
         pub fn drop_unused_params() -> Self = isl_map_drop_unused_params;
@@ -29,7 +26,6 @@ impl Map {
     methods! { keep:
         pub fn is_empty() -> Result<bool> = isl_map_is_empty;
         pub fn is_subset(other: &Self) -> Result<bool> = isl_map_is_subset;
-        pub fn is_injective() -> Result<bool> = isl_map_is_injective;
     }
 
     /// Forgets the names of the range's dimensions.
@@ -71,24 +67,11 @@ impl UnionMap {
     }
 
     methods! { take:
-        pub fn domain() -> UnionSet = isl_union_map_domain;
-        pub fn range() -> UnionSet = isl_union_map_range;
-        pub fn reverse() -> Self = isl_union_map_reverse;
-        /// This relation, followed by `next`.
-        pub fn apply_range(next: &Self) -> Self = isl_union_map_apply_range;
         pub fn union(other: &Self) -> Self = isl_union_map_union;
-        pub fn intersect(other: &Self) -> Self = isl_union_map_intersect;
-        pub fn subtract(other: &Self) -> Self = isl_union_map_subtract;
-        pub fn intersect_domain(domain: &UnionSet) -> Self = isl_union_map_intersect_domain_union_set;
-        pub fn intersect_range(range: &UnionSet) -> Self = isl_union_map_intersect_range_union_set;
-        /// Relates each tuple of the domain to those of `other` that have a lexicographically greater image.
-        pub fn lex_lt(other: &Self) -> Self = isl_union_map_lex_lt_union_map;
         pub fn coalesce() -> Self = isl_union_map_coalesce;
     }
 
     methods! { keep:
-        pub fn is_empty() -> Result<bool> = isl_union_map_is_empty;
-        pub fn is_subset(other: &Self) -> Result<bool> = isl_union_map_is_subset;
         fn list() -> MapList = isl_union_map_get_map_list;
     }
 

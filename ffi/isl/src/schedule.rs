@@ -3,7 +3,7 @@
 use crate::context::{context, last_error, owned_text};
 use crate::object::Argument;
 use crate::value::Id;
-use crate::{Result, UnionMap, UnionPwAff, UnionSet, sys};
+use crate::{Result, UnionPwAff, UnionSet, sys};
 
 object! {
     /// A tree that orders the instances of statements.
@@ -36,8 +36,6 @@ impl Schedule {
 
     methods! { keep:
         pub fn root() -> ScheduleNode = isl_schedule_get_root;
-        /// Relates each instance to a tuple, so that lexicographic order is the order of the tree.
-        pub fn to_map() -> UnionMap = isl_schedule_get_map;
     }
 
     /// The tree in isl's notation, with a line for each node.
@@ -95,8 +93,6 @@ impl ScheduleNode {
         pub fn domain() -> UnionSet = isl_schedule_node_get_domain;
         /// How many band members are above this node.
         pub fn depth() -> Result<usize> = isl_schedule_node_get_schedule_depth;
-        /// Relates each instance that reaches this node to its position in the bands above.
-        pub fn prefix() -> UnionMap = isl_schedule_node_get_prefix_schedule_relation;
     }
 
     /// The name of a mark node.

@@ -3,7 +3,7 @@
 use crate::context::context;
 use crate::object::{Argument, Returned};
 use crate::value::Id;
-use crate::{Map, PwAff, Result, Tuple, UnionMap, sys};
+use crate::{Map, PwAff, Result, Tuple, sys};
 
 object! {
     /// A set of tuples in one space, or of values of the parameters alone.
@@ -48,7 +48,6 @@ impl Set {
         pub fn dim_min(dimension: usize) -> PwAff = isl_set_dim_min;
         pub fn dim_max(dimension: usize) -> PwAff = isl_set_dim_max;
         pub fn lexmin() -> Self = isl_set_lexmin;
-        pub fn apply(map: &Map) -> Self = isl_set_apply;
         pub fn to_union() -> UnionSet = isl_union_set_from_set;
     }
 
@@ -105,11 +104,9 @@ impl UnionSet {
 
     methods! { take:
         pub fn union(other: &Self) -> Self = isl_union_set_union;
-        pub fn intersect(other: &Self) -> Self = isl_union_set_intersect;
         pub fn subtract(other: &Self) -> Self = isl_union_set_subtract;
         /// Every tuple in the spaces that this set uses.
         pub fn universe() -> Self = isl_union_set_universe;
-        pub fn apply(map: &UnionMap) -> Self = isl_union_set_apply;
     }
 
     methods! { keep:

@@ -400,7 +400,6 @@ unsafe extern "C" {
     ) -> *mut isl_set;
     pub fn isl_set_subtract(set1: *mut isl_set, set2: *mut isl_set) -> *mut isl_set;
     pub fn isl_set_complement(set: *mut isl_set) -> *mut isl_set;
-    pub fn isl_set_apply(set: *mut isl_set, map: *mut isl_map) -> *mut isl_set;
     pub fn isl_set_project_out_param_id(
         set: *mut isl_set,
         id: *mut isl_id,
@@ -426,7 +425,6 @@ unsafe extern "C" {
     pub fn isl_schedule_from_domain(domain: *mut isl_union_set) -> *mut isl_schedule;
     pub fn isl_schedule_copy(sched: *mut isl_schedule) -> *mut isl_schedule;
     pub fn isl_schedule_free(sched: *mut isl_schedule) -> *mut isl_schedule;
-    pub fn isl_schedule_get_map(sched: *mut isl_schedule) -> *mut isl_union_map;
     pub fn isl_schedule_get_root(schedule: *mut isl_schedule) -> *mut isl_schedule_node;
     pub fn isl_schedule_insert_partial_schedule(
         schedule: *mut isl_schedule,
@@ -522,12 +520,10 @@ unsafe extern "C" {
         str_: *const ::std::os::raw::c_char,
     ) -> *mut isl_map;
     pub fn isl_map_to_str(map: *mut isl_map) -> *mut ::std::os::raw::c_char;
-    pub fn isl_map_lexmin(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_free(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_copy(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_reverse(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_apply_range(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
-    pub fn isl_map_intersect(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_equate(
         map: *mut isl_map,
         type1: isl_dim_type,
@@ -539,7 +535,6 @@ unsafe extern "C" {
     pub fn isl_map_range(map: *mut isl_map) -> *mut isl_set;
     pub fn isl_map_is_empty(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_is_subset(map1: *mut isl_map, map2: *mut isl_map) -> isl_bool;
-    pub fn isl_map_is_injective(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_gist_domain(map: *mut isl_map, context: *mut isl_set) -> *mut isl_map;
     pub fn isl_map_drop_unused_params(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_list_copy(list: *mut isl_map_list) -> *mut isl_map_list;
@@ -584,9 +579,6 @@ unsafe extern "C" {
     pub fn isl_schedule_node_get_domain(
         node: *mut isl_schedule_node,
     ) -> *mut isl_union_set;
-    pub fn isl_schedule_node_get_prefix_schedule_relation(
-        node: *mut isl_schedule_node,
-    ) -> *mut isl_union_map;
     pub fn isl_schedule_node_insert_mark(
         node: *mut isl_schedule_node,
         mark: *mut isl_id,
@@ -602,8 +594,6 @@ unsafe extern "C" {
     pub fn isl_union_map_empty_ctx(ctx: *mut isl_ctx) -> *mut isl_union_map;
     pub fn isl_union_map_copy(umap: *mut isl_union_map) -> *mut isl_union_map;
     pub fn isl_union_map_free(umap: *mut isl_union_map) -> *mut isl_union_map;
-    pub fn isl_union_map_domain(umap: *mut isl_union_map) -> *mut isl_union_set;
-    pub fn isl_union_map_range(umap: *mut isl_union_map) -> *mut isl_union_set;
     pub fn isl_union_map_coalesce(umap: *mut isl_union_map) -> *mut isl_union_map;
     pub fn isl_union_map_add_map(
         umap: *mut isl_union_map,
@@ -613,37 +603,7 @@ unsafe extern "C" {
         umap1: *mut isl_union_map,
         umap2: *mut isl_union_map,
     ) -> *mut isl_union_map;
-    pub fn isl_union_map_subtract(
-        umap1: *mut isl_union_map,
-        umap2: *mut isl_union_map,
-    ) -> *mut isl_union_map;
-    pub fn isl_union_map_intersect(
-        umap1: *mut isl_union_map,
-        umap2: *mut isl_union_map,
-    ) -> *mut isl_union_map;
-    pub fn isl_union_map_intersect_domain_union_set(
-        umap: *mut isl_union_map,
-        uset: *mut isl_union_set,
-    ) -> *mut isl_union_map;
-    pub fn isl_union_map_intersect_range_union_set(
-        umap: *mut isl_union_map,
-        uset: *mut isl_union_set,
-    ) -> *mut isl_union_map;
-    pub fn isl_union_map_apply_range(
-        umap1: *mut isl_union_map,
-        umap2: *mut isl_union_map,
-    ) -> *mut isl_union_map;
-    pub fn isl_union_map_reverse(umap: *mut isl_union_map) -> *mut isl_union_map;
-    pub fn isl_union_map_is_empty(umap: *mut isl_union_map) -> isl_bool;
-    pub fn isl_union_map_is_subset(
-        umap1: *mut isl_union_map,
-        umap2: *mut isl_union_map,
-    ) -> isl_bool;
     pub fn isl_union_map_get_map_list(umap: *mut isl_union_map) -> *mut isl_map_list;
-    pub fn isl_union_map_lex_lt_union_map(
-        umap1: *mut isl_union_map,
-        umap2: *mut isl_union_map,
-    ) -> *mut isl_union_map;
     pub fn isl_union_map_read_from_str(
         ctx: *mut isl_ctx,
         str_: *const ::std::os::raw::c_char,
@@ -665,14 +625,6 @@ unsafe extern "C" {
     pub fn isl_union_set_subtract(
         uset1: *mut isl_union_set,
         uset2: *mut isl_union_set,
-    ) -> *mut isl_union_set;
-    pub fn isl_union_set_intersect(
-        uset1: *mut isl_union_set,
-        uset2: *mut isl_union_set,
-    ) -> *mut isl_union_set;
-    pub fn isl_union_set_apply(
-        uset: *mut isl_union_set,
-        umap: *mut isl_union_map,
     ) -> *mut isl_union_set;
     pub fn isl_union_set_is_empty(uset: *mut isl_union_set) -> isl_bool;
     pub fn isl_union_set_get_set_list(uset: *mut isl_union_set) -> *mut isl_set_list;

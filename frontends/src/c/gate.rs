@@ -1,6 +1,6 @@
 //! Prints an expression as GNU C and C++ that means the same under every standard and flag.
 
-use raise_scop::{BinaryOp, Comparison, Expr, ExprKind, Source, Type, UnaryOp};
+use raise_scop::{BinaryOp, Expr, ExprKind, Source, Type, UnaryOp};
 
 use super::Error;
 
@@ -49,16 +49,8 @@ fn print_at(expr: &Expr, spell: &impl Fn(Source) -> Result<String, Error>, depth
         ExprKind::Unary(UnaryOp::Negate, operand) => format!("-{}{}", wrapping(expr.ty), part(operand)?),
         ExprKind::Binary(op, left, right) => binary(*op, expr.ty, &part(left)?, &part(right)?, depth)?,
         ExprKind::Compare(comparison, left, right) => {
-            let sign = match comparison {
-                Comparison::Eq => "==",
-                Comparison::Ne => "!=",
-                Comparison::Lt => "<",
-                Comparison::Le => "<=",
-                Comparison::Gt => ">",
-                Comparison::Ge => ">=",
-            };
             let cast = if left.ty == Type::Pointer { "(unsigned long)" } else { "" };
-            format!("{cast}{} {sign} {cast}{}", part(left)?, part(right)?)
+            format!("{cast}{} {comparison} {cast}{}", part(left)?, part(right)?)
         }
         ExprKind::Convert(operand) if expr.ty == Type::Bool => format!("{} != 0", part(operand)?),
         ExprKind::Convert(operand) if operand.ty == Type::Pointer => format!("(unsigned long){}", part(operand)?),
