@@ -47,10 +47,7 @@ fn is_sum(scop: &Scop, web: &Web, members: &[usize]) -> bool {
 
 /// The statements from the first use of a web to the last, with all that share an inner loop with those.
 fn lifetime(scop: &Scop, web: &Web, members: &[usize]) -> Range<usize> {
-    let (first, last, all) = (members[0], members[members.len() - 1], &scop.statements);
-    let before = all[..first].iter().rev().take_while(|other| other.shares_loop(&all[first], web.depth)).count();
-    let after = all[last + 1..].iter().take_while(|other| other.shares_loop(&all[last], web.depth)).count();
-    first - before..last + 1 + after
+    scop.loop_around(members[0], web.depth).start..scop.loop_around(members[members.len() - 1], web.depth).end
 }
 
 /// Rewrites `s = 0; s += x; c = f(c) + alpha * s` as `s = f(c); s += alpha * x; c = s`.

@@ -59,13 +59,7 @@ fn start_of_iteration(scop: &mut Scop, scalar: ArrayId, position: usize) -> Resu
             _ => return Ok(None),
         }
     }
-    let first = inside[0];
-    let start = first
-        - scop.statements[..first]
-            .iter()
-            .rev()
-            .take_while(|other| other.shares_loop(&scop.statements[first], reset.loops.len()))
-            .count();
+    let start = scop.loop_around(inside[0], reset.loops.len()).start;
     scop.assumptions.extend(assumptions.into_iter().filter(|_| is_carried));
     Ok(is_carried.then_some(start))
 }

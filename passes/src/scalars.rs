@@ -235,11 +235,9 @@ fn substitute(scop: &mut Scop, web: &Web) -> bool {
         return false;
     }
     // What the value reads must not change before the last reader, or anywhere in the loop that holds it.
-    let inner_loop = scop.statements[*last].loops.get(web.depth);
-    let in_last_loop = scop.statements[*last..]
-        .iter()
-        .take_while(|later| inner_loop.is_some() && later.loops.get(web.depth) == inner_loop);
-    let mut between = scop.statements[first..*last].iter().chain(in_last_loop);
+    let end =
+        if scop.statements[*last].loops.len() > web.depth { scop.loop_around(*last, web.depth).end } else { *last };
+    let mut between = scop.statements[first..end].iter();
     if between.any(|other| write.value.elements().any(|element| element.array == other.target.array)) {
         return false;
     }

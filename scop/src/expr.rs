@@ -251,6 +251,10 @@ impl Expr {
         })
     }
 
+    pub(crate) fn has_load(&self) -> bool {
+        self.walk().any(|part| matches!(part.kind, ExprKind::Load(_)))
+    }
+
     /// The array elements that are read, with repeats.
     pub fn elements(&self) -> impl Iterator<Item = &Element> {
         self.walk().filter_map(|part| match &part.kind {

@@ -1,5 +1,7 @@
 //! A static control part: statements over affine domains, and what they take for granted.
 
+use std::ops::Range;
+
 use raise_isl::{Schedule, Set, Tuple, UnionPwAff, UnionSet};
 
 use crate::variables::unique_identifier;
@@ -180,6 +182,13 @@ impl Scop {
     /// The statement's name and counters, as in `S1[i, j]`.
     pub fn tuple(&self, statement: &Statement) -> Tuple {
         self.variables.tuple(&statement.name(), statement.counters())
+    }
+
+    /// The positions of the statements in the loop at `depth` around one, or just its own if it has no such loop.
+    pub fn loop_around(&self, position: usize, depth: usize) -> Range<usize> {
+        let is_inside = |other: &&Statement| other.shares_loop(&self.statements[position], depth);
+        let before = self.statements[..position].iter().rev().take_while(is_inside).count();
+        position - before..position + 1 + self.statements[position + 1..].iter().take_while(is_inside).count()
     }
 
     /// The instances of a statement.

@@ -21,6 +21,9 @@ impl Type {
     /// The type of counters, subscripts and byte offsets.
     pub const INDEX: Self = Self::Int { bits: 64, signed: true };
 
+    /// Holds any sum of products of two indices.
+    pub const WIDE: Self = Self::Int { bits: 128, signed: true };
+
     /// The bytes that one value occupies.
     pub fn size(self) -> u32 {
         match self {

@@ -256,11 +256,10 @@ fn word<'c>(b: Builder<'c>, base: Value<'c>, position: usize) -> Value<'c> {
 
 /// The size of a temporary array. Instead of overflowing, it stops at more than any machine can reserve.
 fn bytes(array: &Array) -> Expr {
-    const WIDE: Type = Type::Int { bits: 128, signed: true };
     const TOO_MANY: i128 = 1 << 62;
-    let bytes = array.dimensions.iter().fold(Expr::int(WIDE, array.element.size().into()), |bytes, dimension| {
-        let size = Expr::binary(BinaryOp::Max, dimension.size.clone(), Expr::index(1)).convert(WIDE);
-        Expr::binary(BinaryOp::Min, Expr::binary(BinaryOp::Mul, bytes, size), Expr::int(WIDE, TOO_MANY))
+    let bytes = array.dimensions.iter().fold(Expr::int(Type::WIDE, array.element.size().into()), |bytes, dimension| {
+        let size = Expr::binary(BinaryOp::Max, dimension.size.clone(), Expr::index(1)).convert(Type::WIDE);
+        Expr::binary(BinaryOp::Min, Expr::binary(BinaryOp::Mul, bytes, size), Expr::int(Type::WIDE, TOO_MANY))
     });
     bytes.convert(Type::INDEX)
 }

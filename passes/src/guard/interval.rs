@@ -2,9 +2,6 @@
 
 use raise_scop::{BinaryOp, Cell, Comparison, Expr, Polynomial, Type};
 
-/// Holds any sum of products of a stride and a subscript.
-pub const WIDE: Type = Type::Int { bits: 128, signed: true };
-
 /// The least and the greatest of some values.
 pub type Interval = [Expr; 2];
 
@@ -23,10 +20,11 @@ pub fn extreme(op: BinaryOp, candidates: &[Expr]) -> Expr {
 
 /// The interval of a sum of `factor * index`, from the interval of each index.
 pub fn weighted_sum(terms: &[(Expr, Interval)]) -> Interval {
-    let mut sum = [Expr::zero(WIDE), Expr::zero(WIDE)];
+    let mut sum = [Expr::zero(Type::WIDE), Expr::zero(Type::WIDE)];
     for (factor, interval) in terms {
-        let [low, high] =
-            interval.clone().map(|bound| fold(BinaryOp::Mul, factor.clone().convert(WIDE), bound.convert(WIDE)));
+        let [low, high] = interval
+            .clone()
+            .map(|bound| fold(BinaryOp::Mul, factor.clone().convert(Type::WIDE), bound.convert(Type::WIDE)));
         let term = match factor.as_int() {
             Some(0..) => [low, high],
             _ => [BinaryOp::Min, BinaryOp::Max].map(|op| fold(op, low.clone(), high.clone())),
@@ -37,12 +35,12 @@ pub fn weighted_sum(terms: &[(Expr, Interval)]) -> Interval {
 }
 
 pub fn address(pointer: Expr) -> Expr {
-    pointer.convert(Type::Int { bits: 64, signed: false }).convert(WIDE)
+    pointer.convert(Type::Int { bits: 64, signed: false }).convert(Type::WIDE)
 }
 
 pub fn cell_bytes(cell: &Cell) -> Interval {
     let first = address(cell.address.clone());
-    [first.clone(), fold(BinaryOp::Add, first, Expr::int(WIDE, cell.ty.size().into()))]
+    [first.clone(), fold(BinaryOp::Add, first, Expr::int(Type::WIDE, cell.ty.size().into()))]
 }
 
 pub fn are_apart([a_first, a_end]: Interval, [b_first, b_end]: Interval) -> Expr {
@@ -63,7 +61,7 @@ pub fn fold(op: BinaryOp, left: Expr, right: Expr) -> Expr {
         (BinaryOp::Add, _, Some(0)) | (BinaryOp::Mul, _, Some(1)) | (BinaryOp::Mul, Some(0), _) => left,
         (BinaryOp::Min, Some(a), Some(b)) => Expr::int(left.ty, a.min(b)),
         (BinaryOp::Max, Some(a), Some(b)) => Expr::int(left.ty, a.max(b)),
-        (BinaryOp::Add, Some(a), Some(b)) if left.ty == WIDE => Expr::int(WIDE, a + b),
+        (BinaryOp::Add, Some(a), Some(b)) if left.ty == Type::WIDE => Expr::int(Type::WIDE, a + b),
         (BinaryOp::Mul, Some(a), Some(b))
             if let Some(product) = a.checked_mul(b).filter(|product| i64::try_from(*product).is_ok()) =>
         {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use raise_scop::{ArrayId, BinaryOp, Expr, Origin};
+use raise_scop::{ArrayId, BinaryOp, Expr, Origin, Type};
 
-use super::interval::{Interval, WIDE, address, extreme, fold, weighted_sum};
+use super::interval::{Interval, address, extreme, fold, weighted_sum};
 use crate::plan::{Array, Dimension, Storage};
 use crate::prelude::Prelude;
 use crate::{Result, storage};
@@ -94,13 +94,17 @@ fn footprint(prelude: &mut Prelude, id: ArrayId, subscripts: &[Interval]) -> Foo
     let base = if let Origin::Memory(base) = array.origin {
         address(prelude.scop.variables.read(base))
     } else {
-        Expr::zero(WIDE)
+        Expr::zero(Type::WIDE)
     };
     let [first, last] = weighted_sum(&dimensions);
     let byte = |element| {
-        fold(BinaryOp::Add, base.clone(), fold(BinaryOp::Mul, element, Expr::int(WIDE, array.element.size().into())))
+        fold(
+            BinaryOp::Add,
+            base.clone(),
+            fold(BinaryOp::Mul, element, Expr::int(Type::WIDE, array.element.size().into())),
+        )
     };
-    let bytes = [byte(first), byte(fold(BinaryOp::Add, last, Expr::int(WIDE, 1)))]
+    let bytes = [byte(first), byte(fold(BinaryOp::Add, last, Expr::int(Type::WIDE, 1)))]
         .map(|byte| prelude.define(&array.name, byte));
     Footprint { dimensions, bytes }
 }

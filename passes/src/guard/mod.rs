@@ -7,9 +7,9 @@ mod layout;
 mod rows;
 
 use itertools::Itertools;
-use raise_scop::{ArrayId, Assumption, BinaryOp, Comparison, Expr, ExprKind, MathFunction, Origin, UnaryOp};
+use raise_scop::{ArrayId, Assumption, BinaryOp, Comparison, Expr, ExprKind, MathFunction, Origin, Type, UnaryOp};
 
-use self::interval::{Interval, WIDE, are_apart, at_most, cell_bytes, fold, weighted_sum};
+use self::interval::{Interval, are_apart, at_most, cell_bytes, fold, weighted_sum};
 use self::layout::{Footprint, Footprints};
 use crate::Result;
 use crate::plan::Array;
@@ -39,8 +39,9 @@ fn condition(prelude: &Prelude, assumption: &Assumption, footprints: &Footprints
                 prelude.scop.bounds(index, condition, counters.iter().copied()).map(|bounds| (factor.clone(), bounds))
             };
             let [least, greatest] = weighted_sum(&terms.iter().map(interval).try_collect::<_, Vec<_>, _>()?);
-            ty.range()
-                .map(|(low, high)| at_most(Expr::int(WIDE, low), least).and(at_most(greatest, Expr::int(WIDE, high))))
+            ty.range().map(|(low, high)| {
+                at_most(Expr::int(Type::WIDE, low), least).and(at_most(greatest, Expr::int(Type::WIDE, high)))
+            })
         }
         Assumption::Starts { arrives, value, .. } => Some(is_identical(prelude.scop.variables.read(*arrives), value)),
         Assumption::Injective(array) => footprints.get(array).map(is_injective),
@@ -63,16 +64,16 @@ fn is_identical(value: Expr, constant: &Expr) -> Expr {
 /// Each dimension that varies must step past all that those with no greater stride span together.
 fn is_injective(footprint: &Footprint) -> Expr {
     let measure = |(stride, [least, greatest]): &(Expr, Interval)| {
-        let stride = stride.clone().convert(WIDE);
+        let stride = stride.clone().convert(Type::WIDE);
         let negated = stride
             .as_int()
-            .map_or_else(|| Expr::unary(UnaryOp::Negate, stride.clone()), |value| Expr::int(WIDE, -value));
+            .map_or_else(|| Expr::unary(UnaryOp::Negate, stride.clone()), |value| Expr::int(Type::WIDE, -value));
         (
             fold(BinaryOp::Max, stride, negated),
-            Expr::binary(BinaryOp::Sub, greatest.clone(), least.clone()).normalised().convert(WIDE),
+            Expr::binary(BinaryOp::Sub, greatest.clone(), least.clone()).normalised().convert(Type::WIDE),
         )
     };
-    let (dimensions, one) = (footprint.dimensions.iter().map(measure).collect_vec(), Expr::int(WIDE, 1));
+    let (dimensions, one) = (footprint.dimensions.iter().map(measure).collect_vec(), Expr::int(Type::WIDE, 1));
     let steps_past = |(position, (stride, span)): (usize, &(Expr, Expr))| {
         let others = dimensions.iter().enumerate().filter(|(other, _)| *other != position);
         let inner = others.fold(one.clone(), |sum, (_, (other, span))| {
@@ -80,10 +81,10 @@ fn is_injective(footprint: &Footprint) -> Expr {
             fold(
                 BinaryOp::Add,
                 sum,
-                Expr::select(is_inner, fold(BinaryOp::Mul, other.clone(), span.clone()), Expr::zero(WIDE)),
+                Expr::select(is_inner, fold(BinaryOp::Mul, other.clone(), span.clone()), Expr::zero(Type::WIDE)),
             )
         });
-        at_most(inner, stride.clone()).or(at_most(span.clone(), Expr::zero(WIDE)))
+        at_most(inner, stride.clone()).or(at_most(span.clone(), Expr::zero(Type::WIDE)))
     };
     // The others' tests count a dimension of stride one as inner, which covers it.
     let first_unit = dimensions.iter().position(|(stride, _)| *stride == one);

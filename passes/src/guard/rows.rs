@@ -4,7 +4,7 @@ use itertools::Itertools;
 use raise_isl::Set;
 use raise_scop::{ArrayId, Assumption, BinaryOp, Expr, Origin, Polynomial, Scop, Type};
 
-use super::interval::{Interval, WIDE, cell_bytes, fold};
+use super::interval::{Interval, cell_bytes, fold};
 use super::layout::Footprints;
 use crate::Result;
 use crate::plan::{Extent, Step};
@@ -14,7 +14,7 @@ use crate::prelude::Prelude;
 pub fn check_rows(prelude: &mut Prelude, assumptions: &[Assumption], footprints: &Footprints) -> Result<()> {
     let scop = &prelude.scop;
     let narrow = |bytes: &Interval| {
-        let limit = |op, byte, limit: i64| fold(op, byte, Expr::int(WIDE, limit.into()));
+        let limit = |op, byte, limit: i64| fold(op, byte, Expr::int(Type::WIDE, limit.into()));
         bytes
             .clone()
             .map(|byte| limit(BinaryOp::Min, limit(BinaryOp::Max, byte, i64::MIN), i64::MAX).convert(Type::INDEX))
@@ -36,7 +36,7 @@ pub fn check_rows(prelude: &mut Prelude, assumptions: &[Assumption], footprints:
                 let table = fold(BinaryOp::Add, scop.variables.read(table).convert(Type::INDEX), pointers(first));
                 let span = fold(BinaryOp::Mul, Expr::binary(BinaryOp::Sub, rows.clone(), Expr::index(1)), step.clone());
                 let end = fold(BinaryOp::Add, table.clone(), pointers(fold(BinaryOp::Add, span, Expr::index(1))));
-                extents.push(range(&[table.clone(), end].map(|byte| byte.convert(WIDE)), false));
+                extents.push(range(&[table.clone(), end].map(|byte| byte.convert(Type::WIDE)), false));
                 extents.push(Extent {
                     table,
                     rows,

@@ -207,8 +207,7 @@ impl Builder<'_> {
     pub(super) fn check_addresses(&self) -> Result<()> {
         let (statements, results) = (self.scop.statements.iter(), self.scop.results.iter());
         let mut values = statements.map(|statement| &statement.value).chain(results.map(|(_, value)| value));
-        let is_loaded = |value: &Expr| value.walk().any(|part| matches!(part.kind, ExprKind::Load(_)));
-        if values.any(|value| self.is_owned(value) || is_loaded(value))
+        if values.any(|value| self.is_owned(value) || value.has_load())
             || self.scop.definitions.iter().any(|definition| self.is_owned(&definition.value))
         {
             return Err(Cause::Unsupported("keeping the address of a row or of memory that the loops allocate".into()));

@@ -211,7 +211,7 @@ impl Builder<'_> {
         for (atoms, coefficient) in polynomial.terms() {
             let term = Polynomial::term(atoms.to_vec(), coefficient);
             match atoms {
-                [atom] if is_address(atom) && atom.walk().any(|part| matches!(part.kind, ExprKind::Load(_))) => {
+                [atom] if is_address(atom) && atom.has_load() => {
                     return Err(self.not_affine());
                 }
                 [atom] if is_address(atom) => addresses = &addresses + &term,

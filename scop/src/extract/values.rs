@@ -11,10 +11,6 @@ enum Loads {
     Hoisted,
 }
 
-fn reads_memory(expr: &Expr) -> bool {
-    expr.walk().any(|part| matches!(part.kind, ExprKind::Load(_)))
-}
-
 impl Builder<'_> {
     /// An expression for a statement.
     pub(super) fn data(&mut self, expr: &Expr) -> Result<Expr> {
@@ -53,7 +49,7 @@ impl Builder<'_> {
                 if loads == Loads::InPlace
                     && function.is_costly()
                     && !self.depends_on_data()
-                    && !reads_memory(expr)
+                    && !expr.has_load()
                     && self.is_fixed(expr) =>
             {
                 let value = self.fixed(expr)?;
@@ -64,7 +60,7 @@ impl Builder<'_> {
             ExprKind::Select(test, then, otherwise) => {
                 let holds = match loads {
                     Loads::Hoisted => Some(self.condition(test)?),
-                    Loads::InPlace if reads_memory(test) => None,
+                    Loads::InPlace if test.has_load() => None,
                     Loads::InPlace => self.try_condition(test)?,
                 };
                 if let Some(holds) = holds {
