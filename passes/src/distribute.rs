@@ -22,16 +22,17 @@ struct Candidate {
     statement: Statement,
 }
 
-pub fn distribute(scop: &mut Scop, graph: &Graph, webs: &[Web], options: Options) -> Result<Vec<Raised>> {
+pub fn distribute(scop: &mut Scop, webs: &[Web], options: Options) -> Result<Vec<Raised>> {
     let statements = scop.statements.clone();
-    let mut distributor = Distributor { scop, graph, webs, options, raised: Vec::new() };
+    let mut distributor = Distributor { scop, graph: None, webs, options, raised: Vec::new() };
     distributor.scop.statements = distributor.list(&statements, 0)?;
     Ok(distributor.raised)
 }
 
 struct Distributor<'a> {
     scop: &'a mut Scop,
-    graph: &'a Graph,
+    /// Most nests have no candidate, and never need this.
+    graph: Option<Graph>,
     webs: &'a [Web],
     options: Options,
     raised: Vec<Raised>,
@@ -49,9 +50,12 @@ impl Distributor<'_> {
     /// `run` is the statements of one loop at `depth`.
     fn nest(&mut self, run: &[Statement], depth: usize) -> Result<Vec<Statement>> {
         let candidates = self.candidates(run, depth)?;
+        if candidates.is_empty() {
+            return self.list(run, depth + 1);
+        }
         let tied = candidates.iter().map(|candidate| candidate.members.clone()).collect_vec();
-        let components =
-            if tied.is_empty() { Vec::new() } else { self.graph.components(&numbers(run), &tied, depth)? };
+        let graph = self.graph.take().map_or_else(|| Graph::of(self.scop), Ok)?;
+        let components = self.graph.insert(graph).components(&numbers(run), &tied, depth)?;
         let candidate = |component: &Vec<usize>| {
             candidates.iter().find(|candidate| {
                 candidate.members.len() == component.len() && component.contains(&candidate.members[0])

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 use raise_isl::{Map, UnionMap};
-use raise_scop::{Cause, Dependences, Scop, Statement};
+use raise_scop::{Access, Cause, Dependences, Scop, Statement};
 
 use crate::Result;
 
@@ -68,16 +68,34 @@ impl Graph {
         }
         Ok(tarjan_scc(&graph))
     }
+}
 
-    /// Whether the iterations of the loop at `depth` around `members` depend on each other.
-    pub fn is_carried(&self, members: &[usize], depth: usize) -> Result<bool> {
-        for edge in self.among(members) {
-            if !edge.instances.equate_prefix(depth).is_subset(&edge.instances.equate_prefix(depth + 1))? {
-                return Ok(true);
+/// Whether the iterations of the loop at `depth` around `members` depend on each other.
+///
+/// This needs no order between instances and stops at the first conflict, so it is far cheaper than a [`Graph`].
+pub fn is_carried(scop: &Scop, members: &[Statement], depth: usize) -> Result<bool> {
+    for array in members.iter().map(|member| member.target.array).unique() {
+        let users = members.iter().filter(|member| member.elements().any(|element| element.array == array));
+        let (mut writes, mut all) = (Vec::new(), Vec::new());
+        for user in users {
+            let is_written = user.target.array == array;
+            let is_new = |read: &Access| read.element.array == array && *read.element != user.target;
+            let write = is_written.then(|| scop.write(user));
+            for (position, access) in write.into_iter().chain(scop.reads(user).into_iter().filter(is_new)).enumerate() {
+                let (touched, is_write) = (scop.relation(&access)?, is_written && position == 0);
+                let touching = touched.reverse();
+                all.push(touching.clone());
+                for earlier in if is_write { &all } else { &writes } {
+                    let pairs = touched.apply_range(earlier).equate_prefix(depth);
+                    if !pairs.is_subset(&pairs.equate_prefix(depth + 1))? {
+                        return Ok(true);
+                    }
+                }
+                writes.extend(is_write.then_some(touching));
             }
         }
-        Ok(false)
     }
+    Ok(false)
 }
 
 pub fn numbers(statements: &[Statement]) -> Vec<usize> {

@@ -17,13 +17,13 @@ mod scalars;
 mod schedule;
 mod staging;
 mod storage;
+mod stores;
 
 use raise_isl::Schedule;
 use raise_matchers::Algebra;
 use raise_scop::program::Region;
 use raise_scop::{Cause, Remark, Scop, Span};
 
-use graph::Graph;
 pub use regions::optimise;
 
 type Result<T> = std::result::Result<T, Cause>;
@@ -78,20 +78,18 @@ pub struct Planned {
 fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     let model = scop.clone();
     let scan = density::take_scan(&mut scop)?;
+    stores::sink(&mut scop);
     let mut webs = scalars::normalise(&mut scop)?;
     accumulators::coalesce(&mut scop, &mut webs, options.algebra())?;
     cases::split(&mut scop);
     if scop.statements.is_empty() {
         return Err(Cause::NoEffect);
     }
-    let mut graph = Graph::of(&scop)?;
-    let raised = distribute::distribute(&mut scop, &graph, &webs, options)?;
-    if !raised.is_empty() {
-        graph = Graph::of(&scop)?;
-    } else if scan.is_some() {
+    let raised = distribute::distribute(&mut scop, &webs, options)?;
+    if raised.is_empty() && scan.is_some() {
         return Err(Cause::DataDependent("whether a loop runs"));
     }
-    let scheduled = schedule::schedule(&mut scop, &graph, &webs, raised, options)?;
+    let scheduled = schedule::schedule(&mut scop, &webs, raised, options)?;
     storage::contract(&mut scop, &webs);
 
     // The scan reads arrays too, so its statements count when those are laid out.

@@ -6,7 +6,7 @@ use raise_matchers::{best_match, catalogue};
 use raise_scop::{ArrayId, Cause, Counter, Scop, Statement};
 
 use crate::distribute::Raised;
-use crate::graph::{Graph, numbers};
+use crate::graph::{is_carried, numbers};
 use crate::scalars::{Web, shared_depth, users};
 use crate::{Options, Result, cost};
 
@@ -25,18 +25,13 @@ pub struct ParallelLoop {
     pub private: Vec<ArrayId>,
 }
 
-pub fn schedule(
-    scop: &mut Scop,
-    graph: &Graph,
-    webs: &[Web],
-    raised: Vec<Raised>,
-    options: Options,
-) -> Result<Scheduled> {
-    interchange(&mut scop.statements, graph, &raised, 0)?;
+pub fn schedule(scop: &mut Scop, webs: &[Web], raised: Vec<Raised>, options: Options) -> Result<Scheduled> {
+    let mut statements = scop.statements.clone();
+    interchange(scop, &mut statements, &raised, 0)?;
+    scop.statements = statements;
     let root = scop.schedule().root();
     let mut marker = Marker {
         scop,
-        graph,
         webs,
         raised: &raised,
         options,
@@ -67,16 +62,17 @@ fn keep_iterations_whole(mut node: ScheduleNode, parallel: &[ParallelLoop]) -> R
 }
 
 /// In each perfect nest of independent iterations, moves innermost the loop that walks along the most rows.
-fn interchange(statements: &mut [Statement], graph: &Graph, raised: &[Raised], depth: usize) -> Result<()> {
+fn interchange(scop: &Scop, statements: &mut [Statement], raised: &[Raised], depth: usize) -> Result<()> {
     for run in statements.chunk_by_mut(|a, b| a.shares_loop(b, depth)).filter(|run| run[0].loops.len() > depth) {
         let (members, mut loops) = (numbers(run), run[0].loops.clone());
-        let mut is_free = run.iter().all(|statement| statement.loops == loops)
+        let mut is_free = loops.len() > depth + 1
+            && run.iter().all(|statement| statement.loops == loops)
             && raised.iter().all(|raised| !members.contains(&raised.statement));
         for level in depth..loops.len() {
-            is_free = is_free && !graph.is_carried(&members, level)?;
+            is_free = is_free && !is_carried(scop, run, level)?;
         }
         if !is_free {
-            interchange(run, graph, raised, depth + 1)?;
+            interchange(scop, run, raised, depth + 1)?;
             continue;
         }
         let rows_walked = |counter: &Counter| {
@@ -92,7 +88,6 @@ fn interchange(statements: &mut [Statement], graph: &Graph, raised: &[Raised], d
 
 struct Marker<'a> {
     scop: &'a Scop,
-    graph: &'a Graph,
     webs: &'a [Web],
     raised: &'a [Raised],
     options: Options,
@@ -121,7 +116,7 @@ impl Marker<'_> {
             if has_work
                 && !self.is_in_parallel
                 && let Some(private) = self.private(&numbers, depth)
-                && !self.graph.is_carried(&numbers, depth)?
+                && !is_carried(self.scop, &members, depth)?
             {
                 let mark = format!("parallel {}", self.parallel.len());
                 self.parallel.push(ParallelLoop { mark: mark.clone(), depth, statements: numbers, private });

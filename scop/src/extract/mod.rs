@@ -13,6 +13,7 @@ mod integers;
 mod loops;
 mod memory;
 mod parameters;
+mod partitions;
 mod roles;
 mod values;
 
@@ -162,6 +163,7 @@ impl<'a> Builder<'a> {
                 }
             }
         }
+        self.separate_partitions();
         self.recover_dimensions()?;
         self.define_parameters()?;
         self.assume_no_overlap();
