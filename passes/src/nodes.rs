@@ -132,6 +132,9 @@ impl Generator<'_> {
             description,
             span: statement.span,
             extents,
+            constraints: Vec::new(),
+            start: None,
+            finish: None,
             output: inputs.remove(0),
             inputs,
             body: value_at(&body, &first),
@@ -153,7 +156,7 @@ fn axes(element: &Element, array: &Array, steps: &[(VarId, i128)]) -> Vec<Axis> 
             .zip(&coefficients)
             .map(|(dimension, c)| Polynomial::of(&dimension.stride).scale(c * direction));
         let stride = strides.fold(Polynomial::default(), |sum, stride| &sum + &stride).to_expr();
-        Some(((outermost, -coefficients[outermost].abs()), Axis { index, stride }))
+        Some(((outermost, -coefficients[outermost].abs()), Axis { index, dimension: outermost, stride }))
     };
     steps.iter().enumerate().filter_map(axis).sorted_by_key(|(order, _)| *order).map(|(_, axis)| axis).collect()
 }

@@ -13,6 +13,7 @@ mod declarations;
 mod entry;
 mod expression;
 mod layout;
+mod named;
 mod names;
 mod operation;
 mod scope;

@@ -2,32 +2,112 @@
 
 use itertools::Itertools;
 use melior::ir::{Attribute, Region};
-use raise_passes::plan::{Operation, View};
-use raise_scop::{BinaryOp, Expr, ExprKind, VarId};
+use raise_passes::plan::{Constraint, Operation, Pointwise, View};
+use raise_scop::{BinaryOp, Expr, VarId};
 
 use super::{
     layout::{Layout, scalar_type},
-    names,
+    named, names,
     scope::{Name, Role, Scope},
 };
-use crate::builder::{Builder, Value};
+use crate::builder::{Builder, Comparison, Value};
 
-impl<'c> Scope<'_, 'c> {
-    pub fn raised(&mut self, operation: &Operation) {
-        let b = self.b;
-        let Form { name, inputs, attributes } =
-            Form::product(b, operation).unwrap_or_else(|| Form::generic(b, operation));
-        let views = [&inputs[..], &[&operation.output]].concat();
-        let memrefs = views.iter().map(|view| self.view(view, &operation.extents)).collect_vec();
-        let (read, written) = memrefs.split_at(inputs.len());
-        let region = self.payload(&views, &operation.body);
-        b.op(name).segments(&[read, written]).attributes(&attributes).region(region).build();
+/// One `linalg` operation, before it has a name.
+pub(super) struct Computation<'a> {
+    pub label: &'a str,
+    pub extents: &'a [Expr],
+    /// The indices that it runs through.
+    pub loops: Vec<usize>,
+    pub constraints: Vec<&'a Constraint>,
+    pub inputs: &'a [View],
+    pub output: &'a View,
+    pub body: &'a Expr,
+}
+
+/// The `linalg` operation that says the most about a computation.
+pub(super) struct Form<'a, 'c> {
+    pub name: &'static str,
+    /// In the order that the operation takes them, so the output comes last.
+    pub operands: Vec<Operand<'a>>,
+    pub attributes: Vec<(&'static str, Attribute<'c>)>,
+}
+
+/// A view, with the size and the stride of each dimension that its memref has.
+pub(super) struct Operand<'a> {
+    pub view: &'a View,
+    pub dimensions: Vec<(Expr, Expr)>,
+}
+
+impl<'a> Operand<'a> {
+    /// With a dimension for each axis.
+    pub fn plain(view: &'a View, extents: &[Expr]) -> Self {
+        Self {
+            view,
+            dimensions: view.axes.iter().map(|axis| (extents[axis.index].clone(), axis.stride.clone())).collect(),
+        }
+    }
+}
+
+impl<'a> Computation<'a> {
+    /// The start, the operation itself and the finish.
+    fn parts(operation: &'a Operation) -> [Option<Self>; 3] {
+        let Operation { tactic, extents, constraints, inputs, output, body, .. } = operation;
+        let pointwise = |label, step: &'a Option<Pointwise>| {
+            let (Pointwise { inputs, body }, constraints) = (step.as_ref()?, operation.output_constraints().collect());
+            Some(Self { label, extents, loops: output.indices(), constraints, inputs, output, body })
+        };
+        let (loops, constraints) = ((0..extents.len()).collect(), constraints.iter().collect());
+        let main = Self { label: tactic, extents, loops, constraints, inputs, output, body };
+        [pointwise("start", &operation.start), Some(main), pointwise("finish", &operation.finish)]
     }
 
-    fn view(&mut self, view: &View, extents: &[Expr]) -> Value<'c> {
-        let name = Name::Array(view.origin.array);
-        let (array, origin) = self.locate(&view.origin);
-        let whole = Layout::of(&self.function.emitter.plan.arrays[view.origin.array.0]);
+    fn generic<'c>(&self, b: Builder<'c>) -> Form<'a, 'c> {
+        let kinds = self.loops.iter().map(|index| if self.output.has(*index) { "parallel" } else { "reduction" });
+        let kinds = kinds.map(|kind| b.parse_attribute(&format!("#linalg.iterator_type<{kind}>"))).collect_vec();
+        let views = self.inputs.iter().chain([self.output]);
+        let attributes = vec![
+            ("doc", b.string(self.label)),
+            ("indexing_maps", indexing_maps(b, &self.loops, views.clone())),
+            ("iterator_types", b.array(&kinds)),
+        ];
+        Form {
+            name: "linalg.generic",
+            operands: views.map(|view| Operand::plain(view, self.extents)).collect(),
+            attributes,
+        }
+    }
+}
+
+impl<'c> Scope<'_, 'c> {
+    /// The start and the finish are operations of their own, with the same output. Lowering fuses them again.
+    pub fn raised(&mut self, operation: &Operation) {
+        let mut memrefs = Vec::new();
+        for part in Computation::parts(operation).into_iter().flatten() {
+            let b = self.b;
+            let form = named::form(b, &part, self.function.emitter.mode).unwrap_or_else(|| part.generic(b));
+            let mut operands = form.operands.iter().map(|operand| self.memref(operand, &mut memrefs)).collect_vec();
+            let region = if form.name == named::FILL {
+                let value = self.value(part.body);
+                operands.insert(0, value);
+                let (region, inside, arguments) = b.region(&[scalar_type(b, part.body.ty); 2]);
+                inside.op("linalg.yield").operands(&arguments[..1]).build();
+                region
+            } else {
+                self.payload(&form.operands.iter().map(|operand| operand.view).collect_vec(), &part)
+            };
+            let (read, written) = operands.split_at(operands.len() - 1);
+            let op = b.op(form.name);
+            let op = if form.name == named::TRANSPOSE { op.operands(&operands) } else { op.segments(&[read, written]) };
+            op.attributes(&form.attributes).region(region).build();
+        }
+    }
+
+    /// `known` holds the memrefs that the operation already has.
+    fn memref(&mut self, operand: &Operand, known: &mut Vec<(VarId, Layout, Value<'c>)>) -> Value<'c> {
+        let view = operand.view;
+        let (name, whole) =
+            (Name::Array(view.origin.array), Layout::of(&self.function.emitter.plan.arrays[view.origin.array.0]));
+        let origin = &view.origin.subscripts[view.origin.subscripts.len() - whole.strides.len()..];
         let steps = origin.iter().zip(&whole.strides).filter(|(subscript, _)| subscript.as_int() != Some(0));
         let offset = steps
             .map(|(subscript, stride)| match stride.as_int() {
@@ -35,26 +115,56 @@ impl<'c> Scope<'_, 'c> {
                 _ => Expr::binary(BinaryOp::Mul, subscript.clone(), stride.clone()),
             })
             .reduce(|sum, term| Expr::binary(BinaryOp::Add, sum, term));
-        let (sizes, strides) = view.axes.iter().map(|axis| (extents[axis.index].clone(), axis.stride.clone())).unzip();
+        let (sizes, strides) = operand.dimensions.iter().cloned().unzip();
         let window = Layout { element: whole.element, offset, sizes, strides };
-        let b = self.b;
-        if window == whole {
-            return array;
+        if let Some((.., memref)) = known.iter().find(|(value, layout, _)| *value == view.value && *layout == window) {
+            return *memref;
         }
-        let memref = window.cast(b, array, |number| self.index(number));
-        names::give(b, memref, &format!("{}_view", self.function.name(name)))
+        let (b, (mut memref, _)) = (self.b, self.locate(&view.origin));
+        if window != whole {
+            memref = window.cast(b, memref, |number| self.index(number));
+            memref = names::give(b, memref, &format!("{}_view", self.function.name(name)));
+        }
+        known.push((view.value, window, memref));
+        memref
     }
 
-    /// The region that computes `body` from one element of each view.
-    fn payload(&mut self, views: &[&View], body: &Expr) -> Region<'c> {
-        self.eager = true;
-        self.hoist(body, &views.iter().map(|view| view.value).collect_vec());
+    /// The region that computes the body from one element of each view. Outside the constraints it keeps the old value.
+    fn payload(&self, views: &[&View], computation: &Computation) -> Region<'c> {
+        let mut outside = Self { eager: true, ..self.clone() };
+        outside.hoist(computation.body, &views.iter().map(|view| view.value).collect_vec());
+        for Constraint { terms, offset } in &computation.constraints {
+            terms
+                .iter()
+                .map(|(_, coefficient)| coefficient)
+                .chain([offset])
+                .for_each(|number| _ = outside.value(number));
+        }
         let variables = &self.function.emitter.plan.variables;
         let elements = views.iter().map(|view| (view.value, scalar_type(self.b, variables[view.value.0].ty)));
-        let (region, mut inside) = self.region(&elements.collect_vec(), Role::Opaque);
-        let value = inside.value(body);
-        inside.b.op("linalg.yield").operands(&[value]).build();
+        let (region, mut inside) = outside.region(&elements.collect_vec(), Role::Opaque);
+        let (b, mut value) = (inside.b, inside.value(computation.body));
+        let tests = computation.constraints.iter().map(|constraint| inside.meets(constraint, &computation.loops));
+        if let Some(is_inside) = tests.reduce(|all, next| b.and(all, next)) {
+            value = b.select(
+                is_inside,
+                value,
+                inside.value(&Expr::variable(computation.body.ty, computation.output.value)),
+            );
+        }
+        b.op("linalg.yield").operands(&[value]).build();
         region
+    }
+
+    fn meets(&mut self, constraint: &Constraint, loops: &[usize]) -> Value<'c> {
+        let (b, mut sum) = (self.b, self.value(&constraint.offset));
+        for (index, coefficient) in &constraint.terms {
+            let position = b.i64_attribute(loops.iter().take_while(|other| *other != index).count() as i64);
+            let counter = b.op("linalg.index").attribute("dim", position).value(b.index_type());
+            let term = b.mul(b.cast("arith.index_cast", counter, b.integer_type(64)), self.value(coefficient));
+            sum = b.binary("arith.addi", sum, term);
+        }
+        b.compare(sum, Comparison::GreaterOrEqual, self.value(&Expr::index(0)))
     }
 
     /// Computes here the parts of `expr` that do not depend on `elements`.
@@ -67,66 +177,13 @@ impl<'c> Scope<'_, 'c> {
     }
 }
 
-/// The `linalg` operation that says the most about a computation.
-struct Form<'a, 'c> {
-    name: &'static str,
-    /// In the order that the operation takes them.
-    inputs: Vec<&'a View>,
-    attributes: Vec<(&'static str, Attribute<'c>)>,
-}
-
-impl<'a, 'c> Form<'a, 'c> {
-    fn generic(b: Builder<'c>, operation: &'a Operation) -> Self {
-        let (order, kept) = ((0..operation.extents.len()).collect_vec(), indices(&operation.output));
-        let kinds = order.iter().map(|index| if kept.contains(index) { "parallel" } else { "reduction" });
-        let kinds = kinds.map(|kind| b.parse_attribute(&format!("#linalg.iterator_type<{kind}>"))).collect_vec();
-        let attributes = vec![
-            ("doc", b.string(&operation.tactic)),
-            ("indexing_maps", indexing_maps(b, &order, operation.inputs.iter().chain([&operation.output]))),
-            ("iterator_types", b.array(&kinds)),
-        ];
-        Self { name: "linalg.generic", inputs: operation.inputs.iter().collect(), attributes }
-    }
-
-    /// A named operation, if the computation is a plain sum of products over one index.
-    fn product(b: Builder<'c>, operation: &'a Operation) -> Option<Self> {
-        let [first, second] = &operation.inputs[..] else { return None };
-        let output = &operation.output;
-        let kept = indices(output);
-        let k = (0..operation.extents.len()).filter(|index| !kept.contains(index)).exactly_one().ok()?;
-        if !adds_product(&operation.body, output.value, [first.value, second.value]) {
-            return None;
-        }
-        let spans = |view, [row, column]: [usize; 2]| indices(view) == [row, column] || indices(view) == [column, row];
-        [(first, second), (second, first)].into_iter().find_map(|(left, right)| {
-            let (name, attributes) = match kept[..] {
-                [i] if indices(left) == [i, k] && indices(right) == [k] => ("linalg.matvec", vec![]),
-                [j] if indices(left) == [k] && indices(right) == [k, j] => ("linalg.vecmat", vec![]),
-                [i, j] if spans(left, [i, k]) && spans(right, [k, j]) => {
-                    ("linalg.matmul", vec![("indexing_maps", indexing_maps(b, &[i, j, k], [left, right, output]))])
-                }
-                _ => return None,
-            };
-            Some(Self { name, inputs: vec![left, right], attributes })
-        })
-    }
-}
-
-/// Whether `body` is `sum + factors[0] * factors[1]`, with the operands in any order.
-fn adds_product(body: &Expr, sum: VarId, factors: [VarId; 2]) -> bool {
-    let ExprKind::Binary(BinaryOp::Add, left, right) = &body.kind else { return false };
-    let [sum, x, y] = [sum, factors[0], factors[1]].map(|variable| Expr::variable(body.ty, variable));
-    let products = [Expr::binary(BinaryOp::Mul, x.clone(), y.clone()), Expr::binary(BinaryOp::Mul, y, x)];
-    (**left == sum && products.contains(right)) || (**right == sum && products.contains(left))
-}
-
-fn indices(view: &View) -> Vec<usize> {
-    view.axes.iter().map(|axis| axis.index).collect()
-}
-
 /// The map of each view, from loops that take the indices in `order`.
-fn indexing_maps<'a, 'c>(b: Builder<'c>, order: &[usize], views: impl IntoIterator<Item = &'a View>) -> Attribute<'c> {
+pub(super) fn indexing_maps<'a, 'c>(
+    b: Builder<'c>,
+    order: &[usize],
+    views: impl IntoIterator<Item = &'a View>,
+) -> Attribute<'c> {
     let list = |indices: &[usize]| indices.iter().map(|index| format!("i{index}")).join(", ");
-    let map = |view| b.parse_attribute(&format!("affine_map<({}) -> ({})>", list(order), list(&indices(view))));
+    let map = |view: &View| b.parse_attribute(&format!("affine_map<({}) -> ({})>", list(order), list(&view.indices())));
     b.array(&views.into_iter().map(map).collect_vec())
 }

@@ -165,13 +165,15 @@ impl<'c> Scope<'_, 'c> {
         Self { b, ..self.clone() }
     }
 
-    /// A region whose arguments are `variables`, and the scope of its one block.
+    /// A region whose arguments are `variables`, and the scope of its one block. A repeated variable means the first.
     pub fn region(&self, variables: &[(VarId, Type<'c>)], role: Role) -> (Region<'c>, Self) {
         let (region, inside, _) = self.b.region(&[]);
-        for &(variable, ty) in variables {
+        for (position, &(variable, ty)) in variables.iter().enumerate() {
             let name = Name::Variable(variable);
             let argument = inside.block().add_argument(ty, names::location(inside, self.function.name(name)));
-            self.function.bind(name, argument, role);
+            if variables[..position].iter().all(|(earlier, _)| *earlier != variable) {
+                self.function.bind(name, argument, role);
+            }
         }
         (region, self.at(inside))
     }

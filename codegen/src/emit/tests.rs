@@ -46,7 +46,9 @@ impl Draft {
 
     fn view(&mut self, origin: Element, axes: &[(usize, &Expr)]) -> (View, Expr) {
         let (value, current) = self.variable("element", Type::F64);
-        let axes = axes.iter().map(|&(index, stride)| Axis { index, stride: stride.clone() }).collect();
+        let axis =
+            |(dimension, &(index, stride)): (usize, &(usize, &Expr))| Axis { index, dimension, stride: stride.clone() };
+        let axes = axes.iter().enumerate().map(axis).collect();
         (View { origin, axes, value }, current)
     }
 
@@ -95,6 +97,9 @@ fn raised(extents: &[&Expr], inputs: &[&View], output: &View, body: Expr) -> Nod
         inputs: inputs.iter().copied().cloned().collect(),
         output: output.clone(),
         body,
+        constraints: Vec::new(),
+        start: None,
+        finish: None,
     })
 }
 

@@ -3,7 +3,11 @@
 //! A kernel reads its [`Plan::slots`], takes the steps of its [`Plan::guard`], reserves its temporary arrays, runs its
 //! [`Plan::body`], and stores its [`Plan::results`]. If it declines, it does so before the body and writes nothing.
 
-use raise_scop::{ArrayId, Element, Expr, Remark, Slot, Span, Type, VarId};
+mod operation;
+
+use raise_scop::{ArrayId, Element, Expr, Remark, Slot, Type, VarId};
+
+pub use self::operation::{Axis, Constraint, Operation, Pointwise, View};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -155,45 +159,6 @@ pub struct Parallel {
     pub private: Vec<ArrayId>,
 }
 
-/// A computation that a tactic matched: `output = body`, at every point of a box of indices.
-///
-/// No input overlaps the output, and the output has one element for each point of the indices that it has axes for.
-/// The other indices are reductions, in increasing order.
-#[derive(Clone, Debug)]
-pub struct Operation {
-    /// The tactic's name, such as `gemm`.
-    pub tactic: String,
-    /// What the tactic computes, such as "a matrix product".
-    pub description: String,
-    /// The source statement.
-    pub span: Span,
-    /// Index `n` runs from 0 up to `extents[n]`, which is positive.
-    pub extents: Vec<Expr>,
-    pub inputs: Vec<View>,
-    pub output: View,
-    /// The new output element, from each view's `value` and variables set outside. It reads no memory.
-    pub body: Expr,
-}
-
-/// A strided window on an array, or on one row of it if it has row pointers.
-#[derive(Clone, Debug)]
-pub struct View {
-    /// The element at which all indices are zero.
-    pub origin: Element,
-    /// In memory order as far as it is known, so an axis with a stride of one comes last.
-    pub axes: Vec<Axis>,
-    /// Stands for the current element in the operation's body.
-    pub value: VarId,
-}
-
-#[derive(Clone, Debug)]
-pub struct Axis {
-    /// A position in [`Operation::extents`].
-    pub index: usize,
-    /// In elements, and of either sign.
-    pub stride: Expr,
-}
-
 impl Node {
     /// The expressions that this node evaluates itself.
     pub fn expressions(&self) -> Vec<&Expr> {
@@ -204,12 +169,7 @@ impl Node {
             }
             Self::If { condition, .. } => vec![condition],
             Self::Assign { target, value } => target.subscripts.iter().chain([value]).collect(),
-            Self::Raised(operation) => {
-                let views = operation.inputs.iter().chain([&operation.output]);
-                let layout =
-                    views.flat_map(|view| view.axes.iter().map(|axis| &axis.stride).chain(&view.origin.subscripts));
-                layout.chain(&operation.extents).chain([&operation.body]).collect()
-            }
+            Self::Raised(operation) => operation.expressions(),
         }
     }
 }
