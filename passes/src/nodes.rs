@@ -135,6 +135,7 @@ impl Generator<'_> {
             constraints: Vec::new(),
             start: None,
             finish: None,
+            call: None,
             output: inputs.remove(0),
             inputs,
             body: value_at(&body, &first),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use melior::ir::Type;
 use raise_passes::plan::{Array, Storage};
-use raise_scop::{self as scop, Expr};
+use raise_scop::{self as scop, BinaryOp, Expr};
 
 use crate::builder::{Builder, Value};
 
@@ -52,6 +52,17 @@ impl Layout {
             },
             _ => Self::of(array),
         }
+    }
+
+    /// How many elements lie between element zero and the one with these subscripts. `None` stands for zero.
+    pub fn offset_of(&self, subscripts: &[Expr]) -> Option<Expr> {
+        let steps = subscripts.iter().zip(&self.strides).filter(|(subscript, _)| subscript.as_int() != Some(0));
+        steps
+            .map(|(subscript, stride)| match stride.as_int() {
+                Some(1) => subscript.clone(),
+                _ => Expr::binary(BinaryOp::Mul, subscript.clone(), stride.clone()),
+            })
+            .reduce(|sum, term| Expr::binary(BinaryOp::Add, sum, term))
     }
 
     pub fn memref_type<'c>(&self, b: Builder<'c>) -> Type<'c> {

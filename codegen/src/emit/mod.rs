@@ -9,6 +9,7 @@
 
 mod affine;
 mod body;
+mod call;
 mod declarations;
 mod entry;
 mod expression;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use melior::ir::{Attribute, Region};
 use raise_passes::plan::{Constraint, Operation, Pointwise, View};
-use raise_scop::{BinaryOp, Expr, VarId};
+use raise_scop::{Expr, VarId};
 
 use super::{
     layout::{Layout, scalar_type},
@@ -50,7 +50,7 @@ impl<'a> Operand<'a> {
 
 impl<'a> Computation<'a> {
     /// The start, the operation itself and the finish.
-    fn parts(operation: &'a Operation) -> [Option<Self>; 3] {
+    pub fn parts(operation: &'a Operation) -> [Option<Self>; 3] {
         let Operation { tactic, extents, constraints, inputs, output, body, .. } = operation;
         let pointwise = |label, step: &'a Option<Pointwise>| {
             let (Pointwise { inputs, body }, constraints) = (step.as_ref()?, operation.output_constraints().collect());
@@ -81,8 +81,15 @@ impl<'a> Computation<'a> {
 impl<'c> Scope<'_, 'c> {
     /// The start and the finish are operations of their own, with the same output. Lowering fuses them again.
     pub fn raised(&mut self, operation: &Operation) {
+        match &operation.call {
+            Some(call) => self.call_or_compute(operation, call),
+            None => self.computations(Computation::parts(operation).into_iter().flatten()),
+        }
+    }
+
+    pub fn computations<'a>(&mut self, parts: impl IntoIterator<Item = Computation<'a>>) {
         let mut memrefs = Vec::new();
-        for part in Computation::parts(operation).into_iter().flatten() {
+        for part in parts {
             let b = self.b;
             let form = named::form(b, &part, self.function.emitter.mode).unwrap_or_else(|| part.generic(b));
             let mut operands = form.operands.iter().map(|operand| self.memref(operand, &mut memrefs)).collect_vec();
@@ -108,13 +115,7 @@ impl<'c> Scope<'_, 'c> {
         let (name, whole) =
             (Name::Array(view.origin.array), Layout::of(&self.function.emitter.plan.arrays[view.origin.array.0]));
         let origin = &view.origin.subscripts[view.origin.subscripts.len() - whole.strides.len()..];
-        let steps = origin.iter().zip(&whole.strides).filter(|(subscript, _)| subscript.as_int() != Some(0));
-        let offset = steps
-            .map(|(subscript, stride)| match stride.as_int() {
-                Some(1) => subscript.clone(),
-                _ => Expr::binary(BinaryOp::Mul, subscript.clone(), stride.clone()),
-            })
-            .reduce(|sum, term| Expr::binary(BinaryOp::Add, sum, term));
+        let offset = whole.offset_of(origin);
         let (sizes, strides) = operand.dimensions.iter().cloned().unzip();
         let window = Layout { element: whole.element, offset, sizes, strides };
         if let Some((.., memref)) = known.iter().find(|(value, layout, _)| *value == view.value && *layout == window) {

@@ -100,6 +100,7 @@ fn raised(extents: &[&Expr], inputs: &[&View], output: &View, body: Expr) -> Nod
         constraints: Vec::new(),
         start: None,
         finish: None,
+        call: None,
     })
 }
 
@@ -174,5 +175,28 @@ fn an_operation_is_named_when_it_has_the_properties_of_the_name() {
 
     let (scalar, total) = draft.view(at(sum, &[]), &[]);
     draft.0.body.push(raised(&[&n], &[&row], &scalar, product(&total, &apply(Mul, &alpha, &alpha), &y)));
+    insta::assert_snapshot!(draft.print_body());
+}
+
+#[test]
+fn a_call_stands_in_for_an_operation_between_its_start_and_its_finish() {
+    let mut draft = Draft::new();
+    let [zero, one, four] = [0, 1, 4].map(Expr::index);
+    let ((_, n), (_, flag)) = (draft.slot("n", Type::INDEX), draft.slot("flag", Type::Bool));
+    let (a, y) = (draft.array("a", &[(&n, &n), (&n, &one)]), draft.array("y", &[(&n, &one)]));
+    let (matrix, x) = draft.view(at(a, &[&four, &one]), &[(0, &n), (1, &one)]);
+    let (sums, sum) = draft.view(at(y, &[&zero]), &[(0, &one)]);
+    let Node::Raised(mut operation) = raised(&[&n, &n], &[&matrix], &sums, apply(Add, &sum, &x)) else {
+        unreachable!()
+    };
+    operation.start = Some(Pointwise { inputs: Vec::new(), body: Expr::zero(Type::F64) });
+    operation.finish = Some(Pointwise { inputs: Vec::new(), body: apply(Mul, &sum, &sum) });
+    let mut arguments = vec![Argument::Value(n.clone()), Argument::Value(flag)];
+    arguments.extend([matrix.origin, sums.origin].map(Argument::Address));
+    let (function, condition) = ("add_rows".to_owned(), less(&four, &n));
+    let asked = Call { function, arguments, condition, consent: Some("can_add_rows".into()), includes_start: false };
+    let certain = Call { condition: Expr::truth(true), consent: None, includes_start: true, ..asked.clone() };
+    draft.0.body =
+        [asked, certain].map(|call| Node::Raised(Operation { call: Some(call), ..operation.clone() })).into();
     insta::assert_snapshot!(draft.print_body());
 }

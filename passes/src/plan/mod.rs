@@ -3,10 +3,12 @@
 //! A kernel reads its [`Plan::slots`], takes the steps of its [`Plan::guard`], reserves its temporary arrays, runs its
 //! [`Plan::body`], and stores its [`Plan::results`]. If it declines, it does so before the body and writes nothing.
 
+mod call;
 mod operation;
 
 use raise_scop::{ArrayId, Element, Expr, Remark, Slot, Type, VarId};
 
+pub use self::call::{Argument, Call};
 pub use self::operation::{Axis, Constraint, Operation, Pointwise, View};
 
 #[derive(Clone, Debug)]

@@ -2,6 +2,8 @@
 
 use raise_scop::{Element, Expr, Span, VarId};
 
+use super::Call;
+
 /// `output = body`, at every point of a box of indices that meets some constraints.
 ///
 /// No input overlaps the output, and the output has one element for each point of the indices that it has axes for.
@@ -26,6 +28,8 @@ pub struct Operation {
     pub start: Option<Pointwise>,
     /// What happens to it last, such as an activation.
     pub finish: Option<Pointwise>,
+    /// A C function that may do the work instead.
+    pub call: Option<Call>,
 }
 
 /// The offset, plus each index times its coefficient, is not negative. This cuts out a triangle, a band or padding.
@@ -78,7 +82,9 @@ impl Operation {
         let layout = views.flat_map(|view| view.axes.iter().map(|axis| &axis.stride).chain(&view.origin.subscripts));
         let constraints = self.constraints.iter();
         let shape = constraints.flat_map(|it| it.terms.iter().map(|(_, coefficient)| coefficient).chain([&it.offset]));
-        layout.chain(shape).chain(&self.extents).chain(around().map(|step| &step.body)).chain([&self.body]).collect()
+        let bodies = around().map(|step| &step.body).chain([&self.body]);
+        let call = self.call.iter().flat_map(Call::expressions);
+        layout.chain(shape).chain(&self.extents).chain(bodies).chain(call).collect()
     }
 }
 
