@@ -15,6 +15,7 @@ const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration
 pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
     let (mut program, mut outcomes) = (program.clone(), Vec::new());
     program.inline_calls();
+    program.fold_breaks();
     for (position, function) in program.functions.iter().enumerate().filter(|(_, function)| has_loop(&function.body)) {
         let mut search = Search {
             extractor: Extractor::new(&program, function),
@@ -85,14 +86,17 @@ impl<'a> Search<'a> {
                 .map_err(|cause| Remark { span, cause })
         });
         match planned {
-            Ok(planned) => self.outcomes.push(Outcome::Planned(planned.into())),
+            Ok(planned) => {
+                let settles = !planned.scop.checks_around_nest;
+                self.outcomes.push(Outcome::Planned(planned.into()));
+                settles
+            }
             Err(remark) => {
                 let gives_up = remark.cause == Cause::OverBudget && sites.len() == 1;
                 self.leave(span, remark);
-                return gives_up;
+                gives_up
             }
         }
-        true
     }
 
     fn leave(&mut self, span: Span, remark: Remark) {

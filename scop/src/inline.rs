@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::obstacles::unavoidable;
 use crate::program::{Function, Label, Program, Stmt, StmtKind, Variable, walk};
 use crate::{Expr, ExprKind, Type, VarId};
 
@@ -40,7 +41,9 @@ fn loop_depth(body: &[Stmt]) -> usize {
 }
 
 fn can_inline(function: &Function) -> bool {
-    let is_plain = |stmt: &Stmt| !matches!(stmt.kind, StmtKind::Opaque { .. } | StmtKind::Goto(_) | StmtKind::Label(_));
+    let is_plain = |stmt: &Stmt| {
+        !matches!(stmt.kind, StmtKind::Opaque { jumps: true, .. } | StmtKind::Goto(_) | StmtKind::Label(_))
+    };
     function.inlinable
         && walk(&function.body).all(is_plain)
         && walk(&function.body).count() <= MAX_STATEMENTS
@@ -60,9 +63,19 @@ fn only_dereferences(function: &Function, parameter: VarId, ty: Type) -> bool {
             {
                 false
             }
+            StmtKind::Opaque { variables, .. } => !variables.contains(&parameter),
             StmtKind::Store { address, value } if *address == pointer => value.ty == ty && mentions == loads + 1,
             _ => mentions == loads,
         }
+    })
+}
+
+fn mentions(function: &Function, variable: VarId) -> bool {
+    let is_it = |part: &Expr| matches!(part.kind, ExprKind::Variable(it) | ExprKind::Address(it) if it == variable);
+    walk(&function.body).any(|stmt| match &stmt.kind {
+        StmtKind::Assign { variable: it, .. } | StmtKind::Call { result: Some(it), .. } if *it == variable => true,
+        StmtKind::Opaque { variables, .. } => variables.contains(&variable),
+        _ => stmt.expressions().into_iter().flat_map(Expr::walk).any(is_it),
     })
 }
 
@@ -124,9 +137,8 @@ impl<'a> Inliner<'a> {
         self.labels += 1 + walk(&callee.body).filter_map(label).map(|label| label.0 + 1).max().unwrap_or(0);
 
         let mut body = Vec::new();
-        for (parameter, argument) in
-            callee.parameters.iter().zip(arguments).filter(|(parameter, _)| !copy.pointees.contains_key(parameter))
-        {
+        let is_needed = |parameter: &VarId| !copy.pointees.contains_key(parameter) && mentions(callee, *parameter);
+        for (parameter, argument) in callee.parameters.iter().zip(arguments).filter(|(it, _)| is_needed(it)) {
             let (variable, value) =
                 (copy.variable(*parameter), argument.clone().convert(self.variables[parameter.0].ty?));
             body.extend(
@@ -139,9 +151,7 @@ impl<'a> Inliner<'a> {
         self.list(&mut body, true);
         self.active.pop();
         // Otherwise this call is the better thing to blame.
-        let is_clear =
-            walk(&body).all(|stmt| !matches!(stmt.kind, StmtKind::Call { .. })) || walk(&body).any(Stmt::allocates);
-        is_clear.then_some(StmtKind::Block { label: copy.end, body })
+        unavoidable(&body).is_none().then_some(StmtKind::Block { label: copy.end, body })
     }
 }
 
@@ -193,6 +203,7 @@ impl Copy {
             {
                 stmt.kind = StmtKind::Assign { variable, value: value.clone() };
             }
+            StmtKind::Opaque { variables, .. } => variables.iter_mut().for_each(|it| *it = self.variable(*it)),
             StmtKind::Block { label, .. } | StmtKind::Exit(label) => label.0 += self.end.0 + 1,
             StmtKind::Return(value) => {
                 let assign =

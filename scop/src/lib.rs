@@ -5,6 +5,7 @@
 
 mod access;
 mod affine;
+mod breaks;
 mod dependences;
 mod expr;
 mod extract;
@@ -12,6 +13,7 @@ mod inline;
 mod interface;
 mod liveness;
 mod model;
+mod obstacles;
 mod polynomial;
 mod print;
 pub mod program;

@@ -23,6 +23,9 @@ pub struct Scop {
     pub no_zero_factor: Option<ArrayId>,
     /// The final value of each slot that is written, by its position.
     pub results: Vec<(usize, Expr)>,
+    /// Whether it assumes that a branch is not taken which lies outside a nest of two or more loops. That nest is worth
+    /// a kernel of its own, for when this one declines.
+    pub checks_around_nest: bool,
     numbers: usize,
 }
 

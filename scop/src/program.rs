@@ -83,7 +83,7 @@ pub enum StmtKind {
     Exit(Label),
     /// One whole source statement. The front end can replace it, or a run of sites that follow each other in one list.
     Site(Vec<Stmt>),
-    /// A call of a named function with scalar arguments.
+    /// A call of a named function with scalar arguments. A front end may spell a struct as several.
     Call {
         result: Option<VarId>,
         function: String,
@@ -140,8 +140,8 @@ impl Stmt {
         }
     }
 
-    pub(crate) fn allocates(&self) -> bool {
-        matches!(&self.kind, StmtKind::Call { function, .. } if function == "malloc")
+    pub(crate) fn manages_memory(&self) -> bool {
+        matches!(&self.kind, StmtKind::Call { function, .. } if function == "malloc" || function == "free")
     }
 
     pub fn bodies_mut(&mut self) -> Vec<&mut Vec<Self>> {

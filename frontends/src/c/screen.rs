@@ -23,13 +23,12 @@ const PLAIN: &str = "abs labs llabs lround lroundf lrint lrintf malloc calloc fr
 /// How many outermost loop nests, outside the system headers, may gain from a kernel.
 ///
 /// Such a nest is a loop around another, or around the call of a costly mathematical function or of a function of this
-/// file that loops. It does not return, walk a list, do input or output, or call a function of another of the user's files.
+/// file that loops. It does not return, walk a list, do input or output, or call a function of another of the user's files,
+/// except under an `if` that may test only counters and sizes.
 pub fn candidate_nests(preprocessed: &[u8]) -> usize {
     let code = Code::new(preprocessed);
     let functions = code.functions();
-    let obstacles = code.obstacles(&functions);
-    let mut loops: Vec<_> = code.loops.iter().map(|&start| start..code.ends[start]).collect();
-    loops.retain(|extent| !any_in(&obstacles, extent.clone()));
+    let mut loops: Vec<_> = code.clear_loops(&functions).into_iter().map(|start| start..code.ends[start]).collect();
 
     let mut repeats: Vec<_> = loops.iter().map(|extent| extent.start).collect();
     let is_costly =
@@ -213,7 +212,38 @@ impl<'a> Code<'a> {
         functions
     }
 
-    /// The positions, in order, of what rules out every loop around it.
+    /// The loops in which each obstacle is under a test that the guard may be able to make beforehand.
+    fn clear_loops(&self, functions: &[Function]) -> Vec<usize> {
+        let obstacles = self.obstacles(functions);
+        let data: Vec<_> = (0..self.tokens.len()).filter(|&position| self.is_data(position)).collect();
+        let is_check = |position: usize| {
+            let test = position + 1..self.after_group(position + 1);
+            self.spelling(position) == b"if" && !any_in(&data, test.clone()) && !any_in(&obstacles, test)
+        };
+        // The loops and checks around the position, outermost first.
+        let (mut open, mut obstructed) = (Vec::<usize>::new(), HashSet::new());
+        for position in 0..self.tokens.len() {
+            while open.pop_if(|start| self.ends[*start] <= position).is_some() {}
+            if is_check(position) || self.loops.binary_search(&position).is_ok() {
+                open.push(position);
+            } else if obstacles.binary_search(&position).is_ok() {
+                while let Some(start) = open.pop_if(|start| self.spelling(*start) != b"if") {
+                    obstructed.insert(start);
+                }
+            }
+        }
+        self.loops.iter().copied().filter(|start| !obstructed.contains(start)).collect()
+    }
+
+    /// Whether a subscript that is no constant, a string, a character or a fraction starts here.
+    fn is_data(&self, position: usize) -> bool {
+        match self.tokens[position] {
+            (TokenKind::Literal, spelling) => spelling.iter().any(|byte| b"\"'.".contains(byte)),
+            _ => self.is(position, b'[') && !self.spelling(position + 1).first().is_some_and(u8::is_ascii_digit),
+        }
+    }
+
+    /// The positions, in order, of what no kernel can do.
     fn obstacles(&self, functions: &[Function]) -> Vec<usize> {
         let names = |defined: bool| {
             functions.iter().filter(move |function| function.body.is_some() == defined).flat_map(|one| &one.names)
@@ -336,6 +366,10 @@ mod tests {
             ("double g(int); double g(int i) { return i; }", "NEST a[i][j] = g(i);", 1),
             ("float expf(float); double (*a)[8];", "NEST a[i][j] = expf(i) + sizeof(double (*)[8]);", 1),
             ("", "NEST if (0) puts(s); else a[i][j] = 0;", 1),
+            ("", "NEST { if (i >= m->shape[0]) { puts(s); return; } a[i][j] = 0; }", 1),
+            ("", "NEST { if (verbose) puts(s); putchar(i); }", 0),
+            ("", "if (verbose) NEST puts(s);", 0),
+            ("", "NEST if (x > 0.5) puts(s); NEST if (rand()) return;", 0),
             ("", "while (n--) { puts(s); NEST a[i][j] = 0; }", 1),
         ] {
             assert_eq!(count(before, body), nests, "{before} {body}");

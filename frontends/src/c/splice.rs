@@ -1,7 +1,9 @@
 //! Inserts the calls of kernels into the preprocessed text, keeping every line where it was.
 
+use std::cmp::Reverse;
+
 use raise_scop::program::Region;
-use raise_scop::{Cause, Expr, Remark, Slot, Source, Type, VarId};
+use raise_scop::{Cause, Expr, Remark, Slot, Source, Span, Type, VarId};
 
 use super::names::{Form, Spelling};
 use super::{Error, Language, Unit, gate};
@@ -34,10 +36,10 @@ impl Unit {
 
     /// The preprocessed text, in which each region runs only if its gate is shut or its kernel declines.
     ///
-    /// It is an error if regions overlap, or if [`Self::can_call`] refuses a call.
+    /// It is an error if regions overlap without one being inside the other, or if [`Self::can_call`] refuses a call.
     pub fn splice(&self, calls: &[KernelCall]) -> Result<Vec<u8>, Error> {
         let mut calls: Vec<_> = calls.iter().collect();
-        calls.sort_by_key(|call| call.region.span);
+        calls.sort_by_key(|call| (call.region.span.start, Reverse(call.region.span.end)));
         let text = &self.source.text;
         let (mut spliced, mut copied) = (Vec::with_capacity(text.len()), 0);
         if self.language == Language::Cxx && !calls.is_empty() {
@@ -48,11 +50,18 @@ impl Unit {
             calls.iter().for_each(|call| spliced.extend(format!("extern \"C\" {}", prototype(call.symbol)).bytes()));
             spliced.extend(format!("\n# {}\n", self.source.lines.line(copied)).bytes());
         }
-        for call in calls {
+        let mut open: Vec<Span> = Vec::new();
+        for call in calls.into_iter().map(Some).chain([None]) {
+            while let Some(ended) = open.pop_if(|it| call.is_none_or(|call| it.end <= call.region.span.start)) {
+                spliced.extend(&text[copied..ended.end]);
+                spliced.extend(b" } }");
+                copied = ended.end;
+            }
+            let Some(call) = call else { break };
             let span = call.region.span;
             let start =
                 self.sites.opening(span).ok_or_else(|| Error::Splice("its region is not a run of sites".into()))?;
-            if start < copied {
+            if start < copied || open.last().is_some_and(|outer| *outer == span || !outer.contains(span)) {
                 return Err(Error::Splice("its region overlaps another".into()));
             }
             spliced.extend(&text[copied..start]);
@@ -61,9 +70,8 @@ impl Unit {
                 // A pragma comes next, and needs a line of its own.
                 spliced.extend(format!("\n# {}\n", self.source.lines.line(start)).bytes());
             }
-            spliced.extend(&text[start..span.end]);
-            spliced.extend(b" } }");
-            copied = span.end;
+            open.push(span);
+            copied = start;
         }
         spliced.extend(&text[copied..]);
         Ok(spliced)

@@ -71,11 +71,14 @@ impl Builder<'_> {
         merged.ok_or_else(|| self.not_affine())
     }
 
-    /// Where on the current path a pointer has each of its values, if they point into different arrays.
+    /// Where on the current path a variable has each of its values, if they differ in their arrays or their strides.
     pub(super) fn alternatives(&self, variable: VarId) -> Option<Vec<Set>> {
         let pieces = self.pieces(variable).ok()?;
-        let same_array = pieces.iter().map(|piece| piece.value.value.atoms().find(|atom| is_base(atom))).all_equal();
-        (!same_array)
+        let varies = |atom: &Expr| self.scop.variables.varies(atom);
+        let is_layout = |atoms: &[Expr]| atoms.iter().any(is_base) || atoms.len() > 1 && atoms.iter().any(varies);
+        let layouts =
+            pieces.iter().map(|piece| piece.value.value.terms().filter(|term| is_layout(term.0)).collect_vec());
+        (!layouts.into_iter().all_equal())
             .then(|| pieces.iter().map(|piece| piece.path.domain.intersect(&self.path.domain).coalesce()).collect())
     }
 

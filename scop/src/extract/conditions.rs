@@ -35,9 +35,14 @@ impl Builder<'_> {
         if test.walk().any(may_change) || test.walk().filter(divides).unique().count() > 1 {
             return Ok(None);
         }
+        self.condition_if_affine(test, MAX_PARTS)
+    }
+
+    /// Like [`Self::condition`], but leaves no trace unless the test is affine and makes at most so many parts.
+    pub(super) fn condition_if_affine(&mut self, test: &Expr, max_parts: usize) -> Result<Option<Set>> {
         let before = (self.parameters.clone(), self.excluded.clone(), self.scop.assumptions.len());
         match self.condition(test) {
-            Ok(holds) if self.path.domain.subtract(&holds).coalesce().parts()? + holds.parts()? <= MAX_PARTS => {
+            Ok(holds) if self.path.domain.subtract(&holds).coalesce().parts()? + holds.parts()? <= max_parts => {
                 Ok(Some(holds))
             }
             Err(Cause::OverBudget) => Err(Cause::OverBudget),

@@ -3,7 +3,8 @@
 use raise_isl::Set;
 
 use super::memory::Allocation;
-use super::{Builder, MAX_STATEMENTS, Result, roles};
+use super::{Builder, MAX_STATEMENTS, Result, layouts, roles};
+use crate::obstacles::{Check, obstacle};
 use crate::program::{Label, Stmt, StmtKind, walk};
 use crate::{BinaryOp, Cause, Comparison, Element, Expr, ExprKind, Origin, Statement, Type, UnaryOp, VarId};
 
@@ -32,11 +33,16 @@ impl Builder<'_> {
             if self.path.domain.is_empty()? {
                 break;
             }
-            if self.rehearsal.as_ref().is_none_or(|wanted| roles::affects(stmt, wanted)) {
+            let rest = &body[position + 1..];
+            // A check protects the loads after it.
+            let protects = || self.certain && walk(std::slice::from_ref(stmt)).any(|inner| obstacle(inner).is_some());
+            if self.rehearsal.as_ref().is_none_or(|wanted| roles::affects(stmt, wanted) || protects()) {
                 let outer = std::mem::replace(&mut self.span, stmt.span);
-                self.execute_one(stmt)?;
+                match Check::of(stmt, rest) {
+                    Some(check) => self.pass(&check).and_then(|()| self.execute(check.passed))?,
+                    None => self.execute_one(stmt)?,
+                }
                 self.span = outer;
-                let rest = &body[position + 1..];
                 if let Some(domains) = self.diverged(stmt, rest) {
                     let paths = domains.into_iter().map(|domain| Path { domain, ..self.path.clone() });
                     return self.fork(paths.map(|path| (path, rest)).collect());
@@ -46,13 +52,13 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The cases to tell apart if `stmt` has left a pointer that `rest` uses in one array here and another there.
+    /// The cases to tell apart if `stmt` has left a variable that `rest` uses with values that cannot be merged.
     fn diverged(&self, stmt: &Stmt, rest: &[Stmt]) -> Option<Vec<Set>> {
         let is_used =
             |variable| walk(rest).flat_map(Stmt::expressions).flat_map(Expr::variables).any(|used| used == variable);
         let assigned = roles::assigned(std::slice::from_ref(stmt)).into_iter();
-        let pointers = assigned.filter(|variable| self.program.variable(*variable).ty == Some(Type::Pointer));
-        pointers.filter(|pointer| is_used(*pointer)).find_map(|pointer| self.alternatives(pointer))
+        let in_pieces = assigned.filter(|variable| self.bindings.get(variable).is_some_and(|pieces| pieces.len() > 1));
+        in_pieces.filter(|variable| is_used(*variable)).find_map(|variable| self.alternatives(variable))
     }
 
     /// Executes each list on its own path. Together the paths are the current one.
@@ -67,13 +73,18 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Assigns a tracked variable. A pointer that the counters choose gets each of its values where it has them.
+    /// Assigns a tracked variable. A pointer that the counters choose, or an offset that a flag does, gets each of its
+    /// values where it has them.
     fn assign_tracked(&mut self, variable: VarId, value: &Expr) -> Result<()> {
-        if let (Type::Pointer, ExprKind::Select(test, then, otherwise)) = (value.ty, &value.kind)
-            && !self.is_fixed(test)
-        {
-            let holds = self.condition(test)?;
-            return self.arms(&holds, then, otherwise, |builder, arm| builder.assign_tracked(variable, arm)).map(drop);
+        let test = match &value.kind {
+            ExprKind::Select(test, ..) if value.ty == Type::Pointer && !self.is_fixed(test) => Some(&**test),
+            _ => self.layout_flag(value),
+        };
+        if let Some(test) = test {
+            let (holds, [then, otherwise]) = (self.condition(test)?, layouts::cases(value, test));
+            return self
+                .arms(&holds, &then, &otherwise, |builder, arm| builder.assign_tracked(variable, arm))
+                .map(drop);
         }
         let value = self.integer(value)?;
         self.bind(variable, value)
@@ -102,6 +113,12 @@ impl Builder<'_> {
                 let value = self.data(value)?;
                 self.assign_scalar(*variable, value)
             }
+            StmtKind::Store { address, value } if let Some(flag) = self.layout_flag(address) => {
+                let cases = layouts::cases(address, flag).into_iter().zip(layouts::cases(value, flag));
+                let store = |(address, value)| Stmt { span: stmt.span, kind: StmtKind::Store { address, value } };
+                let stores: Vec<Stmt> = cases.map(store).collect();
+                self.branch(flag, &stores[..1], &stores[1..])
+            }
             StmtKind::Store { address, value } => {
                 let (target, value) = (self.element(address, value.ty)?, self.data(value)?);
                 self.store(target, value)
@@ -117,7 +134,7 @@ impl Builder<'_> {
             }
             StmtKind::Site(body) => self.execute(body),
             StmtKind::Call { result, function, arguments } => self.call(stmt, function, arguments, *result),
-            _ => Err(super::obstacle(stmt).map_or(Cause::EarlyExit, |remark| remark.cause)),
+            _ => Err(obstacle(stmt).map_or(Cause::EarlyExit, |remark| remark.cause)),
         }
     }
 

@@ -7,7 +7,7 @@ use raise_isl::Set;
 use super::integers::Number;
 use super::{Builder, Result, roles};
 use crate::liveness::VarSet;
-use crate::program::{Loop, Stmt};
+use crate::program::{Loop, Stmt, StmtKind};
 use crate::{Comparison, Expr, Polynomial, Role, Type, VarId};
 
 /// The most iterations after which swapped or rotated variables are back at their start.
@@ -74,11 +74,18 @@ impl Builder<'_> {
         }
         let ends = self.rehearse(roles::deciders(stmt, carried.clone()), false, |builder| {
             builder.execute(&repeated.header)?;
+            // What the header does only if the loop goes on is part of every step.
+            if repeated.header.iter().any(|stmt| matches!(stmt.kind, StmtKind::If { .. }))
+                && let Some(goes_on) = builder.try_condition(&repeated.condition)?
+            {
+                builder.path.domain = entry.domain.intersect(&goes_on);
+            }
+            let running = builder.path.clone();
             builder.execute(&repeated.body)?;
-            builder.path = entry.clone();
+            builder.path = running;
             Ok(carried.iter().map(|&variable| builder.lookup(variable).ok()).collect::<Vec<_>>())
         })?;
-        self.bindings = bindings;
+        (self.path, self.bindings) = (entry, bindings);
 
         let (mut inductions, mut others) = (Vec::new(), Vec::new());
         for (&variable, start, end, &unknown) in itertools::izip!(&carried, starts, ends, &unknowns) {

@@ -53,15 +53,29 @@ impl Builder<'_> {
 
         self.bindings = bindings;
         let number = Polynomial::of(&self.scop.variables.expression(&count, &entry.domain)?);
+        self.leave(stmt, &counted, &number)?;
         for (&variable, pieces) in &last {
-            if let Some(induction) = counted.inductions.iter().find(|induction| induction.variable == variable) {
-                self.bind(variable, induction.at(&number))?;
-            } else if self.is_live(variable, stmt) {
+            if counted.inductions.iter().all(|it| it.variable != variable) && self.is_live(variable, stmt) {
                 self.keep_last(variable, pieces, counter)?;
             }
         }
-        self.rehearse(counted.assigned, true, |builder| builder.execute(&repeated.header))?;
         self.blocks = blocks;
+        Ok(())
+    }
+
+    /// Gives the induction variables their values after so many iterations, and after the header of the last test.
+    fn leave(&mut self, stmt: &Stmt, counted: &Counted, iterations: &Polynomial) -> Result<()> {
+        let (header, before) = (&counted.repeated.header, self.bindings.clone());
+        self.bindings.retain(|variable, _| !counted.assigned.contains(variable));
+        counted.inductions.iter().try_for_each(|induction| self.bind(induction.variable, induction.at(iterations)))?;
+        let inductions: VarSet = counted.inductions.iter().map(|induction| induction.variable).collect();
+        let stepped = &roles::assigned(header) & &inductions;
+        if !stepped.is_empty() {
+            let wanted = roles::deciders(stmt, stepped.into_iter().chain(roles::checked(header)).collect());
+            self.rehearse(wanted, true, |builder| builder.execute(header))?;
+        }
+        let after = std::mem::replace(&mut self.bindings, before);
+        self.bindings.extend(after.into_iter().filter(|(variable, _)| inductions.contains(variable)));
         Ok(())
     }
 
@@ -116,7 +130,9 @@ impl Builder<'_> {
         let entry = self.path.clone();
         self.enter(counted, iterations)?;
         self.loops.push(counted.counter);
-        let wanted = roles::deciders(stmt, counted.repeated.condition.variables().collect());
+        let Loop { header, condition, body, runs_once } = counted.repeated;
+        let checked = roles::checked(if *runs_once { body } else { header }).filter(|_| certain);
+        let wanted = roles::deciders(stmt, condition.variables().chain(checked).collect());
         let holds = self.rehearse(wanted, certain, |builder| builder.test(counted.repeated))?;
         self.loops.pop();
         self.path = entry;
@@ -147,6 +163,8 @@ impl Builder<'_> {
         self.enter(counted, started.intersect(&tested).coalesce())?;
         counted.phases[phase].iter().try_for_each(|(variable, value)| self.bind(*variable, value.clone()))?;
         self.loops.push(counted.counter);
+        self.repeats
+            .push(started.intersect(&PwAff::constant(0).lt_set(&iteration)).intersect(&iteration.lt_set(count)));
         let holds = self.test(repeated)?;
         let goes_on = iteration.add(&PwAff::constant(repeated.runs_once.into())).lt_set(count);
         if !self.path.domain.intersect(&holds).is_equal(&self.path.domain.intersect(&goes_on))? {
@@ -166,6 +184,7 @@ impl Builder<'_> {
                 .try_for_each(|(variable, guess)| self.prove(*variable, guess))?;
         }
         self.loops.pop();
+        self.repeats.pop();
         Ok(())
     }
 

@@ -5,11 +5,13 @@
 
 mod assumptions;
 mod bindings;
+mod checks;
 mod conditions;
 mod control;
 mod dimensions;
 mod inductions;
 mod integers;
+mod layouts;
 mod loops;
 mod memory;
 mod parameters;
@@ -27,7 +29,8 @@ use self::memory::Memory;
 use self::parameters::Parameters;
 use self::roles::Roles;
 use crate::liveness::{Liveness, VarSet};
-use crate::program::{Function, Label, Program, Stmt, StmtKind, walk};
+use crate::obstacles;
+use crate::program::{Function, Label, Program, Stmt};
 use crate::{ArrayId, Cause, Counter, Expr, Remark, Scop, Source, Span, Type, VarId};
 
 const MAX_DEPTH: usize = 12;
@@ -48,11 +51,8 @@ impl<'a> Extractor<'a> {
 
     /// The model of consecutive sites of the function.
     pub fn extract(&self, sites: &'a [Stmt]) -> std::result::Result<Scop, Remark> {
-        // After `malloc`, an obstacle may lie where only a null pointer leads, so the execution decides.
-        if let Some(remark) = walk(sites).find_map(obstacle).filter(|_| !walk(sites).any(Stmt::allocates)) {
-            // A call says more than anything odd among its arguments.
-            let is_around = |call: &Remark| matches!(call.cause, Cause::Call(_)) && call.span.contains(remark.span);
-            return Err(walk(sites).filter_map(obstacle).find(is_around).unwrap_or(remark));
+        if let Some(remark) = obstacles::unavoidable(sites) {
+            return Err(remark);
         }
         // Tracking the variables of an `if` makes it exact when it works, and they can be data when it does not.
         let needed = Roles::new(self.program, sites);
@@ -78,18 +78,6 @@ impl<'a> Extractor<'a> {
     }
 }
 
-/// What rules out a SCoP at first sight.
-fn obstacle(stmt: &Stmt) -> Option<Remark> {
-    let cause = match &stmt.kind {
-        StmtKind::Opaque { cause, .. } => cause.clone(),
-        StmtKind::Call { function, .. } => Cause::Call(function.clone()),
-        StmtKind::Return(_) | StmtKind::Goto(_) => Cause::EarlyExit,
-        StmtKind::Label(_) => Cause::Unsupported("a label".into()),
-        _ => return None,
-    };
-    Some(Remark { span: stmt.span, cause })
-}
-
 /// The state of the execution. Its methods are spread over this module's files by subject.
 struct Builder<'a> {
     program: &'a Program,
@@ -99,6 +87,10 @@ struct Builder<'a> {
     parameters: Parameters,
     /// The values of the parameters that the assumptions so far rule out.
     excluded: Set,
+    /// The values for which one of the source's checks so far fails.
+    failed: Set,
+    /// The fewest loops around any check.
+    shallowest_check: usize,
     bindings: Bindings,
     /// The array of each variable that is assigned and not tracked.
     scalars: BTreeMap<VarId, ArrayId>,
@@ -106,6 +98,8 @@ struct Builder<'a> {
     arrays: BTreeMap<((VarId, usize), Type), ArrayId>,
     memory: Memory,
     loops: Vec<Counter>,
+    /// For each enclosing loop, its iterations after the first.
+    repeats: Vec<Set>,
     path: Path,
     /// The blocks that are open within the innermost loop, with the paths that have left each.
     blocks: Vec<(Label, Vec<Path>)>,
@@ -128,11 +122,14 @@ impl<'a> Builder<'a> {
             scop: Scop::default(),
             parameters: Parameters::new(),
             excluded: Set::empty(),
+            failed: Set::empty(),
+            shallowest_check: MAX_DEPTH,
             bindings: Bindings::new(),
             scalars: BTreeMap::new(),
             arrays: BTreeMap::new(),
             memory,
             loops: Vec::new(),
+            repeats: Vec::new(),
             path: Path::everywhere(),
             blocks: Vec::new(),
             rehearsal: None,
@@ -156,6 +153,8 @@ impl<'a> Builder<'a> {
         }
         self.execute(sites)?;
         self.span = whole;
+        self.scop.checks_around_nest =
+            self.scop.statements.iter().any(|statement| statement.loops.len() >= self.shallowest_check + 2);
         if let Some(last) = sites.last() {
             for variable in outer {
                 if self.is_live(variable, last) {

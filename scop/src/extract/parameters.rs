@@ -146,7 +146,7 @@ impl Builder<'_> {
         if self.scop.variables.varies(&value) {
             return Err(self.not_affine());
         }
-        let here = if self.certain { self.reached().drop_unused_params() } else { Set::empty() };
+        let here = if self.certain { self.evaluated() } else { Set::empty() };
         let uses: BTreeSet<VarId> =
             here.parameters()?.iter().filter_map(|name| self.scop.variables.named(name)).collect();
         let before = self.parameters.in_order(uses.iter().copied());
@@ -170,6 +170,27 @@ impl Builder<'_> {
         defined.needed = Some(defined.needed.iter().fold(here, |all, needed| all.union(needed).coalesce()));
         defined.uses.extend(uses);
         Ok(self.scop.variables.read(variable))
+    }
+
+    /// The values of the parameters for which the source gets here, and is not stopped by one of its checks.
+    fn evaluated(&self) -> Set {
+        self.reached().subtract(&self.failed).coalesce().drop_unused_params()
+    }
+
+    /// Keeps what was hoisted so far from being evaluated where a check has `failed`, unless it decides that.
+    ///
+    /// Code in front of the check may first run in a later iteration than the one in which the source stops.
+    pub(super) fn withhold(&mut self, failed: &Set) -> Result<()> {
+        let failed = failed.drop_unused_params();
+        let uses: Vec<VarId> = failed.parameters()?.iter().filter_map(|name| self.scop.variables.named(name)).collect();
+        let deciding = self.parameters.in_order(uses.iter().copied());
+        for (_, defined) in self.parameters.defined.iter_mut().filter(|(variable, _)| !deciding.contains(variable)) {
+            if let Some(needed) = &mut defined.needed {
+                *needed = needed.subtract(&failed).coalesce();
+                defined.uses.extend(&uses);
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a value whose safety rests on a loaded bound that an earlier store may have changed.

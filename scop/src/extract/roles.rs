@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::slice;
 
 use crate::liveness::VarSet;
+use crate::obstacles::{Check, may_leave};
 use crate::program::{Program, Stmt, StmtKind, walk};
 use crate::{Expr, ExprKind, Type, VarId};
 
@@ -18,14 +19,14 @@ pub struct Roles {
 }
 
 impl Roles {
-    /// Tracks what it must: pointers, and what feeds an address or a loop's condition.
+    /// Tracks what it must: pointers, and what feeds an address, a loop's condition or a check.
     pub fn new(program: &Program, region: &[Stmt]) -> Self {
         let (mut declared, mut stored, mut seeds) = (VarSet::new(), BTreeSet::new(), VarSet::new());
         for stmt in walk(region) {
             match &stmt.kind {
                 StmtKind::Declare(variable) => _ = declared.insert(*variable),
                 StmtKind::Assign { variable, value } if value.ty == Type::Pointer => _ = seeds.insert(*variable),
-                StmtKind::Call { result, arguments, .. } => {
+                StmtKind::Call { result, arguments, .. } if stmt.manages_memory() => {
                     seeds.extend(arguments.iter().flat_map(Expr::variables).chain(*result))
                 }
                 StmtKind::Store { address, value } => {
@@ -37,6 +38,7 @@ impl Roles {
             }
             seeds.extend(parts(stmt).filter(|part| is_load(part)).flat_map(Expr::variables));
         }
+        seeds.extend(checked(region));
         let mut roles = Self { assigned: assigned(region), declared, tracked: VarSet::new(), stored };
         roles.track(program, region, seeds);
         roles
@@ -71,6 +73,11 @@ impl Roles {
         let trackable = |variable: &VarId| program.variable(*variable).ty.is_some_and(|ty| !ty.is_float());
         self.tracked.extend(feeders(region, seeds).intersection(&self.assigned).copied().filter(trackable));
     }
+}
+
+/// The variables that the checks in some code test.
+pub fn checked(body: &[Stmt]) -> impl Iterator<Item = VarId> {
+    Check::all(body).flat_map(|check| check.condition.variables())
 }
 
 fn parts(stmt: &Stmt) -> impl Iterator<Item = &Expr> {
@@ -131,13 +138,6 @@ pub fn deciders(stmt: &Stmt, variables: VarSet) -> VarSet {
 
 /// Whether a statement assigns one of `variables`, or may skip what follows it.
 pub fn affects(stmt: &Stmt, variables: &VarSet) -> bool {
-    let mut own_blocks = BTreeSet::new();
-    walk(slice::from_ref(stmt)).any(|inner| match &inner.kind {
-        StmtKind::Block { label, .. } => {
-            own_blocks.insert(*label);
-            false
-        }
-        StmtKind::Exit(label) => !own_blocks.contains(label),
-        _ => target(inner).is_some_and(|variable| variables.contains(&variable)),
-    })
+    let body = slice::from_ref(stmt);
+    walk(body).filter_map(target).any(|variable| variables.contains(&variable)) || may_leave(body)
 }

@@ -1,6 +1,6 @@
 //! The expressions of statements, and of values that are computed once before them.
 
-use super::{Builder, Result};
+use super::{Builder, Result, layouts};
 use crate::{Element, Expr, ExprKind, Origin, Source, Type, VarId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,11 +56,15 @@ impl Builder<'_> {
                 return self.hoist(value, function.name());
             }
             ExprKind::Load(address) if loads == Loads::Hoisted => return self.hoist_load(address, expr.ty),
+            ExprKind::Load(address) if let Some(flag) = self.layout_flag(address) => {
+                let [then, otherwise] = layouts::cases(expr, flag);
+                return self.data(&Expr::select(flag.clone(), then, otherwise));
+            }
             ExprKind::Load(address) => return self.element(address, expr.ty).map(|element| self.scop.read(element)),
             ExprKind::Select(test, then, otherwise) => {
                 let holds = match loads {
                     Loads::Hoisted => Some(self.condition(test)?),
-                    Loads::InPlace if test.has_load() => None,
+                    Loads::InPlace if test.has_load() && !self.is_fixed(test) => None,
                     Loads::InPlace => self.try_condition(test)?,
                 };
                 if let Some(holds) = holds {

@@ -33,6 +33,10 @@ impl<'a> Lowerer<'a> {
         if matches!(Class::of(node.ty()), Class::Complex(_)) {
             let (place, value) = self.complex_update(node)?;
             return self.store_complex(node, &place, value);
+        } else if self.leaves(node.ty()).is_some() {
+            let [target, source] = syntax::operands(node)?;
+            let place = self.place(target)?;
+            return self.copy_record(place, source);
         }
         let (place, value) = self.update(node)?;
         self.store(syntax::span(node), &place, value);

@@ -56,6 +56,11 @@ impl<'a> Lowerer<'a> {
 
     /// Emits a call, whose result has the type `ty` if it is wanted. A reference is passed and returned as an address.
     pub(super) fn invoke(&mut self, node: Cursor<'a>, ty: Option<Type>) -> Lowered<Option<Expr>> {
+        self.invoke_with(node, ty, &[])
+    }
+
+    /// Like [`Self::invoke`], with more arguments after those of the source.
+    pub(super) fn invoke_with(&mut self, node: Cursor<'a>, ty: Option<Type>, more: &[Expr]) -> Lowered<Option<Expr>> {
         let (callee, function) = callee_name(node).zip(callee(node)).ok_or_else(|| self.unnamed_call(node))?;
         let (name, span, mut arguments) = (self.function_name(function), syntax::span(node), node.parameters());
         let refusal = || Remark { span, cause: Cause::Call(name.clone()) };
@@ -86,10 +91,12 @@ impl<'a> Lowerer<'a> {
                 .get(position)
                 .and_then(|parameter| cxx::referent(parameter.ty()))
             {
-                Some(_) => this.bound_address(argument).map_err(|_| refusal()),
-                None => this.value(argument).map_err(|_| refusal()),
+                Some(_) => this.bound_address(argument).map(|address| vec![address]),
+                None if Class::of(argument.ty()) == Class::Record => this.record(argument),
+                None => this.value(argument).map(|value| vec![value]),
             };
-            arguments.iter().enumerate().map(each).collect()
+            let values = arguments.iter().enumerate().map(each).collect::<Lowered<Vec<_>>>().map_err(|_| refusal())?;
+            Ok([&values.concat(), more].concat())
         };
         let arguments = match object.map(|object| self.after(span, object, pass)) {
             Some((object, rest)) => [vec![object], rest?].concat(),

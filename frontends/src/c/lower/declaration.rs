@@ -92,6 +92,7 @@ impl<'a> Lowerer<'a> {
         let Some(initialiser) = declaration.initialiser() else { return Ok(()) };
         match (binding.class, binding.storage) {
             (Class::Decaying, Storage::Memory(_)) => self.fill_array(declaration, &place, initialiser),
+            (Class::Record, _) if self.leaves(declaration.ty()).is_some() => self.copy_record(place, initialiser),
             (Class::Complex(_), _) => {
                 let value = self.complex(initialiser)?;
                 self.store_complex(declaration, &place, value)
@@ -108,10 +109,15 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Initialises a short array of scalars, such as a row of accumulators, from a plain list.
+    /// Initialises an array of scalars, such as a row of accumulators, with zeros or from a short plain list.
     fn fill_array(&mut self, declaration: Cursor<'a>, array: &Place, list: Cursor<'a>) -> Lowered<()> {
         const LONGEST: u64 = 64;
         let refusal = || unsupported(list, "this initialiser of an array");
+        if let Location::Memory(base) = &array.location
+            && self.clear_array(declaration.ty(), base, list)
+        {
+            return Ok(());
+        }
         let (
             TypeKind::Array { element, length: Some(length @ ..=LONGEST) },
             Kind::InitialiserList,

@@ -69,6 +69,11 @@ impl<'a> Lowerer<'a> {
             (Kind::StatementExpression, ..) => {
                 self.statement_expression(node, |this, last| last.into_iter().for_each(|it| this.effect(it)))?
             }
+            _ if self.leaves(node.ty()).is_some() => match syntax::converted(node) {
+                Some(inner) => self.effect(inner),
+                None => drop(self.record(node)?),
+            },
+            (Kind::Call, ..) if self.bulk_call(node)? => {}
             (Kind::Call, ..) => {
                 // A mathematical function may set `errno`.
                 if let Some(value @ Expr { kind: ExprKind::Math(..), .. }) = self.call(node, false)? {
@@ -215,6 +220,7 @@ impl<'a> Lowerer<'a> {
         let class = Class::of_value(node);
         self.check_conversion(node, operand)?;
         match Class::of_value(operand) {
+            _ if let Some(memory) = self.cleared_allocation(node, operand)? => Ok(memory),
             Class::Other if syntax::unwrapped(operand).kind() == Kind::NullPointer => Ok(arithmetic::zero(ty)),
             Class::Complex(_) if class != Class::Flag => {
                 self.complex(operand).map(|[real, _]| arithmetic::cast(real, class))

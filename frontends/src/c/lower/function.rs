@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use raise_clang::{Cursor, Kind, UnaryOperator};
 use raise_scop::program::{Function, Label, Loop, Stmt, StmtKind};
-use raise_scop::{Cause, Expr, Remark, Span, VarId};
+use raise_scop::{Cause, Expr, Remark, Span, Type, VarId};
 
 use super::control::Targets;
 use super::damage::Declaration;
@@ -32,6 +32,8 @@ pub struct FunctionState<'a> {
     /// With its class.
     pub this: Option<(VarId, Cursor<'a>)>,
     pub returns_reference: bool,
+    /// If the function returns a struct: the last parameters, which say where each of its scalars goes.
+    pub results: Vec<VarId>,
     /// The temporary that took the result of the latest call.
     pub last_result: Option<VarId>,
     pub targets: Targets,
@@ -83,8 +85,13 @@ impl<'a> Lowerer<'a> {
             self.survey(cursor);
             (statements, parameters) = self.capture(|this| {
                 let object = this.bind_this(cursor, span).into_iter();
-                let parameters =
+                let mut parameters: Vec<_> =
                     object.chain(cursor.parameters().into_iter().flat_map(|it| this.parameter(it))).collect();
+                for _ in this.leaves(cursor.result_type()).unwrap_or_default() {
+                    let result = this.new_variable("result", Some(Type::Pointer), false);
+                    this.function.results.push(result);
+                }
+                parameters.extend(&this.function.results);
                 this.block(body);
                 parameters
             });
@@ -156,6 +163,9 @@ impl<'a> Lowerer<'a> {
             match part.kind() {
                 Kind::Name => self.function.address_taken.extend(part.referenced().map(|it| it.canonical().offset())),
                 Kind::Unary if part.unary_operator() == UnaryOperator::Dereference => {}
+                Kind::Member => {
+                    pending.extend(part.children().into_iter().filter(|it| syntax::target(it.ty()).is_none()))
+                }
                 Kind::Parentheses | Kind::Unary | Kind::Generic | Kind::Unexposed => pending.extend(part.children()),
                 _ => {}
             }

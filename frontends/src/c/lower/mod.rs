@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod assignment;
+mod bulk;
 mod call;
 mod complex;
 mod control;
@@ -17,6 +18,7 @@ mod function;
 mod opaque;
 mod openmp;
 mod place;
+mod record;
 mod statement;
 mod syntax;
 mod variable;

@@ -19,6 +19,8 @@ pub struct Place {
 pub enum Location {
     Variable(VarId),
     Parts([VarId; 2]),
+    /// The first of the variables for a struct.
+    Fields(VarId),
     Memory(Expr),
 }
 
@@ -29,7 +31,7 @@ impl Place {
             Location::Memory(address) if self.class == Class::Decaying => Some(address.clone()),
             Location::Memory(address) => Some(Expr::load(self.class.scalar()?, address.clone())),
             Location::Variable(variable) => Some(Expr::variable(self.class.scalar()?, *variable)),
-            Location::Parts(_) => None,
+            Location::Parts(_) | Location::Fields(_) => None,
         }
     }
 
@@ -37,7 +39,7 @@ impl Place {
         match self.location {
             Location::Memory(address) => Some(address),
             Location::Variable(variable) => Some(Expr::new(Type::Pointer, ExprKind::Address(variable))),
-            Location::Parts(_) => None,
+            Location::Parts(_) | Location::Fields(_) => None,
         }
     }
 
@@ -48,7 +50,7 @@ impl Place {
             Location::Parts(parts) => parts.map(Location::Variable),
             Location::Memory(address) => [0, ty.size()]
                 .map(|bytes| Location::Memory(arithmetic::advance(address.clone(), Expr::index(bytes.into())))),
-            Location::Variable(_) => return None,
+            Location::Variable(_) | Location::Fields(_) => return None,
         };
         Some(locations.map(|location| Self { location, class: Class::Scalar(ty) }))
     }
@@ -83,6 +85,7 @@ impl<'a> Lowerer<'a> {
             }
             (Kind::Member, _) => this.member(node),
             _ if this.settings.is_cxx => this.cxx_place(node),
+            _ if Class::of(node.ty()) == Class::Record => this.record_value(node),
             _ => Err(this.unknown_expression(node)),
         })
     }
@@ -97,6 +100,7 @@ impl<'a> Lowerer<'a> {
         let location = match binding.storage {
             Storage::Scalar(variable) => Location::Variable(variable),
             Storage::Parts(parts) => Location::Parts(parts),
+            Storage::Fields { first, .. } => Location::Fields(first),
             Storage::Memory(variable) => Location::Memory(Expr::new(Type::Pointer, ExprKind::Address(variable))),
             Storage::Reference(pointer) => Location::Memory(Expr::variable(Type::Pointer, pointer)),
             Storage::Unusable(_, kind) => return Err(unsupported(node, kind)),
@@ -112,7 +116,16 @@ impl<'a> Lowerer<'a> {
         } else if self.has_reversed_fields {
             return Err(unsupported(node, "a field in a file that uses `scalar_storage_order`"));
         }
-        let (object, record) = self.owner(node)?;
+        let (object, record) = match node.children()[..] {
+            [base] if !self.settings.is_cxx && Class::of(base.ty()) == Class::Record => {
+                match self.place(base)?.location {
+                    Location::Memory(object) => (object, base.ty()),
+                    Location::Fields(first) => return self.split_member(node, base.ty(), first),
+                    _ => return Err(syntax::unsupported_type(base)),
+                }
+            }
+            _ => self.owner(node)?,
+        };
         let offset = record.offset_of(&node.name()).ok_or_else(|| unsupported(node, "this field"))? / 8;
         let is_reference = cxx::referent(field.ty()).is_some();
         let needed =
@@ -147,7 +160,9 @@ impl<'a> Lowerer<'a> {
     pub(super) fn store(&mut self, span: Span, place: &Place, value: Expr) {
         match &place.location {
             Location::Memory(address) => self.emit(span, StmtKind::Store { address: address.clone(), value }),
-            Location::Variable(variable) | Location::Parts([variable, _]) => self.assign(span, *variable, value),
+            Location::Variable(variable) | Location::Parts([variable, _]) | Location::Fields(variable) => {
+                self.assign(span, *variable, value)
+            }
         }
     }
 

@@ -178,7 +178,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn leave(&mut self, node: Cursor<'a>, span: Span) {
-        let value = node.children().pop().and_then(|operand| match self.returned(operand) {
+        let mut operand = node.children().pop();
+        if let Some(record) = operand.take_if(|_| !self.function.results.is_empty()) {
+            self.or_opaque(record, |this| this.return_record(record));
+        }
+        let value = operand.and_then(|operand| match self.returned(operand) {
             Ok(value) => Some(value),
             Err(_) if Class::of(operand.ty()) == Class::Void => {
                 self.effect(operand);

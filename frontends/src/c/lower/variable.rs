@@ -22,6 +22,11 @@ pub enum Storage {
     Scalar(VarId),
     /// The real and imaginary parts of a complex variable that has no address.
     Parts([VarId; 2]),
+    /// The consecutive variables for the scalars in a struct that has no address.
+    Fields {
+        first: VarId,
+        count: usize,
+    },
     Memory(VarId),
     /// The pointer that a reference holds.
     Reference(VarId),
@@ -37,6 +42,7 @@ impl Storage {
             | Self::Reference(variable)
             | Self::Unusable(variable, _) => vec![variable],
             Self::Parts(parts) => parts.into(),
+            Self::Fields { first, count } => (first.0..first.0 + count).map(VarId).collect(),
         }
     }
 }
@@ -102,6 +108,7 @@ impl<'a> Lowerer<'a> {
         }
         let is_split = matches!(class, Class::Complex(_)) && !shared;
         let form = if declaration.is_register() || is_split { Form::Register } else { Form::Object };
+        let leaves = self.leaves(declaration.ty()).filter(|_| !shared && !is_static);
         let mut named = |text: String, ty: Option<Type>| {
             let variable = self.new_variable(text.trim_start_matches("::"), ty, shared || ty.is_none());
             self.output.names.spell(variable, Spelling { name: name.clone(), entity: owner, text, form });
@@ -112,6 +119,10 @@ impl<'a> Lowerer<'a> {
             (_, _, Some(ty)) => Storage::Scalar(named(name.clone(), Some(ty))),
             (_, Class::Complex(ty), _) if is_split => {
                 Storage::Parts(["__real__", "__imag__"].map(|part| named(format!("{part} {name}"), Some(ty))))
+            }
+            _ if let Some(leaves) = leaves => {
+                let each = leaves.iter().map(|leaf| named(format!("{name}{}", leaf.path), Some(leaf.ty)));
+                Storage::Fields { first: each.collect::<Vec<_>>()[0], count: leaves.len() }
             }
             _ => Storage::Memory(named(name.clone(), None)),
         };

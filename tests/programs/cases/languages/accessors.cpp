@@ -1,6 +1,7 @@
 /* Calls of overloads, accessors and operators that the file defines. */
 // options: --always
 #include "case.h"
+#include <cassert>
 #include <vector>
 
 #define EACH for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)
@@ -17,7 +18,7 @@ public:
   double &operator()(int i, int j) { return values[index(i, j, columns)]; }
   double operator()(int i, int j) const { return values[index(i, j, columns)]; }
   double *operator[](int i) { return &values[i * columns]; }
-  const double &at(int i, int j) const { return values[i * columns + j]; }
+  const double &at(int i, int j) const { assert(j < columns); return values[i * columns + j]; }
 };
 
 static double weigh(int x) { return x; }
