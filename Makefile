@@ -7,9 +7,9 @@ CARGO_TARGET_DIR ?= target
 EVERYTHING := --release --workspace --locked
 BUILT := $(CARGO_TARGET_DIR)/release
 ARCHIVE := raise-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-x86_64-linux
-SCRIPTS := .ci/run examples/compare vendor/cargo vendor/install vendor/libpet
+SCRIPTS := .ci/run bench/blas/run examples/compare vendor/cargo vendor/install vendor/libpet vendor/mkl vendor/wheel
 
-.PHONY: build demo test fuzz lint install dist clean
+.PHONY: build demo test fuzz bench-blas lint install dist clean
 .NOTPARALLEL:
 
 build:
@@ -23,6 +23,7 @@ demo: build
 test:
 	@vendor/install run build test
 	@vendor/libpet $(CARGO_TARGET_DIR)/tmp >/dev/null
+	@vendor/mkl $(CARGO_TARGET_DIR)/tmp >/dev/null
 	$(CARGO) test $(EVERYTHING) --no-fail-fast
 
 # Each run has a new seed, which it prints. tests/generated/main.rs lists the variables.
@@ -31,6 +32,11 @@ fuzz: export FUZZ_SEED ?= $(shell date +%s)
 fuzz:
 	@vendor/install run build test
 	$(CARGO) test $(EVERYTHING) --test generated -- --nocapture
+
+# A part of it: make bench-blas ONLY='gemm tall,flat double one'. bench/blas/main.c describes the words.
+bench-blas: build
+	@vendor/install test
+	@CARGO_TARGET_DIR=$(CARGO_TARGET_DIR) bench/blas/run $(BUILT)/raise-cc $(ONLY)
 
 lint:
 	@vendor/install run build lint
