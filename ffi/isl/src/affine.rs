@@ -1,7 +1,7 @@
 //! Piecewise quasi-affine functions.
 
 use crate::object::Argument;
-use crate::{Result, Set, Tuple, sys};
+use crate::{Result, Set, Tuple, UnionMap, UnionSet, sys};
 
 object! {
     /// A piecewise quasi-affine function, of the tuples of one space or of the parameters alone.
@@ -81,5 +81,19 @@ impl UnionPwAff {
         pub fn neg() -> Self = isl_union_pw_aff_neg;
         /// The sum where both are defined, and either one where only it is.
         pub fn union_add(other: &Self) -> Self = isl_union_pw_aff_union_add;
+        pub fn add(other: &Self) -> Self = isl_union_pw_aff_add;
+        pub fn scale(factor: i128) -> Self = isl_union_pw_aff_scale_val;
+        pub fn intersect_domain(domain: &UnionSet) -> Self = isl_union_pw_aff_intersect_domain;
+        /// A simpler function that equals this one on `domain`.
+        pub fn gist(domain: &UnionSet) -> Self = isl_union_pw_aff_gist;
+        pub fn to_map() -> UnionMap = isl_union_map_from_union_pw_aff;
+        fn scale_down(divisor: i128) -> Self = isl_union_pw_aff_scale_down_val;
+        fn floor() -> Self = isl_union_pw_aff_floor;
+    }
+
+    /// Division by a positive number, rounding down.
+    #[must_use]
+    pub fn floor_div(&self, divisor: i128) -> Self {
+        self.scale_down(divisor).floor()
     }
 }

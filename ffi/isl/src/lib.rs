@@ -25,6 +25,8 @@ mod affine;
 pub mod ast;
 mod budget;
 mod context;
+mod dimension;
+mod node;
 mod relation;
 mod schedule;
 mod set;

@@ -2,13 +2,18 @@
 
 use crate::context::context;
 use crate::object::Argument;
-use crate::{Result, Schedule, Set, sys};
+use crate::{Result, Schedule, Set, UnionSet, sys};
 
 object! {
     /// A relation between the tuples of two spaces.
     pub Map(isl_map, isl_map_copy, isl_map_free)
 }
 notation!(Map, isl_map_read_from_str, isl_map_to_str);
+object!(ConvexList(isl_basic_map_list, isl_basic_map_list_copy, isl_basic_map_list_free));
+
+impl ConvexList {
+    methods! { keep: fn len() -> Result<usize> = isl_basic_map_list_size; }
+}
 
 impl Map {
     methods! { take:
@@ -21,11 +26,40 @@ impl Map {
         pub fn gist_domain(domain: &Set) -> Self = isl_map_gist_domain;
         pub fn drop_unused_params() -> Self = isl_map_drop_unused_params;
         pub fn to_union() -> UnionMap = isl_union_map_from_map;
+        pub fn union(other: &Self) -> Self = isl_map_union;
+        pub fn intersect_domain(domain: &Set) -> Self = isl_map_intersect_domain;
+        /// Joins the tuples that the two relate each tuple to.
+        pub fn flat_range_product(other: &Self) -> Self = isl_map_flat_range_product;
+        pub fn lexmin() -> Self = isl_map_lexmin;
+        /// The differences between related tuples.
+        pub fn deltas() -> Set = isl_map_deltas;
+        /// Turns `[S[i] -> tag[]] -> A[i]` into `S[i] -> A[i]`.
+        pub fn untag() -> Self = isl_map_domain_factor_domain;
     }
 
     methods! { keep:
         pub fn is_empty() -> Result<bool> = isl_map_is_empty;
         pub fn is_subset(other: &Self) -> Result<bool> = isl_map_is_subset;
+        pub fn is_single_valued() -> Result<bool> = isl_map_is_single_valued;
+        /// Whether the domain is a pair, such as `[S[i] -> tag[]]`.
+        pub fn is_tagged() -> Result<bool> = isl_map_domain_is_wrapping;
+        fn convex_list() -> ConvexList = isl_map_get_basic_map_list;
+    }
+
+    /// The convex parts that the relation is written with.
+    pub fn convex_parts(&self) -> Result<Vec<Self>> {
+        let list = self.convex_list();
+        // SAFETY: the first function keeps the list and gives the element, which the second consumes.
+        let part =
+            |at: usize| unsafe { sys::isl_map_from_basic_map(sys::isl_basic_map_list_get_at(list.0, at.give())) };
+        Ok((0..list.len()?).map(part).map(Self).collect())
+    }
+
+    /// The superset that keeps only the equalities.
+    #[must_use]
+    pub fn affine_hull(&self) -> Self {
+        // SAFETY: each function consumes its argument and gives a new object.
+        Self(unsafe { sys::isl_map_from_basic_map(sys::isl_map_affine_hull(self.give())) })
     }
 
     /// Forgets the names of the range's dimensions.
@@ -69,10 +103,26 @@ impl UnionMap {
     methods! { take:
         pub fn union(other: &Self) -> Self = isl_union_map_union;
         pub fn coalesce() -> Self = isl_union_map_coalesce;
+        pub fn intersect(other: &Self) -> Self = isl_union_map_intersect;
+        pub fn subtract(other: &Self) -> Self = isl_union_map_subtract;
+        pub fn domain() -> UnionSet = isl_union_map_domain;
+        pub fn range() -> UnionSet = isl_union_map_range;
+        pub fn reverse() -> Self = isl_union_map_reverse;
+        /// This relation, followed by `next`.
+        pub fn apply_range(next: &Self) -> Self = isl_union_map_apply_range;
+        pub fn intersect_domain(domain: &UnionSet) -> Self = isl_union_map_intersect_domain;
+        pub fn intersect_range(range: &UnionSet) -> Self = isl_union_map_intersect_range;
+        pub fn intersect_params(parameters: &Set) -> Self = isl_union_map_intersect_params;
+        /// Joins the tuples that the two relate each tuple to.
+        pub fn flat_range_product(other: &Self) -> Self = isl_union_map_flat_range_product;
+        /// From each tuple here to those that `other` relates to something lexicographically smaller.
+        pub fn lex_gt(other: &Self) -> Self = isl_union_map_lex_gt_union_map;
     }
 
     methods! { keep:
         fn list() -> MapList = isl_union_map_get_map_list;
+        pub fn is_empty() -> Result<bool> = isl_union_map_is_empty;
+        pub fn is_equal(other: &Self) -> Result<bool> = isl_union_map_is_equal;
     }
 
     /// The part for each pair of spaces, in no particular order.

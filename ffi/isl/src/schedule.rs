@@ -3,7 +3,7 @@
 use crate::context::{context, last_error, owned_text};
 use crate::object::Argument;
 use crate::value::Id;
-use crate::{Result, UnionPwAff, UnionSet, sys};
+use crate::{Result, UnionMap, UnionPwAff, UnionSet, sys};
 
 object! {
     /// A tree that orders the instances of statements.
@@ -36,6 +36,10 @@ impl Schedule {
 
     methods! { keep:
         pub fn root() -> ScheduleNode = isl_schedule_get_root;
+        /// From each instance to its time, which the lexicographic order compares.
+        pub fn to_map() -> UnionMap = isl_schedule_get_map;
+        /// Whether the two trees are written alike.
+        pub fn is_identical(other: &Self) -> Result<bool> = isl_schedule_plain_is_equal;
     }
 
     /// The tree in isl's notation, with a line for each node.
@@ -65,6 +69,13 @@ pub enum NodeKind {
     Mark,
     Sequence,
     Set,
+}
+
+/// The name that isl's notation has for the kind.
+impl std::fmt::Display for NodeKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 object! {

@@ -3,7 +3,7 @@
 use crate::context::context;
 use crate::object::{Argument, Returned};
 use crate::value::Id;
-use crate::{Map, PwAff, Result, Tuple, sys};
+use crate::{Map, PwAff, Result, Tuple, UnionMap, sys};
 
 object! {
     /// A set of tuples in one space, or of values of the parameters alone.
@@ -49,6 +49,12 @@ impl Set {
         pub fn dim_max(dimension: usize) -> PwAff = isl_set_dim_max;
         pub fn lexmin() -> Self = isl_set_lexmin;
         pub fn to_union() -> UnionSet = isl_union_set_from_set;
+        /// From each element to itself.
+        pub fn identity() -> Map = isl_set_identity;
+        /// From each element to the empty tuple.
+        pub fn to_domain() -> Map = isl_map_from_domain;
+        /// From each element to every element of `range`.
+        pub fn pair_with(range: &Self) -> Map = isl_map_from_domain_and_range;
     }
 
     methods! { keep:
@@ -56,6 +62,10 @@ impl Set {
         pub fn is_subset(other: &Self) -> Result<bool> = isl_set_is_subset;
         pub fn is_equal(other: &Self) -> Result<bool> = isl_set_is_equal;
         pub fn is_disjoint(other: &Self) -> Result<bool> = isl_set_is_disjoint;
+        /// Whether there is at most one element for each value of the parameters.
+        pub fn is_singleton() -> Result<bool> = isl_set_is_singleton;
+        /// Whether this is a set of values of the parameters alone.
+        pub fn is_params() -> Result<bool> = isl_set_is_params;
         /// How many convex parts the set is written with.
         pub fn parts() -> Result<usize> = isl_set_n_basic_set;
         fn tuple_id() -> Id = isl_set_get_tuple_id;
@@ -107,10 +117,17 @@ impl UnionSet {
         pub fn subtract(other: &Self) -> Self = isl_union_set_subtract;
         /// Every tuple in the spaces that this set uses.
         pub fn universe() -> Self = isl_union_set_universe;
+        pub fn intersect(other: &Self) -> Self = isl_union_set_intersect;
+        pub fn coalesce() -> Self = isl_union_set_coalesce;
+        /// From each element to itself.
+        pub fn identity() -> UnionMap = isl_union_set_identity;
+        /// From each element to the empty tuple.
+        pub fn to_domain() -> UnionMap = isl_union_map_from_domain;
     }
 
     methods! { keep:
         pub fn is_empty() -> Result<bool> = isl_union_set_is_empty;
+        pub fn is_equal(other: &Self) -> Result<bool> = isl_union_set_is_equal;
         fn list() -> SetList = isl_union_set_get_set_list;
     }
 

@@ -7,6 +7,7 @@ pub type isl_dim_type = ::std::os::raw::c_uint;
 pub type isl_ast_expr_op_type = ::std::os::raw::c_int;
 pub type isl_ast_expr_type = ::std::os::raw::c_int;
 pub type isl_ast_node_type = ::std::os::raw::c_int;
+pub type isl_ast_loop_type = ::std::os::raw::c_int;
 pub type isl_schedule_node_type = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -20,12 +21,27 @@ pub struct isl_printer {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+pub struct isl_aff {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
 pub struct isl_pw_aff {
     _unused: [u8; 0],
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct isl_union_pw_aff {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isl_union_pw_aff_list {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isl_union_pw_multi_aff {
     _unused: [u8; 0],
 }
 #[repr(C)]
@@ -51,6 +67,16 @@ pub struct isl_id_list {
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct isl_multi_id {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isl_basic_map {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isl_basic_map_list {
     _unused: [u8; 0],
 }
 #[repr(C)]
@@ -100,6 +126,11 @@ pub struct isl_union_set {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+pub struct isl_union_set_list {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
 pub struct isl_ast_expr {
     _unused: [u8; 0],
 }
@@ -111,11 +142,6 @@ pub struct isl_ast_node {
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct isl_ast_node_list {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct isl_schedule_node {
     _unused: [u8; 0],
 }
 #[repr(C)]
@@ -137,6 +163,49 @@ pub struct isl_union_access_info {
 #[derive(Debug, Copy, Clone)]
 pub struct isl_union_flow {
     _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isl_schedule_band {
+    pub ref_: ::std::os::raw::c_int,
+    pub n: ::std::os::raw::c_int,
+    pub coincident: *mut ::std::os::raw::c_int,
+    pub permutable: ::std::os::raw::c_int,
+    pub mupa: *mut isl_multi_union_pw_aff,
+    pub anchored: ::std::os::raw::c_int,
+    pub ast_build_options: *mut isl_union_set,
+    pub loop_type: *mut isl_ast_loop_type,
+    pub isolate_loop_type: *mut isl_ast_loop_type,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isl_schedule_tree_list {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct isl_schedule_tree {
+    pub ref_: ::std::os::raw::c_int,
+    pub ctx: *mut isl_ctx,
+    pub anchored: ::std::os::raw::c_int,
+    pub type_: isl_schedule_node_type,
+    pub __bindgen_anon_1: isl_schedule_tree__bindgen_ty_1,
+    pub children: *mut isl_schedule_tree_list,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isl_schedule_tree__bindgen_ty_1__bindgen_ty_1 {
+    pub contraction: *mut isl_union_pw_multi_aff,
+    pub expansion: *mut isl_union_map,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct isl_schedule_node {
+    pub ref_: ::std::os::raw::c_int,
+    pub schedule: *mut isl_schedule,
+    pub ancestors: *mut isl_schedule_tree_list,
+    pub child_pos: *mut ::std::os::raw::c_int,
+    pub tree: *mut isl_schedule_tree,
 }
 pub const ISL_YAML_STYLE_BLOCK: u32 = 0;
 pub const ISL_ON_ERROR_CONTINUE: u32 = 1;
@@ -189,6 +258,11 @@ pub const isl_ast_node_type_isl_ast_node_if: isl_ast_node_type = 2;
 pub const isl_ast_node_type_isl_ast_node_block: isl_ast_node_type = 3;
 pub const isl_ast_node_type_isl_ast_node_mark: isl_ast_node_type = 4;
 pub const isl_ast_node_type_isl_ast_node_user: isl_ast_node_type = 5;
+pub const isl_ast_loop_type_isl_ast_loop_error: isl_ast_loop_type = -1;
+pub const isl_ast_loop_type_isl_ast_loop_default: isl_ast_loop_type = 0;
+pub const isl_ast_loop_type_isl_ast_loop_atomic: isl_ast_loop_type = 1;
+pub const isl_ast_loop_type_isl_ast_loop_unroll: isl_ast_loop_type = 2;
+pub const isl_ast_loop_type_isl_ast_loop_separate: isl_ast_loop_type = 3;
 pub const isl_schedule_node_type_isl_schedule_node_error: isl_schedule_node_type = -1;
 pub const isl_schedule_node_type_isl_schedule_node_band: isl_schedule_node_type = 0;
 pub const isl_schedule_node_type_isl_schedule_node_context: isl_schedule_node_type = 1;
@@ -201,6 +275,18 @@ pub const isl_schedule_node_type_isl_schedule_node_guard: isl_schedule_node_type
 pub const isl_schedule_node_type_isl_schedule_node_mark: isl_schedule_node_type = 8;
 pub const isl_schedule_node_type_isl_schedule_node_sequence: isl_schedule_node_type = 9;
 pub const isl_schedule_node_type_isl_schedule_node_set: isl_schedule_node_type = 10;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub union isl_schedule_tree__bindgen_ty_1 {
+    pub band: *mut isl_schedule_band,
+    pub context: *mut isl_set,
+    pub domain: *mut isl_union_set,
+    pub __bindgen_anon_1: isl_schedule_tree__bindgen_ty_1__bindgen_ty_1,
+    pub extension: *mut isl_union_map,
+    pub filter: *mut isl_union_set,
+    pub guard: *mut isl_set,
+    pub mark: *mut isl_id,
+}
 unsafe extern "C" {
     pub fn isl_ctx_alloc() -> *mut isl_ctx;
     pub fn isl_ctx_abort(ctx: *mut isl_ctx);
@@ -227,6 +313,14 @@ unsafe extern "C" {
         index: ::std::os::raw::c_int,
     ) -> *mut isl_set;
     pub fn isl_local_space_from_space(space: *mut isl_space) -> *mut isl_local_space;
+    pub fn isl_aff_zero_on_domain(ls: *mut isl_local_space) -> *mut isl_aff;
+    pub fn isl_aff_set_constant_val(aff: *mut isl_aff, v: *mut isl_val) -> *mut isl_aff;
+    pub fn isl_aff_set_coefficient_val(
+        aff: *mut isl_aff,
+        type_: isl_dim_type,
+        pos: ::std::os::raw::c_int,
+        v: *mut isl_val,
+    ) -> *mut isl_aff;
     pub fn isl_pw_aff_var_on_domain(
         ls: *mut isl_local_space,
         type_: isl_dim_type,
@@ -305,14 +399,47 @@ unsafe extern "C" {
         str_: *const ::std::os::raw::c_char,
     ) -> *mut isl_pw_aff;
     pub fn isl_pw_aff_to_str(pa: *mut isl_pw_aff) -> *mut ::std::os::raw::c_char;
+    pub fn isl_union_pw_multi_aff_copy(
+        upma: *mut isl_union_pw_multi_aff,
+    ) -> *mut isl_union_pw_multi_aff;
+    pub fn isl_union_pw_multi_aff_free(
+        upma: *mut isl_union_pw_multi_aff,
+    ) -> *mut isl_union_pw_multi_aff;
+    pub fn isl_union_pw_multi_aff_from_union_map(
+        umap: *mut isl_union_map,
+    ) -> *mut isl_union_pw_multi_aff;
     pub fn isl_union_pw_aff_copy(upa: *mut isl_union_pw_aff) -> *mut isl_union_pw_aff;
     pub fn isl_union_pw_aff_free(upa: *mut isl_union_pw_aff) -> *mut isl_union_pw_aff;
     pub fn isl_union_pw_aff_from_pw_aff(pa: *mut isl_pw_aff) -> *mut isl_union_pw_aff;
     pub fn isl_union_pw_aff_neg(upa: *mut isl_union_pw_aff) -> *mut isl_union_pw_aff;
+    pub fn isl_union_pw_aff_add(
+        upa1: *mut isl_union_pw_aff,
+        upa2: *mut isl_union_pw_aff,
+    ) -> *mut isl_union_pw_aff;
     pub fn isl_union_pw_aff_union_add(
         upa1: *mut isl_union_pw_aff,
         upa2: *mut isl_union_pw_aff,
     ) -> *mut isl_union_pw_aff;
+    pub fn isl_union_pw_aff_gist(
+        upa: *mut isl_union_pw_aff,
+        context: *mut isl_union_set,
+    ) -> *mut isl_union_pw_aff;
+    pub fn isl_union_pw_aff_floor(upa: *mut isl_union_pw_aff) -> *mut isl_union_pw_aff;
+    pub fn isl_union_pw_aff_scale_val(
+        upa: *mut isl_union_pw_aff,
+        v: *mut isl_val,
+    ) -> *mut isl_union_pw_aff;
+    pub fn isl_union_pw_aff_scale_down_val(
+        upa: *mut isl_union_pw_aff,
+        v: *mut isl_val,
+    ) -> *mut isl_union_pw_aff;
+    pub fn isl_union_pw_aff_intersect_domain(
+        upa: *mut isl_union_pw_aff,
+        uset: *mut isl_union_set,
+    ) -> *mut isl_union_pw_aff;
+    pub fn isl_union_map_from_union_pw_aff(
+        upa: *mut isl_union_pw_aff,
+    ) -> *mut isl_union_map;
     pub fn isl_union_pw_aff_read_from_str(
         ctx: *mut isl_ctx,
         str_: *const ::std::os::raw::c_char,
@@ -320,9 +447,36 @@ unsafe extern "C" {
     pub fn isl_union_pw_aff_to_str(
         upa: *mut isl_union_pw_aff,
     ) -> *mut ::std::os::raw::c_char;
+    pub fn isl_multi_union_pw_aff_from_union_pw_aff_list(
+        space: *mut isl_space,
+        list: *mut isl_union_pw_aff_list,
+    ) -> *mut isl_multi_union_pw_aff;
+    pub fn isl_multi_union_pw_aff_copy(
+        multi: *mut isl_multi_union_pw_aff,
+    ) -> *mut isl_multi_union_pw_aff;
+    pub fn isl_multi_union_pw_aff_free(
+        multi: *mut isl_multi_union_pw_aff,
+    ) -> *mut isl_multi_union_pw_aff;
+    pub fn isl_multi_union_pw_aff_size(multi: *mut isl_multi_union_pw_aff) -> isl_size;
+    pub fn isl_multi_union_pw_aff_get_at(
+        multi: *mut isl_multi_union_pw_aff,
+        pos: ::std::os::raw::c_int,
+    ) -> *mut isl_union_pw_aff;
     pub fn isl_multi_union_pw_aff_from_union_pw_aff(
         upa: *mut isl_union_pw_aff,
     ) -> *mut isl_multi_union_pw_aff;
+    pub fn isl_multi_union_pw_aff_read_from_str(
+        ctx: *mut isl_ctx,
+        str_: *const ::std::os::raw::c_char,
+    ) -> *mut isl_multi_union_pw_aff;
+    pub fn isl_union_pw_aff_list_alloc(
+        ctx: *mut isl_ctx,
+        n: ::std::os::raw::c_int,
+    ) -> *mut isl_union_pw_aff_list;
+    pub fn isl_union_pw_aff_list_add(
+        list: *mut isl_union_pw_aff_list,
+        el: *mut isl_union_pw_aff,
+    ) -> *mut isl_union_pw_aff_list;
     pub fn isl_ast_expr_copy(expr: *mut isl_ast_expr) -> *mut isl_ast_expr;
     pub fn isl_ast_expr_free(expr: *mut isl_ast_expr) -> *mut isl_ast_expr;
     pub fn isl_ast_expr_get_type(expr: *mut isl_ast_expr) -> isl_ast_expr_type;
@@ -365,6 +519,7 @@ unsafe extern "C" {
     ) -> *mut isl_ast_node;
     pub fn isl_set_dim(set: *mut isl_set, type_: isl_dim_type) -> isl_size;
     pub fn isl_set_get_space(set: *mut isl_set) -> *mut isl_space;
+    pub fn isl_set_get_tuple_name(set: *mut isl_set) -> *const ::std::os::raw::c_char;
     pub fn isl_set_get_dim_id(
         set: *mut isl_set,
         type_: isl_dim_type,
@@ -405,10 +560,12 @@ unsafe extern "C" {
         id: *mut isl_id,
     ) -> *mut isl_set;
     pub fn isl_set_remove_divs(set: *mut isl_set) -> *mut isl_set;
+    pub fn isl_set_is_params(set: *mut isl_set) -> isl_bool;
     pub fn isl_set_is_empty(set: *mut isl_set) -> isl_bool;
     pub fn isl_set_is_subset(set1: *mut isl_set, set2: *mut isl_set) -> isl_bool;
     pub fn isl_set_is_equal(set1: *mut isl_set, set2: *mut isl_set) -> isl_bool;
     pub fn isl_set_is_disjoint(set1: *mut isl_set, set2: *mut isl_set) -> isl_bool;
+    pub fn isl_set_is_singleton(set: *mut isl_set) -> isl_bool;
     pub fn isl_set_gist(set: *mut isl_set, context: *mut isl_set) -> *mut isl_set;
     pub fn isl_set_coalesce(set: *mut isl_set) -> *mut isl_set;
     pub fn isl_set_n_basic_set(set: *mut isl_set) -> isl_size;
@@ -425,6 +582,11 @@ unsafe extern "C" {
     pub fn isl_schedule_from_domain(domain: *mut isl_union_set) -> *mut isl_schedule;
     pub fn isl_schedule_copy(sched: *mut isl_schedule) -> *mut isl_schedule;
     pub fn isl_schedule_free(sched: *mut isl_schedule) -> *mut isl_schedule;
+    pub fn isl_schedule_get_map(sched: *mut isl_schedule) -> *mut isl_union_map;
+    pub fn isl_schedule_plain_is_equal(
+        schedule1: *mut isl_schedule,
+        schedule2: *mut isl_schedule,
+    ) -> isl_bool;
     pub fn isl_schedule_get_root(schedule: *mut isl_schedule) -> *mut isl_schedule_node;
     pub fn isl_schedule_insert_partial_schedule(
         schedule: *mut isl_schedule,
@@ -508,22 +670,61 @@ unsafe extern "C" {
     pub fn isl_id_copy(id: *mut isl_id) -> *mut isl_id;
     pub fn isl_id_free(id: *mut isl_id) -> *mut isl_id;
     pub fn isl_id_get_name(id: *mut isl_id) -> *const ::std::os::raw::c_char;
+    pub fn isl_set_dim_min_val(
+        set: *mut isl_set,
+        pos: ::std::os::raw::c_int,
+    ) -> *mut isl_val;
+    pub fn isl_set_dim_max_val(
+        set: *mut isl_set,
+        pos: ::std::os::raw::c_int,
+    ) -> *mut isl_val;
     pub fn isl_map_dim(map: *mut isl_map, type_: isl_dim_type) -> isl_size;
+    pub fn isl_map_get_space(map: *mut isl_map) -> *mut isl_space;
     pub fn isl_map_set_dim_name(
         map: *mut isl_map,
         type_: isl_dim_type,
         pos: ::std::os::raw::c_uint,
         s: *const ::std::os::raw::c_char,
     ) -> *mut isl_map;
+    pub fn isl_map_set_tuple_id(
+        map: *mut isl_map,
+        type_: isl_dim_type,
+        id: *mut isl_id,
+    ) -> *mut isl_map;
+    pub fn isl_map_reset_tuple_id(
+        map: *mut isl_map,
+        type_: isl_dim_type,
+    ) -> *mut isl_map;
     pub fn isl_map_read_from_str(
         ctx: *mut isl_ctx,
         str_: *const ::std::os::raw::c_char,
     ) -> *mut isl_map;
     pub fn isl_map_to_str(map: *mut isl_map) -> *mut ::std::os::raw::c_char;
+    pub fn isl_map_sum(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_lexmin(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_free(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_copy(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_reverse(map: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_union(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_intersect_domain(
+        map: *mut isl_map,
+        set: *mut isl_set,
+    ) -> *mut isl_map;
     pub fn isl_map_apply_range(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_flat_range_product(
+        map1: *mut isl_map,
+        map2: *mut isl_map,
+    ) -> *mut isl_map;
+    pub fn isl_map_domain_is_wrapping(map: *mut isl_map) -> isl_bool;
+    pub fn isl_map_domain_factor_domain(map: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_deltas(map: *mut isl_map) -> *mut isl_set;
+    pub fn isl_map_affine_hull(map: *mut isl_map) -> *mut isl_basic_map;
+    pub fn isl_map_project_out(
+        map: *mut isl_map,
+        type_: isl_dim_type,
+        first: ::std::os::raw::c_uint,
+        n: ::std::os::raw::c_uint,
+    ) -> *mut isl_map;
     pub fn isl_map_equate(
         map: *mut isl_map,
         type1: isl_dim_type,
@@ -531,12 +732,44 @@ unsafe extern "C" {
         type2: isl_dim_type,
         pos2: ::std::os::raw::c_int,
     ) -> *mut isl_map;
+    pub fn isl_map_order_lt(
+        map: *mut isl_map,
+        type1: isl_dim_type,
+        pos1: ::std::os::raw::c_int,
+        type2: isl_dim_type,
+        pos2: ::std::os::raw::c_int,
+    ) -> *mut isl_map;
+    pub fn isl_set_identity(set: *mut isl_set) -> *mut isl_map;
     pub fn isl_map_domain(bmap: *mut isl_map) -> *mut isl_set;
     pub fn isl_map_range(map: *mut isl_map) -> *mut isl_set;
+    pub fn isl_map_from_basic_map(bmap: *mut isl_basic_map) -> *mut isl_map;
+    pub fn isl_map_from_domain(set: *mut isl_set) -> *mut isl_map;
+    pub fn isl_map_from_domain_and_range(
+        domain: *mut isl_set,
+        range: *mut isl_set,
+    ) -> *mut isl_map;
     pub fn isl_map_is_empty(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_is_subset(map1: *mut isl_map, map2: *mut isl_map) -> isl_bool;
+    pub fn isl_map_is_single_valued(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_gist_domain(map: *mut isl_map, context: *mut isl_set) -> *mut isl_map;
+    pub fn isl_map_get_basic_map_list(map: *mut isl_map) -> *mut isl_basic_map_list;
+    pub fn isl_map_align_params(
+        map: *mut isl_map,
+        model: *mut isl_space,
+    ) -> *mut isl_map;
     pub fn isl_map_drop_unused_params(map: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_from_aff(aff: *mut isl_aff) -> *mut isl_map;
+    pub fn isl_basic_map_list_copy(
+        list: *mut isl_basic_map_list,
+    ) -> *mut isl_basic_map_list;
+    pub fn isl_basic_map_list_free(
+        list: *mut isl_basic_map_list,
+    ) -> *mut isl_basic_map_list;
+    pub fn isl_basic_map_list_size(list: *mut isl_basic_map_list) -> isl_size;
+    pub fn isl_basic_map_list_get_at(
+        list: *mut isl_basic_map_list,
+        index: ::std::os::raw::c_int,
+    ) -> *mut isl_basic_map;
     pub fn isl_map_list_copy(list: *mut isl_map_list) -> *mut isl_map_list;
     pub fn isl_map_list_free(list: *mut isl_map_list) -> *mut isl_map_list;
     pub fn isl_map_list_size(list: *mut isl_map_list) -> isl_size;
@@ -554,13 +787,21 @@ unsafe extern "C" {
     pub fn isl_schedule_node_free(
         node: *mut isl_schedule_node,
     ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_is_equal(
+        node1: *mut isl_schedule_node,
+        node2: *mut isl_schedule_node,
+    ) -> isl_bool;
     pub fn isl_schedule_node_get_type(
         node: *mut isl_schedule_node,
     ) -> isl_schedule_node_type;
     pub fn isl_schedule_node_get_schedule(
         node: *mut isl_schedule_node,
     ) -> *mut isl_schedule;
+    pub fn isl_schedule_node_has_parent(node: *mut isl_schedule_node) -> isl_bool;
     pub fn isl_schedule_node_n_children(node: *mut isl_schedule_node) -> isl_size;
+    pub fn isl_schedule_node_get_child_position(
+        node: *mut isl_schedule_node,
+    ) -> isl_size;
     pub fn isl_schedule_node_parent(
         node: *mut isl_schedule_node,
     ) -> *mut isl_schedule_node;
@@ -572,6 +813,51 @@ unsafe extern "C" {
         node: *mut isl_schedule_node,
         group_id: *mut isl_id,
     ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_band_get_partial_schedule(
+        node: *mut isl_schedule_node,
+    ) -> *mut isl_multi_union_pw_aff;
+    pub fn isl_schedule_node_band_get_ast_build_options(
+        node: *mut isl_schedule_node,
+    ) -> *mut isl_union_set;
+    pub fn isl_schedule_node_band_set_ast_build_options(
+        node: *mut isl_schedule_node,
+        options: *mut isl_union_set,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_band_n_member(node: *mut isl_schedule_node) -> isl_size;
+    pub fn isl_schedule_node_band_member_get_coincident(
+        node: *mut isl_schedule_node,
+        pos: ::std::os::raw::c_int,
+    ) -> isl_bool;
+    pub fn isl_schedule_node_band_member_set_coincident(
+        node: *mut isl_schedule_node,
+        pos: ::std::os::raw::c_int,
+        coincident: ::std::os::raw::c_int,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_band_get_permutable(
+        node: *mut isl_schedule_node,
+    ) -> isl_bool;
+    pub fn isl_schedule_node_band_set_permutable(
+        node: *mut isl_schedule_node,
+        permutable: ::std::os::raw::c_int,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_context_get_context(
+        node: *mut isl_schedule_node,
+    ) -> *mut isl_set;
+    pub fn isl_schedule_node_domain_get_domain(
+        node: *mut isl_schedule_node,
+    ) -> *mut isl_union_set;
+    pub fn isl_schedule_node_expansion_get_expansion(
+        node: *mut isl_schedule_node,
+    ) -> *mut isl_union_map;
+    pub fn isl_schedule_node_extension_get_extension(
+        node: *mut isl_schedule_node,
+    ) -> *mut isl_union_map;
+    pub fn isl_schedule_node_filter_get_filter(
+        node: *mut isl_schedule_node,
+    ) -> *mut isl_union_set;
+    pub fn isl_schedule_node_guard_get_guard(
+        node: *mut isl_schedule_node,
+    ) -> *mut isl_set;
     pub fn isl_schedule_node_mark_get_id(node: *mut isl_schedule_node) -> *mut isl_id;
     pub fn isl_schedule_node_get_schedule_depth(
         node: *mut isl_schedule_node,
@@ -579,12 +865,40 @@ unsafe extern "C" {
     pub fn isl_schedule_node_get_domain(
         node: *mut isl_schedule_node,
     ) -> *mut isl_union_set;
+    pub fn isl_schedule_node_insert_context(
+        node: *mut isl_schedule_node,
+        context: *mut isl_set,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_insert_partial_schedule(
+        node: *mut isl_schedule_node,
+        schedule: *mut isl_multi_union_pw_aff,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_insert_filter(
+        node: *mut isl_schedule_node,
+        filter: *mut isl_union_set,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_insert_guard(
+        node: *mut isl_schedule_node,
+        context: *mut isl_set,
+    ) -> *mut isl_schedule_node;
     pub fn isl_schedule_node_insert_mark(
         node: *mut isl_schedule_node,
         mark: *mut isl_id,
     ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_insert_sequence(
+        node: *mut isl_schedule_node,
+        filters: *mut isl_union_set_list,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_insert_set(
+        node: *mut isl_schedule_node,
+        filters: *mut isl_union_set_list,
+    ) -> *mut isl_schedule_node;
     pub fn isl_schedule_node_cut(node: *mut isl_schedule_node) -> *mut isl_schedule_node;
     pub fn isl_space_unit(ctx: *mut isl_ctx) -> *mut isl_space;
+    pub fn isl_space_add_unnamed_tuple_ui(
+        space: *mut isl_space,
+        dim: ::std::os::raw::c_uint,
+    ) -> *mut isl_space;
     pub fn isl_space_add_named_tuple_id_ui(
         space: *mut isl_space,
         tuple_id: *mut isl_id,
@@ -594,6 +908,9 @@ unsafe extern "C" {
     pub fn isl_union_map_empty_ctx(ctx: *mut isl_ctx) -> *mut isl_union_map;
     pub fn isl_union_map_copy(umap: *mut isl_union_map) -> *mut isl_union_map;
     pub fn isl_union_map_free(umap: *mut isl_union_map) -> *mut isl_union_map;
+    pub fn isl_union_map_domain(umap: *mut isl_union_map) -> *mut isl_union_set;
+    pub fn isl_union_map_range(umap: *mut isl_union_map) -> *mut isl_union_set;
+    pub fn isl_union_map_from_domain(uset: *mut isl_union_set) -> *mut isl_union_map;
     pub fn isl_union_map_coalesce(umap: *mut isl_union_map) -> *mut isl_union_map;
     pub fn isl_union_map_add_map(
         umap: *mut isl_union_map,
@@ -603,7 +920,46 @@ unsafe extern "C" {
         umap1: *mut isl_union_map,
         umap2: *mut isl_union_map,
     ) -> *mut isl_union_map;
+    pub fn isl_union_map_subtract(
+        umap1: *mut isl_union_map,
+        umap2: *mut isl_union_map,
+    ) -> *mut isl_union_map;
+    pub fn isl_union_map_intersect(
+        umap1: *mut isl_union_map,
+        umap2: *mut isl_union_map,
+    ) -> *mut isl_union_map;
+    pub fn isl_union_map_intersect_params(
+        umap: *mut isl_union_map,
+        set: *mut isl_set,
+    ) -> *mut isl_union_map;
+    pub fn isl_union_map_flat_range_product(
+        umap1: *mut isl_union_map,
+        umap2: *mut isl_union_map,
+    ) -> *mut isl_union_map;
+    pub fn isl_union_map_intersect_domain(
+        umap: *mut isl_union_map,
+        uset: *mut isl_union_set,
+    ) -> *mut isl_union_map;
+    pub fn isl_union_map_intersect_range(
+        umap: *mut isl_union_map,
+        uset: *mut isl_union_set,
+    ) -> *mut isl_union_map;
+    pub fn isl_union_map_apply_range(
+        umap1: *mut isl_union_map,
+        umap2: *mut isl_union_map,
+    ) -> *mut isl_union_map;
+    pub fn isl_union_map_reverse(umap: *mut isl_union_map) -> *mut isl_union_map;
+    pub fn isl_union_set_identity(uset: *mut isl_union_set) -> *mut isl_union_map;
+    pub fn isl_union_map_is_empty(umap: *mut isl_union_map) -> isl_bool;
+    pub fn isl_union_map_is_equal(
+        umap1: *mut isl_union_map,
+        umap2: *mut isl_union_map,
+    ) -> isl_bool;
     pub fn isl_union_map_get_map_list(umap: *mut isl_union_map) -> *mut isl_map_list;
+    pub fn isl_union_map_lex_gt_union_map(
+        umap1: *mut isl_union_map,
+        umap2: *mut isl_union_map,
+    ) -> *mut isl_union_map;
     pub fn isl_union_map_read_from_str(
         ctx: *mut isl_ctx,
         str_: *const ::std::os::raw::c_char,
@@ -614,6 +970,7 @@ unsafe extern "C" {
     pub fn isl_union_set_copy(uset: *mut isl_union_set) -> *mut isl_union_set;
     pub fn isl_union_set_free(uset: *mut isl_union_set) -> *mut isl_union_set;
     pub fn isl_union_set_universe(uset: *mut isl_union_set) -> *mut isl_union_set;
+    pub fn isl_union_set_coalesce(uset: *mut isl_union_set) -> *mut isl_union_set;
     pub fn isl_union_set_add_set(
         uset: *mut isl_union_set,
         set: *mut isl_set,
@@ -626,22 +983,49 @@ unsafe extern "C" {
         uset1: *mut isl_union_set,
         uset2: *mut isl_union_set,
     ) -> *mut isl_union_set;
+    pub fn isl_union_set_intersect(
+        uset1: *mut isl_union_set,
+        uset2: *mut isl_union_set,
+    ) -> *mut isl_union_set;
     pub fn isl_union_set_is_empty(uset: *mut isl_union_set) -> isl_bool;
+    pub fn isl_union_set_is_equal(
+        uset1: *mut isl_union_set,
+        uset2: *mut isl_union_set,
+    ) -> isl_bool;
     pub fn isl_union_set_get_set_list(uset: *mut isl_union_set) -> *mut isl_set_list;
     pub fn isl_union_set_read_from_str(
         ctx: *mut isl_ctx,
         str_: *const ::std::os::raw::c_char,
     ) -> *mut isl_union_set;
     pub fn isl_union_set_to_str(uset: *mut isl_union_set) -> *mut ::std::os::raw::c_char;
+    pub fn isl_union_set_list_alloc(
+        ctx: *mut isl_ctx,
+        n: ::std::os::raw::c_int,
+    ) -> *mut isl_union_set_list;
+    pub fn isl_union_set_list_add(
+        list: *mut isl_union_set_list,
+        el: *mut isl_union_set,
+    ) -> *mut isl_union_set_list;
     pub fn isl_val_int_from_si(
         ctx: *mut isl_ctx,
         i: ::std::os::raw::c_long,
     ) -> *mut isl_val;
     pub fn isl_val_copy(v: *mut isl_val) -> *mut isl_val;
     pub fn isl_val_free(v: *mut isl_val) -> *mut isl_val;
+    pub fn isl_val_is_int(v: *mut isl_val) -> isl_bool;
+    pub fn isl_val_eq(v1: *mut isl_val, v2: *mut isl_val) -> isl_bool;
     pub fn isl_val_read_from_str(
         ctx: *mut isl_ctx,
         str_: *const ::std::os::raw::c_char,
     ) -> *mut isl_val;
     pub fn isl_val_to_str(v: *mut isl_val) -> *mut ::std::os::raw::c_char;
+    pub fn isl_schedule_node_insert_expansion(
+        node: *mut isl_schedule_node,
+        contraction: *mut isl_union_pw_multi_aff,
+        expansion: *mut isl_union_map,
+    ) -> *mut isl_schedule_node;
+    pub fn isl_schedule_node_insert_extension(
+        node: *mut isl_schedule_node,
+        extension: *mut isl_union_map,
+    ) -> *mut isl_schedule_node;
 }

@@ -8,6 +8,11 @@ object!(pub(crate) Val(isl_val, isl_val_copy, isl_val_free));
 object!(pub(crate) Id(isl_id, isl_id_copy, isl_id_free));
 
 impl Val {
+    methods! { keep:
+        pub(crate) fn is_integer() -> Result<bool> = isl_val_is_int;
+        pub(crate) fn is_equal(other: &Self) -> Result<bool> = isl_val_eq;
+    }
+
     pub(crate) fn integer(&self) -> Result<i128> {
         // SAFETY: the function keeps its argument and gives a new string.
         let text = unsafe { owned_text(sys::isl_val_to_str(self.0)) }?;
