@@ -1,24 +1,20 @@
-//! Patterns that recognise mathematics in loops, and the catalogue of them that `raise` uses.
-//!
-//! A [`Tactic`] is written in index notation. It matches a statement by meaning, so one tactic covers every loop
-//! order, transposition and scaling:
-//!
-//! ```
-//! use raise_matchers::tactic;
-//!
-//! let product = tactic!(gemm "a matrix product": C[i, j] += alpha * A[i, k] * B[k, j]);
-//! assert_eq!(product.rank(), 3);
-//! assert_eq!(product.to_string(), "C[i, j] += alpha * A[i, k] * B[k, j]");
-//! ```
-//!
-//! A [`tree::Pattern`] matches the shape of a schedule tree.
+#![doc = include_str!("../README.md")]
 
+pub mod access;
 mod arithmetic;
+pub mod build;
 mod catalogue;
+pub mod dependences;
+mod error;
 mod matching;
 mod notation;
+pub mod rewrite;
+mod timeline;
+pub mod transform;
 pub mod tree;
 
 pub use catalogue::catalogue;
+pub use error::{Error, Result};
 pub use matching::{Algebra, Index, Match, Range, best_match};
 pub use notation::{NotationError, Tactic};
+pub use raise_isl as isl;
