@@ -8,6 +8,8 @@ EVERYTHING := --release --workspace --locked
 BUILT := $(CARGO_TARGET_DIR)/release
 ARCHIVE := raise-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-x86_64-linux
 SCRIPTS := .ci/run bench/blas/run examples/compare vendor/cargo vendor/install vendor/libpet vendor/mkl vendor/wheel
+# The matcher library and the crates that it needs. They must package, and must build without LLVM.
+LIBRARY := --package raise-isl --package raise-scop --package raise-matchers
 
 .PHONY: build demo test fuzz bench-blas lint install dist clean
 .NOTPARALLEL:
@@ -43,6 +45,9 @@ lint:
 	$(CARGO) fmt --all --check
 	shellcheck $(SCRIPTS)
 	$(CARGO) clippy $(EVERYTHING) --all-targets -- --deny warnings
+	$(CARGO) package $(LIBRARY) --locked --allow-dirty --no-verify
+	needs=$$($(CARGO) tree $(LIBRARY) --locked --edges normal,build --format '{lib}') && \
+	! echo "$$needs" | grep -E 'bindgen|clang|llvm|mlir'
 
 define install-commands
 	install -d $(1)
