@@ -1,6 +1,6 @@
 //! Interval arithmetic on expressions that the guard evaluates.
 
-use raise_scop::{BinaryOp, Cell, Comparison, Expr, Polynomial, Type};
+use raise_scop::{BinaryOp, Cell, Comparison, Expr, Polynomial, Type, UnaryOp};
 
 /// The least and the greatest of some values.
 pub type Interval = [Expr; 2];
@@ -32,6 +32,15 @@ pub fn weighted_sum(terms: &[(Expr, Interval)]) -> Interval {
         sum = [0, 1].map(|end| fold(BinaryOp::Add, sum[end].clone(), term[end].clone()));
     }
     sum
+}
+
+/// The absolute value of an index, as a wide integer.
+pub fn magnitude(index: &Expr) -> Expr {
+    let wide = index.clone().convert(Type::WIDE);
+    match index.as_int() {
+        Some(value) => Expr::int(Type::WIDE, value.abs()),
+        None => Expr::binary(BinaryOp::Max, wide.clone(), Expr::unary(UnaryOp::Negate, wide)),
+    }
 }
 
 pub fn address(pointer: Expr) -> Expr {

@@ -16,6 +16,23 @@ pub struct Footprint {
     pub dimensions: Vec<(Expr, Interval)>,
     /// The first byte and the one after the last: addresses, or offsets in each row.
     pub bytes: Interval,
+    pub element_size: i128,
+    /// The address of the element whose subscripts are all zero.
+    base: Expr,
+}
+
+impl Footprint {
+    /// What [`Self::bytes`] would be with these dimensions.
+    pub fn bytes_of(&self, dimensions: &[(Expr, Interval)]) -> Interval {
+        byte_range(&self.base, self.element_size, dimensions)
+    }
+}
+
+fn byte_range(base: &Expr, element_size: i128, dimensions: &[(Expr, Interval)]) -> Interval {
+    let [first, last] = weighted_sum(dimensions);
+    [first, fold(BinaryOp::Add, last, Expr::int(Type::WIDE, 1))].map(|element| {
+        fold(BinaryOp::Add, base.clone(), fold(BinaryOp::Mul, element, Expr::int(Type::WIDE, element_size)))
+    })
 }
 
 /// Of each array that the source lays out and the SCoP uses.
@@ -96,15 +113,7 @@ fn footprint(prelude: &mut Prelude, id: ArrayId, subscripts: &[Interval]) -> Foo
     } else {
         Expr::zero(Type::WIDE)
     };
-    let [first, last] = weighted_sum(&dimensions);
-    let byte = |element| {
-        fold(
-            BinaryOp::Add,
-            base.clone(),
-            fold(BinaryOp::Mul, element, Expr::int(Type::WIDE, array.element.size().into())),
-        )
-    };
-    let bytes = [byte(first), byte(fold(BinaryOp::Add, last, Expr::int(Type::WIDE, 1)))]
-        .map(|byte| prelude.define(&array.name, byte));
-    Footprint { dimensions, bytes }
+    let element_size = array.element.size().into();
+    let bytes = byte_range(&base, element_size, &dimensions).map(|byte| prelude.define(&array.name, byte));
+    Footprint { dimensions, bytes, element_size, base }
 }

@@ -2,14 +2,15 @@
 //!
 //! Every check works on boxes of subscripts. A box may be too large, which can only make a kernel decline.
 
+mod blocks;
 mod interval;
 mod layout;
 mod rows;
 
 use itertools::Itertools;
-use raise_scop::{ArrayId, Assumption, BinaryOp, Comparison, Expr, ExprKind, MathFunction, Origin, Type, UnaryOp};
+use raise_scop::{ArrayId, Assumption, BinaryOp, Comparison, Expr, ExprKind, MathFunction, Origin, Type};
 
-use self::interval::{Interval, are_apart, at_most, cell_bytes, fold, weighted_sum};
+use self::interval::{Interval, are_apart, at_most, cell_bytes, fold, magnitude, weighted_sum};
 use self::layout::{Footprint, Footprints};
 use crate::Result;
 use crate::plan::Array;
@@ -31,7 +32,7 @@ pub fn arrays_and_checks(prelude: &mut Prelude) -> Result<Vec<Array>> {
 /// The test of an assumption, unless it is affine, or concerns row pointers or an array that is no longer used.
 fn condition(prelude: &Prelude, assumption: &Assumption, footprints: &Footprints) -> Result<Option<Expr>> {
     let is_plain = |array: &ArrayId| matches!(prelude.scop.array(*array).origin, Origin::Memory(_));
-    let bytes = |array| footprints.get(array).filter(|_| is_plain(array)).map(|footprint| footprint.bytes.clone());
+    let plain = |array| footprints.get(array).filter(|_| is_plain(array));
     Ok(match assumption {
         Assumption::Holds { .. } => None,
         Assumption::Fits { terms, condition, counters, ty } => {
@@ -45,8 +46,8 @@ fn condition(prelude: &Prelude, assumption: &Assumption, footprints: &Footprints
         }
         Assumption::Starts { arrives, value, .. } => Some(is_identical(prelude.scop.variables.read(*arrives), value)),
         Assumption::Injective(array) => footprints.get(array).map(is_injective),
-        Assumption::Disjoint(a, b) => bytes(a).zip(bytes(b)).map(|(a, b)| are_apart(a, b)),
-        Assumption::Excludes(array, cell) => bytes(array).map(|array| are_apart(array, cell_bytes(cell))),
+        Assumption::Disjoint(a, b) => plain(a).zip(plain(b)).map(|(a, b)| blocks::are_disjoint(a, b)),
+        Assumption::Excludes(array, cell) => plain(array).map(|array| are_apart(array.bytes.clone(), cell_bytes(cell))),
         Assumption::Apart(a, b) => Some(are_apart(cell_bytes(a), cell_bytes(b))),
     })
 }
@@ -64,12 +65,8 @@ fn is_identical(value: Expr, constant: &Expr) -> Expr {
 /// Each dimension that varies must step past all that those with no greater stride span together.
 fn is_injective(footprint: &Footprint) -> Expr {
     let measure = |(stride, [least, greatest]): &(Expr, Interval)| {
-        let stride = stride.clone().convert(Type::WIDE);
-        let negated = stride
-            .as_int()
-            .map_or_else(|| Expr::unary(UnaryOp::Negate, stride.clone()), |value| Expr::int(Type::WIDE, -value));
         (
-            fold(BinaryOp::Max, stride, negated),
+            magnitude(stride),
             Expr::binary(BinaryOp::Sub, greatest.clone(), least.clone()).normalised().convert(Type::WIDE),
         )
     };

@@ -181,11 +181,25 @@ impl Builder<'_> {
         let mut others =
             in_all.flat_map(Statement::elements).filter(|element| !self.scop.array(element.array).is_owned());
         let together = |element: &Element| mentions(element, outer) == mentions(element, inner);
-        if !others.all(together) || self.scop.variables.function(inner).is_none() {
+        if self.scop.variables.function(inner).is_none()
+            || !(others.all(together) || self.only_last_is_short(outer, inner, used)?)
+        {
             return Ok(false);
         }
         let [least, greatest] = self.scop.extremes(inner, &used.condition, used.counters.iter().copied())?;
         Ok(PwAff::constant(length).le_set(&greatest.sub(&least).scale(step)).is_empty()?)
+    }
+
+    /// Whether `inner` may stop early for the last value of `outer`, and for no other. A box would reach past that end.
+    fn only_last_is_short(&self, outer: &Expr, inner: &Expr, used: &Use) -> Result<bool> {
+        let Some(tile) = self.scop.variables.function(outer) else { return Ok(false) };
+        let counters = used.counters.iter().copied();
+        let within_tile = counters.clone().filter(|counter| !outer.variables().contains(counter));
+        let [_, end_of_this] = self.scop.extremes(inner, &used.condition, within_tile)?;
+        let [_, end_of_any] = self.scop.extremes(inner, &used.condition, counters.clone())?;
+        let [_, last] = self.scop.extremes(outer, &used.condition, counters)?;
+        let short = end_of_this.lt_set(&end_of_any);
+        Ok(!short.is_empty()? && short.is_subset(&tile.eq_set(&last))?)
     }
 
     /// Moves a row between two subscripts where that lets the inner one stay within `0..length`.
