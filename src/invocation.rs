@@ -65,7 +65,9 @@ impl Invocation {
             let role = if takes_next && next.is_none() { Role::Raises(Obstacle::Unknown) } else { role };
             Some(Argument { role, word, next })
         });
-        Self { arguments: arguments.collect() }
+        let mut arguments: Vec<_> = arguments.collect();
+        read_precompiled_headers(&mut arguments);
+        Self { arguments }
     }
 
     pub fn stage(&self) -> Stage {
@@ -162,6 +164,22 @@ impl Invocation {
             }
         }
         words.into_iter().map(OsStr::to_owned).collect()
+    }
+}
+
+/// Understands how build systems give clang a precompiled header: with its source, which our own runs read instead.
+fn read_precompiled_headers(arguments: &mut [Argument]) {
+    let passed = |pair: &[Argument], flag: &str| match pair {
+        [first, second, ..] if first.words().eq(["-Xclang", flag]) && second.word == "-Xclang" => second.next.clone(),
+        _ => None,
+    };
+    for at in 0..arguments.len() {
+        let Some(mut header) = passed(&arguments[at..], "-include") else { continue };
+        arguments[at..at + 2].iter_mut().for_each(|argument| argument.role = Role::Preprocess);
+        header.push(".pch");
+        if at >= 2 && passed(&arguments[at - 2..], "-include-pch") == Some(header) {
+            arguments[at - 2..at].iter_mut().for_each(|argument| argument.role = Role::Report);
+        }
     }
 }
 

@@ -40,6 +40,26 @@ fn cmake_takes_it_as_compiler_or_launcher() {
 }
 
 #[test]
+fn cmake_may_precompile_headers() {
+    for host in ["gcc", "clang-22"] {
+        let project = Project::new();
+        project.write("common.h", "#include <stdlib.h>\nstruct unguarded { int member; };\n");
+        project.write(
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.16)
+             project(products C)
+             add_executable(a.out main.c product.c)
+             target_precompile_headers(a.out PRIVATE common.h)",
+        );
+        let build = format!(
+            "cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER={host} -DCMAKE_C_COMPILER_LAUNCHER=raise-cc
+             cmake --build build; ln -s build/a.out ."
+        );
+        assert_eq!(project.kernels_run(&build), 1, "{host}");
+    }
+}
+
+#[test]
 fn meson_builds_a_library() {
     let project = Project::new();
     project.write(
