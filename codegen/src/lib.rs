@@ -15,6 +15,13 @@ pub struct Kernel<'a> {
     pub plan: &'a Plan,
 }
 
+impl Kernel<'_> {
+    /// The symbols of the mathematics library that its code may refer to.
+    pub fn mathematics(&self) -> Vec<String> {
+        emit::library_calls(self.plan).into_iter().map(|(function, ty)| function.symbol(ty)).collect()
+    }
+}
+
 /// A level of the x86-64 instruction set, in the order of the runtime's numbering.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Isa {

@@ -119,6 +119,11 @@ impl MathFunction {
         self.name
     }
 
+    /// The name of the version for `ty`.
+    pub fn symbol(self, ty: Type) -> String {
+        format!("{}{}", self.name, if ty == Type::F32 { "f" } else { "" })
+    }
+
     /// Whether it takes more than an instruction or two.
     pub fn is_costly(self) -> bool {
         !"ceil copysign fabs fdim floor fma fmax fmin nearbyint rint round trunc"

@@ -14,13 +14,13 @@ fn objects() -> Project {
 }
 
 #[test]
-fn every_linker_keeps_one_runtime() {
+fn every_linker_uses_one_runtime() {
     let project = objects();
     for driver in ["gcc", "g++", "gcc -fuse-ld=gold", "clang-22 -fuse-ld=lld"] {
         for flags in ["-pie", "-no-pie", "-static", "-Wl,--gc-sections"] {
             let link = format!("{driver} {flags} -Wl,--fatal-warnings main.o first.o second.o");
             assert_eq!(project.kernels_run(&link), 2, "{link}");
-            assert_eq!(project.succeeds("nm a.out | grep -c POOL"), "1\n", "{link}");
+            assert_eq!(project.succeeds("nm a.out | grep -c '__raise1_begin$'"), "1\n", "{link}");
             assert_eq!(project.succeeds("readelf -lW a.out | awk '/GNU_STACK/ { print $7 }'"), "RW\n", "{link}");
         }
     }
@@ -32,6 +32,17 @@ fn archives_and_partial_links_work() {
     assert_eq!(project.kernels_run("ar rc both.a first.o second.o; gcc main.o both.a"), 2);
     assert_eq!(project.kernels_run("ld -r first.o second.o -o both.o; gcc main.o both.o"), 2);
     assert_eq!(project.kernels_run("ld -r first.o main.o -o some.o; gcc second.o some.o"), 2);
+}
+
+#[test]
+fn an_object_with_localised_symbols_links_beside_another() {
+    let project = objects();
+    for option in ["--localize-hidden", "-G first"] {
+        for order in ["second.o local.o", "local.o second.o"] {
+            let link = format!("ld -r first.o -o local.o; objcopy {option} local.o; gcc main.o {order}");
+            assert_eq!(project.kernels_run(&link), 2, "{link}");
+        }
+    }
 }
 
 #[test]
@@ -57,6 +68,28 @@ fn a_program_may_use_the_names_of_system_calls() {
     project.write("names.c", "#include \"product.c\"\nint open, read, write, close, mmap, syscall, sched_yield;\n");
     for host in HOSTS {
         assert_eq!(project.kernels_run(&format!("raise-cc {host} -w -O2 names.c main.c")), 1);
+    }
+}
+
+#[test]
+fn a_file_that_hides_a_library_function_stays_as_written() {
+    let project = Project::new();
+    for (name, own) in [
+        ("sysconf", "static volatile int sysconf; int get(void) { return sysconf; }"),
+        ("getenv", "__attribute__((used)) static void getenv(void) { __builtin_trap(); }"),
+        ("memset", "static volatile int other __asm__(\"memset\") = 1; int get(void) { return other; }"),
+        ("floorf", "static volatile int floorf; int get(void) { return floorf; }"),
+    ] {
+        let nest = "double x[9] = {4.5};
+                    int main(int n, char **words) {
+                      for (int i = 0; i < n; i++) x[i] = __builtin_floor(x[i]);
+                      return x[0] != 4;
+                    }";
+        project.write("own.c", &format!("{own}\n{nest}"));
+        for host in HOSTS {
+            project.succeeds(&format!("raise-cc {host} --raise-always -w -O2 own.c -lm; RAISE_STATS=1 ./a.out"));
+        }
+        assert_contains(&project.succeeds("raise explain --always own.c"), &format!("own `{name}` hides"));
     }
 }
 

@@ -82,8 +82,7 @@ impl<'c> Declarations<'c> {
     }
 
     fn mathematics(&self, function: MathFunction, ty: scop::Type) -> String {
-        let suffix = if ty == scop::Type::F32 { "f" } else { "" };
-        self.declare(format!("{}{suffix}", function.name()), Declaration::Mathematics { function, ty })
+        self.declare(function.symbol(ty), Declaration::Mathematics { function, ty })
     }
 
     fn declare(&self, name: String, declaration: Declaration<'c>) -> String {

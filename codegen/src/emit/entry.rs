@@ -265,7 +265,7 @@ fn bytes(array: &Array) -> Expr {
 }
 
 /// The functions of the mathematics library that the kernel's object code may refer to.
-fn library_calls(plan: &Plan) -> BTreeSet<(MathFunction, Type)> {
+pub(crate) fn library_calls(plan: &Plan) -> BTreeSet<(MathFunction, Type)> {
     let (guard, body) =
         (plan.guard.iter().flat_map(Step::expressions), plan::walk(&plan.body).flat_map(Node::expressions));
     let mut calls = BTreeSet::new();

@@ -21,6 +21,7 @@ mod scope;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use entry::library_calls;
 use melior::{Context, ir::Module};
 use raise_passes::{FloatMode, plan::Plan};
 

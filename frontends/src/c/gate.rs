@@ -60,7 +60,7 @@ fn print_at(expr: &Expr, spell: &impl Fn(Source) -> Result<String, Error>, depth
         }
         ExprKind::Math(function, arguments) => {
             let arguments = arguments.iter().map(part).collect::<Result<Vec<_>, _>>()?.join(", ");
-            format!("__builtin_{}{}({arguments})", function.name(), if expr.ty == Type::F32 { "f" } else { "" })
+            format!("__builtin_{}({arguments})", function.symbol(expr.ty))
         }
     };
     Ok(format!("(({ty})({text}))"))

@@ -17,6 +17,7 @@ mod sites;
 mod source;
 mod splice;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use raise_scop::Span;
@@ -62,6 +63,7 @@ pub struct Unit {
     program: Program,
     names: Names,
     sites: Sites,
+    symbols: HashSet<String>,
 }
 
 /// Lowers every function that is defined outside the system headers. An error in the text rules out only the functions
@@ -72,8 +74,8 @@ pub fn parse(preprocessed: Vec<u8>, dialect: &Dialect) -> Result<Unit, Error> {
     let source = Source::new(preprocessed);
     let (settings, language) = (Settings::new(dialect, &source), dialect.language);
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let lower::Output { program, names, sites } = lower::unit(&source, &settings)?;
-        Ok(Unit { source, language, program, names, sites })
+        let lower::Output { program, names, sites, symbols } = lower::unit(&source, &settings)?;
+        Ok(Unit { source, language, program, names, sites, symbols })
     })?;
     worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
@@ -86,6 +88,11 @@ pub fn libclang_version() -> Result<String, Error> {
 impl Unit {
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    /// Whether the file defines a symbol of this name, local or not.
+    pub fn defines(&self, symbol: &str) -> bool {
+        self.symbols.contains(symbol)
     }
 
     pub fn locate(&self, span: Span) -> Location {

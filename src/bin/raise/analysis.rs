@@ -9,6 +9,7 @@ use raise::options::{Fp, Frontend, Options};
 use raise_codegen::{Kernel, Target};
 use raise_frontends::c::{self, KernelCall, Unit};
 use raise_passes::{FloatMode, Outcome, Planned};
+use raise_scop::{Cause, Remark};
 
 use crate::filter::{self, Excluded};
 use crate::host::Host;
@@ -47,10 +48,19 @@ impl Named<'_> {
     }
 }
 
-/// Leaves a nest as written if the source cannot pass its kernel what that needs.
-fn callable(unit: &Unit, outcome: Outcome) -> Outcome {
+/// Leaves a nest as written if the source cannot pass its kernel what that needs, or hides a function that it calls.
+///
+/// The assembler binds a reference to the file's own symbol of that name, even a static one.
+fn callable(unit: &Unit, hidden_from_runtime: Option<&str>, outcome: Outcome) -> Outcome {
     let Outcome::Planned(planned) = &outcome else { return outcome };
-    match unit.can_call(&Named { planned, symbol: String::new(), origin: String::new() }.call()) {
+    let named = Named { planned, symbol: String::new(), origin: String::new() };
+    let mathematics = named.kernel().mathematics();
+    let hidden = hidden_from_runtime.or(mathematics.iter().map(String::as_str).find(|name| unit.defines(name)));
+    let refusal = hidden.map(|name| Remark {
+        span: planned.region.span,
+        cause: Cause::Unsupported(format!("a file whose own `{name}` hides the library's from kernels")),
+    });
+    match refusal.map_or_else(|| unit.can_call(&named.call()), Err) {
         Ok(()) => outcome,
         Err(remark) => Outcome::Left { function: planned.region.function, span: planned.region.span, remark },
     }
@@ -78,14 +88,15 @@ impl Analysis {
         let mode = if strict || unit.asks_for_strict_floats() { FloatMode::Strict } else { FloatMode::Relaxed };
         let passes = raise_passes::Options { float_mode: mode, always: options.always };
         let (outcomes, excluded) = filter::optimise(program, &options.filter, passes);
-        let outcomes = outcomes.into_iter().map(|it| callable(&unit, it)).collect();
+        let hidden = assembly::library_imports().find(|name| unit.defines(name));
+        let outcomes = outcomes.into_iter().map(|it| callable(&unit, hidden, it)).collect();
         Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, outcomes, excluded })
     }
 
     /// The first nest that was left because the analysis itself failed.
-    pub fn fault(&self) -> Option<&raise_scop::Remark> {
+    pub fn fault(&self) -> Option<&Remark> {
         self.outcomes.iter().find_map(|outcome| match outcome {
-            Outcome::Left { remark, .. } if matches!(remark.cause, raise_scop::Cause::Failed(_)) => Some(remark),
+            Outcome::Left { remark, .. } if matches!(remark.cause, Cause::Failed(_)) => Some(remark),
             _ => None,
         })
     }

@@ -1,7 +1,8 @@
 //! Puts the kernels and the runtime into the user's file, as one top-level `__asm__` statement.
 //!
 //! So the user's compiler alone makes the output, with its own debug information and property notes, and `-S` needs
-//! nothing more. Kernels are local to the object. The runtime is a COMDAT group, of which a link keeps one copy.
+//! nothing more. Kernels are local to the object. The runtime's entry points are weak, so a link uses one copy.
+//! It is no COMDAT group: a link would discard it even from an object whose symbols `objcopy` has made local.
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
@@ -9,7 +10,6 @@ use std::mem;
 use itertools::Itertools;
 
 const RUNTIME: &str = include_str!(concat!(env!("OUT_DIR"), "/runtime.s"));
-const RUNTIME_GROUP: &str = "__raise1_runtime";
 
 /// Who may refer to the global symbols of a piece of assembly.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,13 @@ pub fn statement(modules: &[String]) -> String {
     let escape = |line: String| line.replace('\\', r"\\").replace('"', r#"\""#).replace('?', r"\?");
     let literals = lines.format_with("\n", |line, put| put(&format_args!(r#""{}\n""#, escape(line))));
     format!("\n__asm__(\n\".pushsection .text\\n\"\n{literals}\n\".popsection\");\n")
+}
+
+/// The functions of the C library that the runtime calls, or that LLVM may put in place of a kernel's loop.
+pub fn library_imports() -> impl Iterator<Item = &'static str> {
+    let references = RUNTIME.split_ascii_whitespace().filter_map(|word| word.trim_start_matches('*').split_once('@'));
+    let imports = references.filter(|(_, relocation)| relocation.starts_with("GOTPCREL") || *relocation == "PLT");
+    imports.map(|(name, _)| name).chain(["memcpy", "memmove", "memset"]).unique()
 }
 
 /// Makes a whole assembly file fit to be part of another. Its private names get the suffix.
@@ -51,8 +58,8 @@ fn adapt(assembly: &str, scope: Scope, suffix: &str) -> Vec<String> {
             // `.weak` would weaken the user's own references to the name as well.
             (".weak", _) => adapted.push(format!(".weakref {}, {operands}", renamed())),
             (".globl", Scope::Link) => adapted.extend([format!(".weak {operands}"), format!(".hidden {operands}")]),
-            (".section", Scope::Link) => adapted.push(section_in_group(operands)),
-            (".text" | ".data" | ".bss", Scope::Link) => adapted.push(section_in_group(head)),
+            (".section", Scope::Link) => adapted.push(runtime_section(operands)),
+            (".text" | ".data" | ".bss", Scope::Link) => adapted.push(runtime_section(head)),
             (".section" | ".ascii" | ".asciz", _) => adapted.push(format!("{head} {operands}")),
             _ if head.ends_with(':') || operands.starts_with('=') => {
                 adapted.push(format!("{}{}", rename(head, &private, suffix), renamed()));
@@ -110,8 +117,8 @@ fn rename(text: &str, names: &HashSet<&str>, suffix: &str) -> String {
     renamed
 }
 
-/// The section of the runtime's group that is of the same kind as this one.
-fn section_in_group(operands: &str) -> String {
+/// The runtime's section that is of the same kind as this one.
+fn runtime_section(operands: &str) -> String {
     let operands = operands.trim_start_matches('"');
     let (name, flags, kind) = match operands {
         _ if operands.starts_with(".fini_array") => {
@@ -123,5 +130,5 @@ fn section_in_group(operands: &str) -> String {
         _ if operands.starts_with(".data.rel.ro") => (".data.rel.ro.raise1", "aw", "progbits"),
         _ => (".data.raise1", "aw", "progbits"),
     };
-    format!(r#".section {name},"{flags}G",@{kind},{RUNTIME_GROUP},comdat"#)
+    format!(r#".section {name},"{flags}",@{kind}"#)
 }

@@ -27,6 +27,23 @@ impl Declaration<'_> {
     pub fn head(&self) -> Span {
         Span { start: self.span.start, end: self.body.map_or(self.span.end, |body| body.extent().start) }
     }
+
+    /// The symbol that the user's own declaration defines, unless C++ mangles it.
+    pub fn defined_symbol(&self, source: &Source, is_cxx: bool) -> Option<String> {
+        let cursor = self.cursor;
+        if source.lines.is_system(cursor.offset()) {
+            return None;
+        }
+        let is_defined = match cursor.kind() {
+            Kind::Function => cursor.definition().is_some(),
+            // clang does not count a tentative definition.
+            Kind::Variable => cursor.definition().is_some() || source.words_in(self.span).all(|word| word != b"extern"),
+            _ => false,
+        };
+        let label = cursor.children().into_iter().find(|child| child.kind() == Kind::AsmLabel).map(Cursor::name);
+        let is_plain = !is_cxx || cursor.has_external_linkage() && cxx::qualified_name(cursor) == cursor.name();
+        label.or_else(|| is_plain.then(|| cursor.name())).filter(|_| is_defined)
+    }
 }
 
 pub fn declarations<'a>(source: &Source, tree: &'a TranslationUnit, is_cxx: bool) -> Vec<Declaration<'a>> {

@@ -48,6 +48,7 @@ pub struct Output {
     pub program: Program,
     pub names: Names,
     pub sites: Sites,
+    pub symbols: HashSet<String>,
 }
 
 struct Lowerer<'a> {
@@ -89,6 +90,7 @@ pub fn unit(source: &Source, settings: &Settings) -> Result<Output, Error> {
             lowerer.output.program.functions.push(function);
         }
     }
+    lowerer.output.symbols = declarations.iter().filter_map(|it| it.defined_symbol(source, settings.is_cxx)).collect();
     Ok(lowerer.output)
 }
 
