@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use raise_isl::{Flow, Map, NodeKind, Schedule, ScheduleNode, UnionMap, UnionSet};
+use raise_isl::{Map, NodeKind, Schedule, ScheduleNode, UnionMap, UnionSet};
 
 use crate::access::Accesses;
 use crate::build::Band;
@@ -73,14 +73,14 @@ impl Dependences {
         let mut all = Vec::new();
         for array in arrays {
             let [reads, writes] = [&reads, &writes].map(|relation| relation.intersect_range(&array.to_union()));
-            let between = |earlier, later| Flow::earlier(later, earlier, schedule).dependences().coalesce();
+            let between = |earlier: &UnionMap, later: &UnionMap| earlier.apply_range(&later.reverse());
             all.push((Cause::Flow(array.label()), between(&writes, &reads)));
             all.push((Cause::Anti(array.label()), between(&reads, &writes)));
             all.push((Cause::Output(array.label()), between(&writes, &writes)));
         }
-        let dependences = Self(all);
-        dependences.pairs().is_empty()?; // Reports a failure of the analysis here, and not at its first use.
-        Ok(dependences)
+        let conflicts = Self(all);
+        let ordered = Timeline::at(&schedule.root())?.forwards(&conflicts.pairs())?;
+        Ok(Self(conflicts.0.into_iter().map(|(cause, pairs)| (cause, pairs.intersect(&ordered).coalesce())).collect()))
     }
 
     /// The dependences of another analysis.

@@ -47,6 +47,31 @@ impl Timeline {
         pairs.intersect_domain(&self.instances).intersect_range(&self.instances)
     }
 
+    /// Those of the `pairs` whose first instance this node, or one below it, runs before the second.
+    pub fn forwards(&self, pairs: &UnionMap) -> Result<UnionMap> {
+        let (mut pending, mut ordered) = (self.restrict(pairs), UnionMap::empty());
+        if pending.is_empty()? {
+            return Ok(ordered);
+        }
+        let kind = self.node.kind()?;
+        if kind == NodeKind::Band {
+            for member in 0..self.node.members()? {
+                let order = self.order(self.node.depth()? + member)?;
+                ordered = ordered.union(&pending.intersect(&order.backwards.reverse()));
+                pending = pending.subtract(&order.apart).coalesce();
+            }
+        }
+        let mut earlier = UnionSet::empty();
+        for child in &self.children {
+            if kind == NodeKind::Sequence {
+                ordered = ordered.union(&pending.intersect_domain(&earlier).intersect_range(&child.instances));
+                earlier = earlier.union(&child.instances);
+            }
+            ordered = ordered.union(&child.forwards(&pending)?);
+        }
+        Ok(ordered)
+    }
+
     /// The instances that run more than once.
     pub fn repeated(&self) -> Result<UnionSet> {
         let (mut seen, mut repeated) = (UnionSet::empty(), UnionSet::empty());

@@ -125,10 +125,12 @@ impl Accesses {
     /// Each element that is touched must get exactly one place of its own. Then the dependences stay as they are.
     pub fn change_layout(&self, layout: &UnionMap) -> Result<Self> {
         let touched = self.reads().union(&self.writes()).range();
-        let staying = touched.subtract(&layout.domain().universe());
+        // By name, so that a layout of the wrong rank is refused and not ignored.
+        let moving: Vec<String> = layout.domain().sets()?.iter().map(Set::label).collect();
+        let staying: UnionSet = touched.sets()?.into_iter().filter(|array| !moving.contains(&array.label())).collect();
         let moves = layout.intersect_domain(&touched).union(&staying.identity());
 
-        let unplaced: UnionSet = touched.subtract(&moves.domain());
+        let unplaced = touched.subtract(&moves.domain());
         if !unplaced.is_empty()? {
             return Err(LayoutError::Unplaced(unplaced.coalesce().to_string()).into());
         }

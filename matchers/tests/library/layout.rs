@@ -69,6 +69,7 @@ fn an_array_may_be_split() {
 fn each_element_needs_one_place_of_its_own() {
     let copy = accesses("{ S[i] -> A[i] : 0 <= i < 10 }", "{ S[i] -> B[i] : 0 <= i < 10 }");
     assert_eq!(refusal(&copy, "{ A[i] -> A[i] : i < 9 }"), LayoutError::Unplaced("{ A[9] }".into()));
+    assert!(matches!(refusal(&copy, "{ A[i, j] -> A[j, i] }"), LayoutError::Unplaced(_)));
     assert!(matches!(refusal(&copy, "{ A[i] -> A[i mod 9] }"), LayoutError::Shared(_)));
     assert!(matches!(refusal(&copy, "{ A[i] -> B[i + 9] }"), LayoutError::Shared(_)));
     assert!(matches!(refusal(&copy, "{ A[i] -> C[i]; A[i] -> D[i] }"), LayoutError::Duplicated(_)));

@@ -1,8 +1,9 @@
 use itertools::Itertools;
 use raise_matchers::Error;
+use raise_matchers::access::Accesses;
 use raise_matchers::build::*;
 use raise_matchers::dependences::{Breach, Cause, Dependences, Refusal};
-use raise_matchers::isl::{Schedule, ScheduleNode, Set};
+use raise_matchers::isl::{Flow, Schedule, ScheduleNode, Set};
 use raise_matchers::rewrite::replace;
 use raise_matchers::transform::{fuse, tile};
 
@@ -115,6 +116,40 @@ fn dependences_are_followed_through_expansions_and_extensions() {
     assert_eq!(breach(&branches, swapped, &dependences), Some(Breach::Sequence));
     // The extension expects one loop above it.
     assert!(matches!(refusal(&outer, tile(&outer, &[2]).unwrap(), &dependences), Some(Refusal::Lost(_))));
+}
+
+#[test]
+fn grouping_statements_keeps_their_dependences() {
+    let nest = loops("[{ S[i, j] -> [i] }]", loops("[{ S[i, j] -> [j] }]", leaf()));
+    let plain = program("[n] -> { S[i, j] : 0 <= i, j < n }", nest);
+    let grouped = at(&plain, &[0, 0]).group("row").schedule();
+    let accesses = accesses("{ S[i, j] -> A[i - 1, j]; S[i, j] -> A[i, j - 1] }", "{ S[i, j] -> A[i, j] }");
+    let [before, after] = [&plain, &grouped].map(|schedule| Dependences::of(schedule, &accesses).unwrap());
+    assert!(before.pairs().is_equal(&after.pairs()).unwrap(), "{}", after.pairs());
+    after.check(&plain, &grouped).unwrap();
+
+    let rows = at(&grouped, &[0]);
+    assert_eq!(breach(&rows, tile(&rows, &[4]).unwrap(), &after), None);
+    let reversed = loops("[{ row[i] -> [-i] }]", subtree(&rows.child(0)).unwrap());
+    assert_eq!(breach(&rows, reversed, &after), Some(Breach::Loop { depth: 0 }));
+}
+
+#[test]
+fn the_dependences_are_those_of_isls_own_analysis() {
+    let (schedule, _) = product();
+    let reads = relation("{ S[i, j, k] -> C[k, j]; Z[i, j] -> C[j, i + 1] }");
+    let writes = relation("{ Z[i, j] -> C[i, j]; S[i, j, k] -> C[i, j] }");
+    let between = |(earlier, later)| Flow::earlier(later, earlier, &schedule).dependences();
+    let [flow, anti, output] = [(&writes, &reads), (&reads, &writes), (&writes, &writes)].map(between);
+    let dependences = Dependences::of(&schedule, &Accesses::new(&reads, &writes).unwrap()).unwrap();
+    assert!(dependences.pairs().is_equal(&flow.union(&anti).union(&output)).unwrap());
+}
+
+#[test]
+fn dependences_are_found_below_an_extension() {
+    let schedule = Schedule::parse(EVERY_KIND).unwrap();
+    let dependences = Dependences::of(&schedule, &accesses("{ S[i, j] -> A[i] }", "{ X[i] -> A[i] }")).unwrap();
+    crate::assert_same(&dependences.pairs(), "[n] -> { X[i] -> S[i, j] : 0 <= i < n and 0 <= j < 4 }");
 }
 
 #[test]
