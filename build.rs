@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
-    println!("cargo::rerun-if-changed=runtime/src");
+    println!("cargo::rerun-if-changed=runtime");
     let out_dir = PathBuf::from(variable("OUT_DIR"));
-    compile_runtime(&out_dir);
+    compile_runtime("runtime/src/lib.rs", "runtime", &out_dir);
+    compile_runtime("runtime/blas/src/lib.rs", "blas", &out_dir);
     name_cxx_wrapper(&out_dir);
 }
 
@@ -18,9 +19,9 @@ fn variable(name: &str) -> OsString {
 }
 
 /// The user's RUSTFLAGS stay out, because this code must run wherever the programs that carry it do.
-fn compile_runtime(out_dir: &Path) {
+fn compile_runtime(root: &str, name: &str, out_dir: &Path) {
     let status = Command::new(variable("RUSTC"))
-        .args(["runtime/src/lib.rs", "--crate-name=runtime", "--edition=2024", "--target=x86_64-unknown-linux-gnu"])
+        .args([root, "--crate-name", name, "--edition=2024", "--target=x86_64-unknown-linux-gnu"])
         .args(["-Copt-level=s", "-Ccodegen-units=1", "-Cpanic=abort", "-Crelocation-model=pic"])
         // Link-time optimisation takes in whatever is used of `core`, and it runs only if a library is asked for too.
         .args(["--cfg=standalone", "--crate-type=staticlib", "-Clto=fat", "--emit=asm,link", "--out-dir"])

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use clap::Args;
+use itertools::Itertools;
 use raise_frontends::c::{Language, candidate_nests};
 
 use crate::compiler::Compiler;
@@ -41,19 +42,23 @@ impl Budget {
 pub struct Spliced {
     /// To add to the user's flags. None has a space in it.
     pub flags: Vec<String>,
+    /// One line for the user.
+    pub warning: Option<String>,
     /// Preprocessed C, which calls the kernels and holds their assembly.
     pub text: Vec<u8>,
 }
 
 impl Spliced {
     pub fn encode(&self) -> Vec<u8> {
-        [self.flags.join(" ").as_bytes(), b"\n", &self.text].concat()
+        let warning = self.warning.as_deref().unwrap_or_default().replace('\n', " ");
+        [self.flags.join(" ").as_bytes(), warning.as_bytes(), &self.text].join(&b'\n')
     }
 
     fn decode(bytes: &[u8]) -> Option<Self> {
-        let (flags, text) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')?);
+        let [flags, warning, text] = bytes.splitn(3, |&byte| byte == b'\n').collect_array()?;
         let flags = String::from_utf8_lossy(flags).split_whitespace().map(str::to_owned).collect();
-        Some(Self { flags, text: text[1..].to_vec() })
+        let warning = (!warning.is_empty()).then(|| String::from_utf8_lossy(warning).into_owned());
+        Some(Self { flags, warning, text: text.to_vec() })
     }
 }
 

@@ -13,9 +13,9 @@ pub struct Options {
     pub always: bool,
     #[command(flatten)]
     pub filter: Filter,
-    /// Which BLAS library kernels may call; both choices use generated code
+    /// Which BLAS library kernels call
     #[arg(long, value_name = "LIBRARY", default_value = "auto")]
-    blas: Blas,
+    pub blas: Blas,
     /// Where kernels run
     #[arg(long, default_value = "cpu")]
     target: Target,
@@ -42,9 +42,15 @@ pub enum Fp {
     Strict,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Blas {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Blas {
+    /// A library only where it was measured to be faster than generated code
     Auto,
+    /// Intel's MKL wherever it has a routine; $RAISE_MKL names the file
+    Mkl,
+    /// OpenBLAS wherever it has a routine; $RAISE_OPENBLAS names the file
+    Openblas,
+    /// Generated code alone
     None,
 }
 
@@ -67,6 +73,9 @@ impl Options {
         let switches = [
             (self.fp == Fp::Strict).then_some("--fp=strict"),
             (self.frontend == Frontend::Pet).then_some("--frontend=pet"),
+            (self.blas == Blas::Mkl).then_some("--blas=mkl"),
+            (self.blas == Blas::Openblas).then_some("--blas=openblas"),
+            (self.blas == Blas::None).then_some("--blas=none"),
             self.always.then_some("--always"),
         ];
         let only = self.filter.only.iter().map(|glob| format!("--only={glob}"));

@@ -7,6 +7,7 @@ mod density;
 mod distribute;
 mod graph;
 mod guard;
+pub mod library;
 mod nodes;
 pub mod plan;
 mod prelude;

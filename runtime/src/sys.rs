@@ -159,6 +159,13 @@ impl Processors {
         Self::of(0)
     }
 
+    #[allow(dead_code, reason = "only the loader of BLAS libraries uses it")]
+    pub fn only(processor: usize) -> Option<Self> {
+        let mut set = Self([0; _]);
+        *set.0.get_mut(processor / 64)? = 1 << (processor % 64);
+        Some(set)
+    }
+
     fn of(thread: usize) -> Option<Self> {
         let mut set = Self([0; _]);
         // SAFETY: the length is the set's.

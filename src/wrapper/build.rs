@@ -111,6 +111,9 @@ impl Build<'_> {
         else {
             return Ok(None);
         };
+        if let Some(warning) = &code.warning {
+            complain(format_args!("raise-cc: warning: {}: {warning}", source.path.display()));
+        }
         let output = scratch.join(format!("{}.o", source.position));
         self.compiler.compile(self.invocation, &code, source.language, self.invocation.stage(), &output)?;
         Ok(Some(output))

@@ -185,7 +185,10 @@ fn strict_mode_reaches_the_code_outside_kernels() {
     assert!(!fuses("raise-cc --raise-fp=strict fuses.c"));
     assert!(!fuses("raise-cc -frounding-math fuses.c"));
     assert!(!fuses("RAISE_FLAGS=--fp=strict raise-cc -ffp-contract=fast alone.c"));
-    assert_contains(&project.fails("raise-cc --raise-blas=mkl alone.c"), "possible values: auto, none");
+    assert_contains(
+        &project.fails("raise-cc --raise-blas=atlas alone.c"),
+        "possible values: auto, mkl, openblas, none",
+    );
 }
 
 #[test]

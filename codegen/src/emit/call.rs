@@ -49,6 +49,7 @@ impl<'c> Scope<'_, 'c> {
             Argument::Value(value) if value.ty.size() < INT.size() => self.value(&value.clone().convert(INT)),
             Argument::Value(value) => self.value(value),
             Argument::Address(element) => self.address(element),
+            Argument::Text(text) => self.function.emitter.declarations.string(self.b, "text", text),
         };
         call.arguments.iter().map(argument).collect_vec()
     }

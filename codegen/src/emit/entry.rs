@@ -126,6 +126,10 @@ impl<'c> Entry<'_, 'c> {
                 let condition = self.are_apart(extents);
                 self.check(condition, claim);
             }
+            Step::Prepare { function, arguments } => {
+                let arguments = arguments.iter().map(|argument| self.scope.value(argument)).collect_vec();
+                self.scope.function.emitter.declarations.call(self.scope.b, function, &arguments, &[]);
+            }
             Step::Scan { body, condition, claim } => {
                 let scan = body::define(self.scope.function.emitter, module, name, body, &[condition]);
                 let condition = self.call(&scan)[0];

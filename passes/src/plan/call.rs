@@ -22,6 +22,8 @@ pub enum Argument {
     Value(Expr),
     /// A pointer to an element, which need not exist.
     Address(Element),
+    /// A pointer to a constant C string.
+    Text(String),
 }
 
 impl Call {
@@ -29,6 +31,7 @@ impl Call {
         let arguments = self.arguments.iter().flat_map(|argument| match argument {
             Argument::Value(value) => std::slice::from_ref(value),
             Argument::Address(element) => &element.subscripts,
+            Argument::Text(_) => &[],
         });
         arguments.chain([&self.condition])
     }

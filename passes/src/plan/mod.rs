@@ -57,6 +57,11 @@ pub enum Step {
         condition: Expr,
         claim: String,
     },
+    /// Calls a C function that a [`Call`] in the body relies on.
+    Prepare {
+        function: String,
+        arguments: Vec<Expr>,
+    },
 }
 
 /// Some rows of equal length. All numbers are indices.
@@ -76,7 +81,7 @@ impl Step {
     /// What the step checks.
     pub fn claim(&self) -> Option<&str> {
         match self {
-            Self::Define { .. } => None,
+            Self::Define { .. } | Self::Prepare { .. } => None,
             Self::Check { claim, .. } | Self::Apart { claim, .. } | Self::Scan { claim, .. } => Some(claim),
         }
     }
@@ -85,6 +90,7 @@ impl Step {
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {
             Self::Define { value: expr, .. } | Self::Check { condition: expr, .. } => vec![expr],
+            Self::Prepare { arguments, .. } => arguments.iter().collect(),
             Self::Apart { extents, .. } => extents.iter().flat_map(Extent::numbers).collect(),
             Self::Scan { body, condition, .. } => walk(body).flat_map(Node::expressions).chain([condition]).collect(),
         }

@@ -8,12 +8,14 @@ use raise::handoff::Spliced;
 use raise::options::{Fp, Frontend, Options};
 use raise_codegen::{Kernel, Target};
 use raise_frontends::c::{self, KernelCall, Unit};
+use raise_passes::library::{self, Choice};
+use raise_passes::plan::{self, Node};
 use raise_passes::{FloatMode, Outcome, Planned};
 use raise_scop::{Cause, Remark};
 
 use crate::filter::{self, Excluded};
 use crate::host::Host;
-use crate::{Error, assembly, clang, pet};
+use crate::{Error, assembly, blas, clang, pet};
 
 /// Bounds the memory of MLIR and LLVM, and keeps their time linear in the size of the file.
 const KERNELS_PER_MODULE: usize = 32;
@@ -25,6 +27,7 @@ pub struct Analysis {
     pub stdin: Vec<u8>,
     pub unit: Unit,
     pub mode: FloatMode,
+    pub blas: Option<Choice>,
     pub outcomes: Vec<Outcome>,
     pub excluded: Vec<Excluded>,
 }
@@ -89,8 +92,14 @@ impl Analysis {
         let passes = raise_passes::Options { float_mode: mode, always: options.always };
         let (outcomes, excluded) = filter::optimise(program, &options.filter, passes);
         let hidden = assembly::library_imports().find(|name| unit.defines(name));
-        let outcomes = outcomes.into_iter().map(|it| callable(&unit, hidden, it)).collect();
-        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, outcomes, excluded })
+        let mut outcomes: Vec<_> = outcomes.into_iter().map(|it| callable(&unit, hidden, it)).collect();
+        let blas = blas::choice(options.blas).filter(|_| !assembly::blas_imports().any(|name| unit.defines(name)));
+        for outcome in &mut outcomes {
+            if let (Outcome::Planned(planned), Some(choice)) = (outcome, blas) {
+                library::offer(&mut planned.plan, choice, mode);
+            }
+        }
+        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, blas, outcomes, excluded })
     }
 
     /// The first nest that was left because the analysis itself failed.
@@ -99,6 +108,13 @@ impl Analysis {
             Outcome::Left { remark, .. } if matches!(remark.cause, Cause::Failed(_)) => Some(remark),
             _ => None,
         })
+    }
+
+    /// That kernels call a library which is missing.
+    pub fn warning(&self) -> Option<String> {
+        let is_call = |node: &Node| matches!(node, Node::Raised(operation) if library::routine(operation).is_some());
+        let calls = self.all().any(|named| plan::walk(&named.planned.plan.body).any(is_call));
+        blas::warning(self.blas.filter(|_| calls)?)
     }
 
     pub fn changes_the_code(&self) -> bool {
@@ -144,7 +160,7 @@ impl Analysis {
             // clang expands macros such as `linux` even in preprocessed text.
             self.host.is_clang().then_some("-undef"),
         ];
-        Ok(Spliced { flags: flags.into_iter().flatten().map(str::to_owned).collect(), text })
+        Ok(Spliced { flags: flags.into_iter().flatten().map(str::to_owned).collect(), warning: self.warning(), text })
     }
 
     fn all(&self) -> impl Iterator<Item = Named<'_>> {

@@ -3,6 +3,7 @@
 //! So the user's compiler alone makes the output, with its own debug information and property notes, and `-S` needs
 //! nothing more. Kernels are local to the object. The runtime's entry points are weak, so a link uses one copy.
 //! It is no COMDAT group: a link would discard it even from an object whose symbols `objcopy` has made local.
+//! Only an object that calls a BLAS library has the part of the runtime for that.
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
@@ -10,6 +11,9 @@ use std::mem;
 use itertools::Itertools;
 
 const RUNTIME: &str = include_str!(concat!(env!("OUT_DIR"), "/runtime.s"));
+const BLAS: &str = include_str!(concat!(env!("OUT_DIR"), "/blas.s"));
+/// How the names of its functions begin.
+const BLAS_PREFIX: &str = "__raise1_blas";
 
 /// Who may refer to the global symbols of a piece of assembly.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +27,9 @@ enum Scope {
 pub fn statement(modules: &[String]) -> String {
     // No name in C has a dot, and no compiler's label ends like these.
     let kernels = modules.iter().zip(1..).flat_map(|(text, n)| adapt(text, Scope::Object, &format!(".kernel{n}")));
-    let lines = kernels.chain(adapt(RUNTIME, Scope::Link, ".runtime"));
+    let calls_blas = modules.iter().any(|text| text.contains(BLAS_PREFIX));
+    let blas = calls_blas.then(|| adapt(BLAS, Scope::Link, ".blas")).into_iter().flatten();
+    let lines = kernels.chain(adapt(RUNTIME, Scope::Link, ".runtime")).chain(blas);
     let escape = |line: String| line.replace('\\', r"\\").replace('"', r#"\""#).replace('?', r"\?");
     let literals = lines.format_with("\n", |line, put| put(&format_args!(r#""{}\n""#, escape(line))));
     format!("\n__asm__(\n\".pushsection .text\\n\"\n{literals}\n\".popsection\");\n")
@@ -31,9 +37,17 @@ pub fn statement(modules: &[String]) -> String {
 
 /// The functions of the C library that the runtime calls, or that LLVM may put in place of a kernel's loop.
 pub fn library_imports() -> impl Iterator<Item = &'static str> {
-    let references = RUNTIME.split_ascii_whitespace().filter_map(|word| word.trim_start_matches('*').split_once('@'));
-    let imports = references.filter(|(_, relocation)| relocation.starts_with("GOTPCREL") || *relocation == "PLT");
-    imports.map(|(name, _)| name).chain(["memcpy", "memmove", "memset"]).unique()
+    imports(RUNTIME).chain(["memcpy", "memmove", "memset"]).unique()
+}
+
+/// Those that its part for BLAS libraries calls.
+pub fn blas_imports() -> impl Iterator<Item = &'static str> {
+    imports(BLAS).unique()
+}
+
+fn imports(assembly: &str) -> impl Iterator<Item = &str> {
+    let references = assembly.split_ascii_whitespace().filter_map(|word| word.trim_start_matches('*').split_once('@'));
+    references.filter(|(_, relocation)| relocation.starts_with("GOTPCREL") || *relocation == "PLT").map(|(name, _)| name)
 }
 
 /// Makes a whole assembly file fit to be part of another. Its private names get the suffix.

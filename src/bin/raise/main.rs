@@ -2,6 +2,7 @@
 
 mod analysis;
 mod assembly;
+mod blas;
 mod clang;
 mod cli;
 mod doctor;
@@ -87,7 +88,7 @@ fn run(cli: Cli, flags: Vec<OsString>) -> Result<(), Error> {
                 return explain::project::print(&database, &options, &flags, json);
             }
             let analysed = probe(&file, flags).and_then(|host| Analysis::of_file(host, &file, options));
-            explain::print(&file, analysed, json)
+            explain::print(&file, analysed.inspect(warn), json)
         }
         Some(Subcommand::ExplainEntry { file }) => explain::project::print_entry(&file, flags),
         Some(Subcommand::Pet { folder }) => pet::serve(&folder),
@@ -111,6 +112,7 @@ fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags:
         return Err(Error::OutputIsInput(file.into()));
     }
     let analysis = Analysis::of_file(probe(file, flags)?, file, options)?;
+    warn(&analysis);
     let contents = match form {
         Emit::Mlir => analysis.mlir()?.into_bytes(),
         Emit::Scop => analysis.listing(|planned| planned.scop.to_string()).into_bytes(),
@@ -124,6 +126,12 @@ fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags:
     match output.map(Path::to_owned).or_else(|| (form == Emit::Obj).then(named_after_source)) {
         Some(path) if path != Path::new("-") => Ok(files::write(&path, &contents)?),
         _ => Ok(files::print(&contents)?),
+    }
+}
+
+fn warn(analysis: &Analysis) {
+    if let Some(warning) = analysis.warning() {
+        complain(format_args!("raise: warning: {warning}"));
     }
 }
 

@@ -7,9 +7,10 @@ use std::{env, fs};
 use raise::compiler::{Compiler, Driver};
 use raise::invocation::Invocation;
 use raise::{files, process};
+use raise_blas::Library;
 
 use crate::host::Host;
-use crate::{Error, assembly, clang, pet};
+use crate::{Error, assembly, blas, clang, pet};
 
 /// Prints what the runtime makes of this machine.
 const MACHINE: &str = include_str!("machine.c");
@@ -41,8 +42,8 @@ pub fn run() -> Result<(), Error> {
         ("processor", &processor),
         ("runtime", &|| machine(scratch.path()).into()),
         ("libpet", &libpet),
-        ("OpenBLAS", &|| library("libopenblas.so", "`apt install libopenblas-dev`")),
-        ("MKL", &|| library("libmkl_rt.so", "`pip install mkl`")),
+        ("OpenBLAS", &|| blas_library(Library::OpenBlas, "--blas=openblas", scratch.path())),
+        ("MKL", &|| blas_library(Library::Mkl, "--blas=mkl", scratch.path())),
         ("GPU driver", &|| library("libcuda.so", "NVIDIA's driver")),
         ("self-test", &|| product(scratch.path()).into()),
     ];
@@ -133,14 +134,29 @@ fn machine(scratch: &Path) -> Result<String, raise::Error> {
     first_line(&mut build(compiler()?.command(), &format!("{MACHINE}{}", assembly::statement(&[])), scratch)?)
 }
 
-fn product(scratch: &Path) -> Result<String, String> {
-    let report = || {
-        let mut wrapper = Command::new(files::sibling("raise-cc")?);
-        wrapper.env("RAISE_FLAGS", "--always").env("RAISE_FALLBACK", "error");
-        first_line(build(wrapper, PRODUCT, scratch)?.env("RAISE_STATS", "1"))
+/// Whether the statistics of a product that came out right say that `what` ran.
+fn runs(what: &str, option: &str, scratch: &Path) -> Result<bool, raise::Error> {
+    let mut wrapper = Command::new(files::sibling("raise-cc")?);
+    wrapper.env("RAISE_FLAGS", format!("--always {option}")).env("RAISE_FALLBACK", "error");
+    let statistics = process::capture(build(wrapper, PRODUCT, scratch)?.env("RAISE_STATS", "1"), &[])?;
+    Ok(String::from_utf8_lossy(&statistics).contains(&format!("({what}): ran 1 time")))
+}
+
+fn blas_library(library: Library, option: &str, scratch: &Path) -> Finding {
+    let tried = |file| match runs(library.name(), option, scratch) {
+        Ok(true) => Ok(format!("{file} computed a product, so {option} works")),
+        Ok(false) => Err(format!("{file} was found, but a program did not use it")),
+        Err(error) => Err(format!("a program that uses {file} failed: {error}")),
     };
-    match report().map_err(|error| error.to_string())? {
-        line if line.contains(": ran 1 time") => Ok("a matrix product was raised, ran, and came out right".into()),
-        _ => Err("a matrix product came out right, but did not run as a kernel; please report it".into()),
+    match blas::find(library).and_then(tried) {
+        Ok(detail) => Finding::Found(detail),
+        Err(reason) => Finding::Absent(format!("needed only for {option}: {reason}")),
+    }
+}
+
+fn product(scratch: &Path) -> Result<String, String> {
+    match runs("gemm", "--blas=none", scratch).map_err(|error| error.to_string())? {
+        true => Ok("a matrix product was raised, ran, and came out right".into()),
+        false => Err("a matrix product came out right, but did not run as a kernel; please report it".into()),
     }
 }

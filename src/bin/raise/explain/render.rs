@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
 
-use super::report::{Fate, Nest, Report};
+use super::report::{Blas, Fate, Nest, Report};
 use super::source::Place;
 
 /// With colours, which the stream removes if it must.
@@ -50,6 +50,12 @@ fn nest(nest: &Nest) -> Group<'_> {
         labels.extend(nest.operations.iter().map(|operation| (&operation.location, operation.description.as_str())));
         if nest.outcome == Fate::Raised && nest.loops {
             notes.push(Level::NOTE.message(format!("the rest becomes {loops}")));
+        }
+        for Blas { routine, library } in nest.operations.iter().flat_map(|operation| &operation.blas).unique() {
+            notes.push(Level::NOTE.message(match library {
+                Some(library) => format!("it calls {routine} of {library}, and has generated code for when it cannot"),
+                None => format!("it calls {routine} of a BLAS library where that is installed and known to be faster"),
+            }));
         }
         if !nest.checks.is_empty() {
             let claims = nest.checks.iter().map(|claim| format!("\n- {claim}")).join("");

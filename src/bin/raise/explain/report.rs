@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use raise_passes::library::{self, Choice};
 use raise_passes::plan::{self, Node, Plan, Step};
 use raise_passes::{FloatMode, Outcome};
 use raise_scop::{ExprKind, Span};
@@ -60,6 +61,15 @@ pub struct Operation {
     pub tactic: String,
     pub description: String,
     pub location: Place,
+    /// What computes it instead of generated code, where it can.
+    pub blas: Option<Blas>,
+}
+
+#[derive(Deserialize, Serialize, PartialEq, Eq, Hash)]
+pub struct Blas {
+    pub routine: String,
+    /// Absent if the processor and the size decide.
+    pub library: Option<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -80,9 +90,13 @@ impl Report {
         let name = |function: usize| analysis.unit.program().functions[function].name.clone();
         let nests = analysis.outcomes.iter().map(|outcome| match outcome {
             Outcome::Left { function, span, remark } => Nest::left(name(*function), *span, Some(remark), &mut sources),
-            Outcome::Planned(planned) => {
-                Nest::planned(name(planned.region.function), planned.region.span, &planned.plan, &mut sources)
-            }
+            Outcome::Planned(planned) => Nest::planned(
+                name(planned.region.function),
+                planned.region.span,
+                &planned.plan,
+                analysis.blas,
+                &mut sources,
+            ),
         });
         let mut nests: Vec<_> = nests.collect();
         for Excluded { function, span, reason } in &analysis.excluded {
@@ -130,7 +144,11 @@ impl Nest {
         }
     }
 
-    fn planned(function: String, span: Span, plan: &Plan, sources: &mut Sources) -> Self {
+    fn planned(function: String, span: Span, plan: &Plan, blas: Option<Choice>, sources: &mut Sources) -> Self {
+        let chosen = || match blas? {
+            Choice::Always(library) => Some(library.name().into()),
+            Choice::Automatic => None,
+        };
         let mut nest = Self::left(function, span, plan.unprofitable.as_ref(), sources);
         for node in plan::walk(&plan.body) {
             match node {
@@ -138,6 +156,8 @@ impl Nest {
                     tactic: operation.tactic.clone(),
                     description: operation.description.clone(),
                     location: sources.place(operation.span),
+                    blas: library::routine(operation)
+                        .map(|routine| Blas { routine: routine.into(), library: chosen() }),
                 }),
                 Node::For(repeated) => {
                     nest.parallel |= repeated.parallel.is_some();
