@@ -95,7 +95,7 @@ impl Prelude {
                         .map(|(passed, inlined)| Expr::select(passed, inlined, Expr::zero(value.ty)));
                     values.insert(*variable, safe);
                 }
-                Step::Apart { .. } | Step::Scan { .. } => {}
+                Step::Apart { .. } | Step::Scan { .. } | Step::Prepare { .. } => {}
             }
         }
         inline(expr, &values)

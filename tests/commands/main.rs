@@ -1,10 +1,13 @@
 //! The commands and the runtime, used as a build uses them.
 
+mod blas;
 mod builds;
 mod database;
 mod explain;
 mod fallback;
 mod keeping_out;
+#[path = "../support/libraries.rs"]
+mod libraries;
 mod linking;
 mod pet;
 mod project;

@@ -13,6 +13,9 @@
 //!
 //! `// options: --always`, on any line, gives options of `raise` for the whole file, and `// flags: -fopenmp` gives
 //! flags for every compiler. In C89, write `/* // ran */`.
+//!
+//! `// calls: dgemm, sger` has the case built for each BLAS library too, of which those routines must run. Every trap is
+//! built in those ways.
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
@@ -20,6 +23,7 @@ pub struct Case {
     pub path: PathBuf,
     pub options: Vec<String>,
     pub flags: Vec<String>,
+    pub routines: Vec<String>,
     pub nests: Vec<Nest>,
 }
 
@@ -47,21 +51,26 @@ pub enum Calls {
 impl Case {
     pub fn read(path: PathBuf) -> Result<Self, String> {
         let text = fs::read_to_string(&path).map_err(|error| error.to_string())?;
-        let (mut options, mut flags, mut nests) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut options, mut flags, mut routines, mut nests) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (source, line) in text.lines().zip(1..) {
             let Some((_, comment)) = source.split_once("// ") else { continue };
             let comment = comment.trim_end_matches(" */");
             match comment.split_once(": ") {
                 Some(("options", words)) => options.extend(words.split(' ').map(String::from)),
                 Some(("flags", words)) => flags.extend(words.split(' ').map(String::from)),
+                Some(("calls", names)) => routines.extend(names.split(", ").map(String::from)),
                 _ => nests.push(Nest::parse(line, comment).ok_or(format!("line {line}: cannot read `{comment}`"))?),
             }
         }
         if nests.is_empty() {
             Err("the case expects nothing of any nest".into())
         } else {
-            Ok(Self { path, options, flags, nests })
+            Ok(Self { path, options, flags, routines, nests })
         }
+    }
+
+    pub fn is_trap(&self) -> bool {
+        self.path.parent().is_some_and(|group| group.ends_with("traps"))
     }
 
     pub fn is_cxx(&self) -> bool {

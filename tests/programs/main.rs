@@ -7,6 +7,8 @@
 
 mod case;
 mod explanation;
+#[path = "../support/libraries.rs"]
+mod libraries;
 mod results;
 mod statistics;
 mod toolchain;
@@ -46,12 +48,12 @@ fn check(case: &Case) -> Result<(), Failed> {
     let mut faults = explanation::faults(case, &workshop.explanation()?)?;
     workshop.verify_mlir()?;
     let expected = workshop.reference_output()?;
-    for build in Build::pair_for(case) {
+    for build in Build::pair_for(case).into_iter().chain(Build::with_libraries(case)) {
         let program = workshop.build(build)?;
         for setting in build.settings() {
             let run = setting.run(&program).map_err(|fault| format!("{build}, {setting}: {fault}"))?;
             let precision = if build.strict { Precision::Exact } else { Precision::Rounded };
-            let mut found = statistics::faults(case, &String::from_utf8_lossy(&run.stderr));
+            let mut found = statistics::faults(case, build.library, &String::from_utf8_lossy(&run.stderr));
             found.extend(results::first_difference(&expected, &run.stdout, precision));
             faults.extend(found.iter().map(|fault| format!("{build}, {setting}: {fault}")));
             if !found.is_empty() {

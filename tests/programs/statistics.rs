@@ -20,13 +20,19 @@ impl<'a> Tally<'a> {
     }
 }
 
-pub fn faults(case: &Case, stderr: &str) -> Vec<String> {
+pub fn faults(case: &Case, library: Option<&str>, stderr: &str) -> Vec<String> {
     let tallies: Vec<_> = stderr.lines().filter_map(|text| Tally::parse(text, case.file_name())).collect();
     let fault = |nest: &Nest| {
         let seen: Vec<_> = tallies.iter().filter(|tally| tally.line == nest.line).collect();
         (!holds(&nest.calls, &seen)).then(|| format!("line {}: expected {:?}, saw {seen:?}", nest.line, nest.calls))
     };
-    case.nests.iter().filter(|nest| !nest.calls.is_empty()).filter_map(fault).collect()
+    let idle = |routine: &String| {
+        let expected = format!("raise: {routine} ({}): ran ", library?);
+        (!stderr.contains(&expected)).then(|| format!("{routine} did not run:\n{stderr}"))
+    };
+    let unloaded = stderr.lines().filter(|line| line.contains("the library can be loaded")).map(String::from);
+    let nests = case.nests.iter().filter(|nest| !nest.calls.is_empty());
+    nests.filter_map(fault).chain(case.routines.iter().filter_map(idle)).chain(unloaded).collect()
 }
 
 /// Whether each expectation is met, and each tally was expected.

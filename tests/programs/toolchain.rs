@@ -10,6 +10,7 @@ use std::{
 use tempfile::TempDir;
 
 use crate::case::Case;
+use crate::libraries::{MKL, OPENBLAS};
 
 fn hosts(case: &Case) -> [&'static str; 2] {
     if case.is_cxx() { ["g++", "clang++-22"] } else { ["gcc", "clang-22"] }
@@ -21,6 +22,8 @@ pub struct Build {
     pub strict: bool,
     host: &'static str,
     native: bool,
+    /// The BLAS library that is asked for.
+    pub library: Option<&'static str>,
 }
 
 impl Build {
@@ -31,20 +34,31 @@ impl Build {
             strict: turn == 1,
             host: hosts(case)[(choice + turn) % 2],
             native: (choice / 2 + turn) % 2 == 1,
+            library: None,
         })
     }
 
+    pub fn with_libraries(case: &Case) -> Vec<Self> {
+        let [relaxed, _] = Self::pair_for(case);
+        let libraries: &[_] = if case.is_trap() || !case.routines.is_empty() { &["OpenBLAS", "MKL"] } else { &[] };
+        libraries.iter().map(|&library| Self { native: true, library: Some(library), ..relaxed }).collect()
+    }
+
     pub fn settings(self) -> Vec<Setting> {
-        let settings: &[_] =
-            if self.native { &[("avx512", 1), ("avx512", 4)] } else { &[("avx512", 2), ("avx2", 1), ("baseline", 3)] };
-        settings.iter().map(|&(isa, threads)| Setting { isa, threads }).collect()
+        let settings: &[_] = match (self.library, self.native) {
+            (Some(_), _) => &[("avx512", 4), ("avx512", 3), ("avx512", 1)],
+            (None, true) => &[("avx512", 1), ("avx512", 4)],
+            (None, false) => &[("avx512", 2), ("avx2", 1), ("baseline", 3)],
+        };
+        settings.iter().zip(OPENBLAS).map(|(&(isa, threads), openblas)| Setting { isa, threads, openblas }).collect()
     }
 }
 
 impl fmt::Display for Build {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mode = if self.strict { "strict" } else { "relaxed" };
-        write!(f, "{mode}, {}{}", self.host, if self.native { " -march=native" } else { "" })
+        write!(f, "{mode}, {}{}", self.host, if self.native { " -march=native" } else { "" })?;
+        self.library.map_or(Ok(()), |library| write!(f, ", {library}"))
     }
 }
 
@@ -53,12 +67,14 @@ pub struct Setting {
     /// A cap: a processor that lacks it uses the best that it has.
     isa: &'static str,
     threads: u32,
+    openblas: &'static str,
 }
 
 impl Setting {
     pub fn run(&self, program: &Path) -> Result<Output, String> {
         let threads = self.threads.to_string();
-        run(command(program).envs([("RAISE_STATS", "1"), ("RAISE_ISA", self.isa), ("RAISE_NUM_THREADS", &threads)]))
+        let limits = [("RAISE_ISA", self.isa), ("RAISE_NUM_THREADS", &threads)];
+        run(command(program).env("RAISE_STATS", "1").env("RAISE_OPENBLAS", self.openblas).envs(limits))
     }
 }
 
@@ -99,6 +115,7 @@ impl<'a> Workshop<'a> {
         compiler.env("RAISE_CC", build.host);
         compiler.args(self.case.options.iter().map(|option| option.replacen("--", "--raise-", 1)));
         compiler.args(build.strict.then_some("--raise-fp=strict")).args(build.native.then_some("-march=native"));
+        compiler.args(build.library.map(|library| format!("--raise-blas={}", library.to_lowercase())));
         self.link(&mut compiler).map_err(|fault| format!("{build}: {fault}"))
     }
 
@@ -122,7 +139,7 @@ impl<'a> Workshop<'a> {
 /// A command that cannot hang the suite, and in which `raise` may not fall back in silence.
 fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("timeout");
-    command.arg("300").arg(program).env_remove("RAISE_FLAGS").env("RAISE_FALLBACK", "error");
+    command.arg("300").arg(program).env_remove("RAISE_FLAGS").env("RAISE_FALLBACK", "error").env("RAISE_MKL", &*MKL);
     command
 }
 

@@ -62,13 +62,14 @@ fn adapt(assembly: &str, scope: Scope, suffix: &str) -> Vec<String> {
     let private: HashSet<_> =
         labels.chain(named_by(&[".comm", ".set", ".weak"])).filter(|name| !global.contains(name)).collect();
 
-    let (mut adapted, mut at_entry) = (Vec::new(), false);
+    let (mut adapted, mut weak, mut at_entry) = (Vec::new(), HashSet::new(), false);
     for (head, operands) in lines() {
         let renamed = || rename(operands, &private, suffix);
         at_entry |= head == ".type" && operands.ends_with("@function");
         match (head, scope) {
             (".file" | ".ident" | ".att_syntax" | ".hidden", _) | (".globl", Scope::Object) => {}
             (".section", _) if operands.contains(".note.GNU-stack") => {}
+            (".weak", _) if !weak.insert(operands) => {}
             // `.weak` would weaken the user's own references to the name as well.
             (".weak", _) => adapted.push(format!(".weakref {}, {operands}", renamed())),
             (".globl", Scope::Link) => adapted.extend([format!(".weak {operands}"), format!(".hidden {operands}")]),

@@ -1,4 +1,5 @@
 /* The same optimised function runs in four threads at once, and then in a forked child. */
+// calls: dgemm
 #include "case.h"
 #include <pthread.h>
 #include <sys/wait.h>
