@@ -109,7 +109,7 @@ fn any(tests: impl IntoIterator<Item = Expr>) -> Expr {
 }
 
 /// Whether the product of `extents` is at least `work`. A small size fails on one comparison for each distinct extent.
-fn reaches(extents: &[Expr], work: i128) -> Expr {
+pub fn reaches(extents: &[Expr], work: i128) -> Expr {
     let known =
         extents.iter().filter_map(Expr::as_int).fold(1, |product: i128, extent| product.saturating_mul(extent.max(0)));
     let unknown = extents.iter().filter(|extent| extent.as_int().is_none()).collect_vec();

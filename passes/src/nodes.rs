@@ -83,7 +83,7 @@ impl Generator<'_> {
         let values: Vec<Expr> = arguments.iter().map(|argument| self.expr(argument)).try_collect()?;
         let instance: Instance = statement.counters().zip(values).collect();
         match self.scheduled.raised.iter().find(|raised| raised.statement == statement.number) {
-            Some(raised) => self.operation(&statement, raised.depth, instance).map(Node::Raised),
+            Some(raised) => self.operation(&statement, raised.depth, instance).map(|it| Node::Raised(it.into())),
             None => Ok(Node::Assign {
                 target: element_at(&statement.target, &instance),
                 value: value_at(&statement.value, &instance),

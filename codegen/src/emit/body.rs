@@ -48,13 +48,16 @@ pub(super) fn define<'c>(
 impl<'c> Scope<'_, 'c> {
     /// Each node starts from a scope in which nothing is known, because the one before may have stored anything.
     fn nodes(&self, nodes: &[Node]) {
-        for node in nodes {
+        for group in nodes.chunk_by(|node, _| node.call().is_some_and(|call| call.includes_next)) {
             let mut scope = self.function.scope().at(self.b);
-            match node {
+            match &group[0] {
                 Node::For(repeated) => scope.repeat(repeated),
                 Node::If { condition, then, otherwise } => scope.branch(condition, then, otherwise),
                 Node::Assign { target, value } => scope.assign(target, value),
-                Node::Raised(operation) => scope.raised(operation),
+                Node::Raised(operation) => match &operation.call {
+                    Some(call) => scope.call_or_compute(group, call),
+                    None => scope.raised(operation),
+                },
             }
         }
     }

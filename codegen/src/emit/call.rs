@@ -1,7 +1,7 @@
 //! Operations for which a C function stands in.
 
 use itertools::Itertools;
-use raise_passes::plan::{Argument, Call, Operation};
+use raise_passes::plan::{Argument, Call, Node};
 use raise_scop::{Element, Expr, Type};
 
 use super::{layout::Layout, operation::Computation, scope::Scope};
@@ -9,13 +9,14 @@ use crate::builder::{Comparison, Value};
 
 impl<'c> Scope<'_, 'c> {
     /// Each path has its own start and finish, so that those of the generated kernel stay next to it.
-    pub fn call_or_compute(&mut self, operation: &Operation, call: &Call) {
+    pub fn call_or_compute(&mut self, nodes: &[Node], call: &Call) {
+        let operations = || nodes.iter().filter_map(Node::operation);
+        let parts = || operations().map(Computation::parts);
         let called = |scope: &mut Self| {
-            let [start, _, finish] = Computation::parts(operation);
-            scope.computations(start.filter(|_| !call.includes_start));
+            scope.computations(parts().filter_map(|[start, ..]| start.filter(|_| !call.includes_start)));
             let arguments = scope.arguments(call);
             scope.function.emitter.declarations.call(scope.b, &call.function, &arguments, &[]);
-            scope.computations(finish);
+            scope.computations(parts().filter_map(|[.., finish]| finish));
         };
         if call.condition == Expr::truth(true) && call.consent.is_none() {
             return called(self);
@@ -24,7 +25,7 @@ impl<'c> Scope<'_, 'c> {
         self.b.if_else(
             is_wanted,
             |inside| called(&mut self.at(inside)),
-            |inside| self.at(inside).computations(Computation::parts(operation).into_iter().flatten()),
+            |inside| operations().for_each(|operation| self.at(inside).raised(operation)),
         );
     }
 

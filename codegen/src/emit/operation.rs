@@ -81,10 +81,7 @@ impl<'a> Computation<'a> {
 impl<'c> Scope<'_, 'c> {
     /// The start and the finish are operations of their own, with the same output. Lowering fuses them again.
     pub fn raised(&mut self, operation: &Operation) {
-        match &operation.call {
-            Some(call) => self.call_or_compute(operation, call),
-            None => self.computations(Computation::parts(operation).into_iter().flatten()),
-        }
+        self.computations(Computation::parts(operation).into_iter().flatten());
     }
 
     pub fn computations<'a>(&mut self, parts: impl IntoIterator<Item = Computation<'a>>) {

@@ -89,7 +89,7 @@ fn repeat(counter: VarId, lower: &Expr, upper: &Expr, parallel: Option<Parallel>
 }
 
 fn raised(extents: &[&Expr], inputs: &[&View], output: &View, body: Expr) -> Node {
-    Node::Raised(Operation {
+    Node::Raised(Box::new(Operation {
         tactic: "tactic".into(),
         description: String::new(),
         span: Span::default(),
@@ -101,7 +101,7 @@ fn raised(extents: &[&Expr], inputs: &[&View], output: &View, body: Expr) -> Nod
         start: None,
         finish: None,
         call: None,
-    })
+    }))
 }
 
 #[test]
@@ -194,9 +194,17 @@ fn a_call_stands_in_for_an_operation_between_its_start_and_its_finish() {
     let mut arguments = vec![Argument::Value(n.clone()), Argument::Value(flag)];
     arguments.extend([matrix.origin, sums.origin].map(Argument::Address));
     let (function, condition) = ("add_rows".to_owned(), less(&four, &n));
-    let asked = Call { function, arguments, condition, consent: Some("can_add_rows".into()), includes_start: false };
+    let asked = Call {
+        function,
+        arguments,
+        condition,
+        consent: Some("can_add_rows".into()),
+        includes_start: false,
+        includes_next: false,
+    };
     let certain = Call { condition: Expr::truth(true), consent: None, includes_start: true, ..asked.clone() };
-    draft.0.body =
-        [asked, certain].map(|call| Node::Raised(Operation { call: Some(call), ..operation.clone() })).into();
+    draft.0.body = [asked, certain]
+        .map(|call| Node::Raised(Box::new(Operation { call: Some(call), ..*operation.clone() })))
+        .into();
     insta::assert_snapshot!(draft.print_body());
 }

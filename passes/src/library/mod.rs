@@ -3,6 +3,7 @@
 //! Whether an operation is a case of a routine is settled here. Whether the library is there, and whether the strides
 //! and factors of one call suit it, is asked at run time.
 
+mod complex;
 mod product;
 mod terms;
 
@@ -11,12 +12,16 @@ pub use raise_blas::Library;
 use raise_scop::{Expr, Type};
 
 use self::product::{Matrix, Product};
-use crate::FloatMode;
-use crate::plan::{Argument, Call, Node, Operation, Plan, Step};
+use crate::cost::reaches;
+use crate::plan::{Argument, Array, Call, Node, Operation, Plan, Step};
+use crate::{FloatMode, Options};
 
 const LOAD: &str = "__raise1_blas_load";
 const ACCEPTS: &str = "__raise1_blas_accepts";
 const COMPUTE: &str = "__raise1_blas";
+
+/// With fewer multiplications, getting into a library takes longer than they do.
+const CALL_WORK: i128 = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {
@@ -35,9 +40,9 @@ impl Choice {
 }
 
 /// Gives a call to each operation that is a routine and has none. No library promises the bits of the strict mode.
-pub fn offer(plan: &mut Plan, choice: Choice, mode: FloatMode) {
-    let mut offer = Offer { choice, workers_call: false };
-    if mode == FloatMode::Relaxed && plan.unprofitable.is_none() {
+pub fn offer(plan: &mut Plan, choice: Choice, options: Options) {
+    let mut offer = Offer { arrays: &plan.arrays, choice, always: options.always, workers_call: false };
+    if options.float_mode == FloatMode::Relaxed && plan.unprofitable.is_none() {
         offer.nodes(&mut plan.body, false);
     }
     if offer.workers_call {
@@ -54,15 +59,18 @@ pub fn routine(operation: &Operation) -> Option<&str> {
     })
 }
 
-struct Offer {
+struct Offer<'a> {
+    arrays: &'a [Array],
     choice: Choice,
+    /// Whether even the smallest operation goes to a library that was asked for.
+    always: bool,
     /// Whether a call is inside a parallel loop. The library must then be loaded first.
     workers_call: bool,
 }
 
-impl Offer {
-    fn nodes(&mut self, nodes: &mut [Node], on_workers: bool) {
-        for node in nodes {
+impl Offer<'_> {
+    fn nodes(&mut self, mut nodes: &mut [Node], on_workers: bool) {
+        while let Some(node) = nodes.split_off_first_mut() {
             match node {
                 Node::For(repeated) => self.nodes(&mut repeated.body, on_workers || repeated.parallel.is_some()),
                 Node::If { then, otherwise, .. } => {
@@ -70,7 +78,14 @@ impl Offer {
                     self.nodes(otherwise, on_workers);
                 }
                 Node::Raised(operation) if operation.call.is_none() => {
-                    operation.call = Product::of(operation).and_then(|product| self.call(product, on_workers));
+                    let next = nodes.first().and_then(Node::operation).filter(|next| next.call.is_none());
+                    let pair = next.and_then(|next| complex::product([operation, next], self.arrays));
+                    if let Some(call) = pair.and_then(|product| self.call(product, on_workers)) {
+                        operation.call = Some(Call { includes_next: true, ..call });
+                        nodes.split_off_first_mut();
+                    } else {
+                        operation.call = Product::of(operation).and_then(|product| self.call(product, on_workers));
+                    }
                 }
                 Node::Raised(_) | Node::Assign { .. } => {}
             }
@@ -79,12 +94,19 @@ impl Offer {
 
     fn call(&mut self, product: Product, on_workers: bool) -> Option<Call> {
         let Product { routine, sizes, alpha, overwrites, matrices, condition } = product;
-        if self.choice == Choice::Automatic && (on_workers || !routine.is_ever_preferred()) {
+        let is_large = match self.choice {
+            Choice::Automatic if on_workers => return None,
+            Choice::Automatic => reaches(&sizes[1..], routine.least_preferred_work()?.into()),
+            Choice::Always(_) if self.always => Expr::truth(true),
+            Choice::Always(_) => reaches(&sizes[1..], CALL_WORK),
+        };
+        if is_large == Expr::truth(false) {
             return None;
         }
         self.workers_call |= on_workers;
         let name = Argument::Text(routine.name().to_string_lossy().into());
-        let factors = [alpha.convert(Type::F64), Expr::float(Type::F64, if overwrites { 0.0 } else { 1.0 })];
+        let beta = Expr::float(Type::F64, if overwrites { 0.0 } else { 1.0 });
+        let factors = alpha.map(|part| part.convert(Type::F64)).into_iter().chain([beta]);
         let mut arguments = vec![Argument::Value(self.choice.argument()), name];
         arguments.extend(sizes.into_iter().chain(factors).map(Argument::Value));
         for Matrix { first, strides, form } in matrices {
@@ -94,9 +116,10 @@ impl Offer {
         Some(Call {
             function: COMPUTE.into(),
             arguments,
-            condition,
+            condition: is_large.and(condition),
             consent: Some(ACCEPTS.into()),
             includes_start: overwrites,
+            includes_next: false,
         })
     }
 }

@@ -7,11 +7,13 @@ use raise_scop::{BinaryOp, Comparison, Element, Expr, Polynomial, Type};
 use super::terms::{self, Term};
 use crate::plan::{Constraint, Operation, View};
 
+#[derive(Clone)]
 pub struct Product {
     pub routine: Routine,
     /// The batch, the rows, the columns and the depth.
     pub sizes: [Expr; 4],
-    pub alpha: Expr,
+    /// Its real and its imaginary part.
+    pub alpha: [Expr; 2],
     /// Whether the routine does the start, which is to clear the output.
     pub overwrites: bool,
     /// `a`, `b` and `c`.
@@ -38,14 +40,10 @@ struct Roles {
 
 impl Product {
     pub fn of(operation: &Operation) -> Option<Self> {
-        let number = match operation.body.ty {
-            Type::F32 => Number::Float,
-            Type::F64 => Number::Double,
-            _ => return None,
-        };
+        let [number, _] = numbers(operation.body.ty)?;
         let product = match (&terms::addends(operation)?[..], &operation.constraints[..]) {
             ([term], []) => Self::general(operation, term, number)?,
-            (terms, [constraint]) => Self::symmetric(operation, terms, constraint, number)?,
+            (terms @ ([_] | [_, _]), [constraint]) => Self::symmetric(operation, terms, constraint, number)?,
             _ => return None,
         };
         product.may_have_unit_strides().then_some(product)
@@ -87,7 +85,7 @@ impl Product {
         Some(Self {
             routine: Routine::of(kind, number)?,
             sizes: [batch, rows, columns, depth].map(size),
-            alpha: term.factor(operation),
+            alpha: [term.factor(operation), Expr::zero(operation.body.ty)],
             overwrites: is_cleared && kind.can_overwrite(),
             matrices: operands.map(|(view, roles)| Matrix {
                 first: view.origin.clone(),
@@ -134,6 +132,15 @@ impl Matrix {
     fn transposed(&self) -> Self {
         let [batch, down, along] = self.strides.clone();
         Self { strides: [batch, along, down], ..self.clone() }
+    }
+}
+
+/// The real and the complex numbers that are made of a type.
+pub fn numbers(ty: Type) -> Option<[Number; 2]> {
+    match ty {
+        Type::F32 => Some([Number::Float, Number::ComplexFloat]),
+        Type::F64 => Some([Number::Double, Number::ComplexDouble]),
+        _ => None,
     }
 }
 

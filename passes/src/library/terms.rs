@@ -5,8 +5,8 @@ use raise_scop::{BinaryOp, Expr, ExprKind, UnaryOp};
 
 use crate::plan::{Operation, View};
 
-/// No routine adds more, and multiplying out could make very many.
-const MOST_TERMS: usize = 2;
+/// A part of a complex product has so many. Multiplying out could make very many more.
+const MOST_TERMS: usize = 4;
 
 #[derive(Clone, Default)]
 pub struct Term<'a> {

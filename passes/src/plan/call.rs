@@ -14,6 +14,9 @@ pub struct Call {
     pub consent: Option<String>,
     /// Whether the function does the operation's start too. Otherwise that runs before it.
     pub includes_start: bool,
+    /// Whether it does the operation in the next node too, such as the other part of a complex product. Both starts
+    /// then come before it, and both finishes after.
+    pub includes_next: bool,
 }
 
 #[derive(Clone, Debug)]

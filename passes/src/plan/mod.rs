@@ -143,7 +143,7 @@ pub enum Node {
     For(Loop),
     If { condition: Expr, then: Vec<Node>, otherwise: Vec<Node> },
     Assign { target: Element, value: Expr },
-    Raised(Operation),
+    Raised(Box<Operation>),
 }
 
 #[derive(Clone, Debug)]
@@ -168,6 +168,14 @@ pub struct Parallel {
 }
 
 impl Node {
+    pub fn operation(&self) -> Option<&Operation> {
+        if let Self::Raised(operation) = self { Some(operation) } else { None }
+    }
+
+    pub fn call(&self) -> Option<&Call> {
+        self.operation()?.call.as_ref()
+    }
+
     /// The expressions that this node evaluates itself.
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {

@@ -37,9 +37,12 @@ impl Product {
     pub fn arguments(&self) -> Option<[Argument; ARGUMENTS]> {
         let &Self { rows, columns, depth, a, b, c, .. } = self;
         let [m, n, k] = [rows, columns, depth].map(integer);
-        let [alpha, beta] = [self.alpha, self.beta].map(|factor| match self.routine.number().is_single() {
-            true => integer((factor as f32).to_bits()),
-            false => integer(factor.to_bits().cast_signed()),
+        let [alpha, beta] = [self.alpha, [self.beta, 0.0]].map(|parts| match self.routine.number().is_single() {
+            true => {
+                let [real, imaginary] = parts.map(|part| i64::from((part as f32).to_bits()));
+                integer(real | imaginary << 32)
+            }
+            false => Argument::Value(parts.map(|part| part.to_bits().cast_signed())),
         });
         let matrix = |matrix: Matrix, Storage { leading, .. }| [Argument::Array(matrix.first), integer(leading)];
         let output = || Some(matrix(c, c.storage(rows, columns).filter(|stored| stored.transposition == b'N')?));
@@ -121,11 +124,11 @@ pub unsafe fn call(library: &Loaded, product: &Product) {
         match (product.routine.kind(), product.routine.number().is_single()) {
             (Kind::Dot, true) => {
                 let (total, sum) = (product.c.first.cast::<f32>(), f32::from_bits(sum.to_bits() as u32));
-                total.write_unaligned(total.read_unaligned() + product.alpha as f32 * sum);
+                total.write_unaligned(total.read_unaligned() + product.alpha[0] as f32 * sum);
             }
             (Kind::Dot, false) => {
                 let total = product.c.first.cast::<f64>();
-                total.write_unaligned(total.read_unaligned() + product.alpha * sum);
+                total.write_unaligned(total.read_unaligned() + product.alpha[0] * sum);
             }
             _ => {}
         }

@@ -55,7 +55,7 @@ pub extern "C" fn __raise1_blas_load(choice: c_long) {
 /// Whether [`__raise1_blas`] may be called with these arguments. It writes nothing.
 ///
 /// # Safety
-/// `routine` is the [name](Routine::name) of one.
+/// `routine` is the [name](Routine::name) of one, and the elements of `a` and `b` can be read.
 #[cfg_attr(standalone, unsafe(no_mangle))]
 pub unsafe extern "C" fn __raise1_blas_accepts(
     choice: c_long,
@@ -65,6 +65,7 @@ pub unsafe extern "C" fn __raise1_blas_accepts(
     columns: c_long,
     depth: c_long,
     alpha: f64,
+    imaginary_alpha: f64,
     beta: f64,
     a: Matrix,
     b: Matrix,
@@ -72,9 +73,10 @@ pub unsafe extern "C" fn __raise1_blas_accepts(
 ) -> c_int {
     // SAFETY: the caller's promise.
     let Some(routine) = Routine::named(unsafe { CStr::from_ptr(routine) }) else { return 0 };
-    let product = Product { routine, batch, rows, columns, depth, alpha, beta, a, b, c };
+    let product = Product { routine, batch, rows, columns, depth, alpha: [alpha, imaginary_alpha], beta, a, b, c };
     let Some(library) = choose(choice, &product) else { return 0 };
-    let obstacle = product.obstacle().or_else(|| library.load().err());
+    // SAFETY: the caller's promise.
+    let obstacle = unsafe { product.obstacle() }.or_else(|| library.load().err());
     if let Some(obstacle) = obstacle.filter(|_| choice != AUTOMATIC) {
         // SAFETY: both strings are constants.
         unsafe { __raise1_end(routine.label(library).as_ptr(), obstacle.claim().as_ptr(), __raise1_begin()) };
@@ -97,6 +99,7 @@ pub unsafe extern "C" fn __raise1_blas(
     columns: c_long,
     depth: c_long,
     alpha: f64,
+    imaginary_alpha: f64,
     beta: f64,
     a: Matrix,
     b: Matrix,
@@ -105,7 +108,7 @@ pub unsafe extern "C" fn __raise1_blas(
     let begin = __raise1_begin();
     // SAFETY: the caller's promise.
     let Some(routine) = Routine::named(unsafe { CStr::from_ptr(routine) }) else { return };
-    let product = Product { routine, batch, rows, columns, depth, alpha, beta, a, b, c };
+    let product = Product { routine, batch, rows, columns, depth, alpha: [alpha, imaginary_alpha], beta, a, b, c };
     let Some(library) = choose(choice, &product) else { return };
     let Ok(loaded) = library.load() else { return };
     // SAFETY: the caller's promise, and the label is a constant.

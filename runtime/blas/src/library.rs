@@ -27,6 +27,7 @@ pub enum Obstacle {
     /// The process is a copy of one in which a thread may have held the library's locks.
     Forked,
     ZeroFactor,
+    NotFinite,
     Layout,
 }
 
@@ -39,6 +40,7 @@ impl Obstacle {
             Self::Loading => c"another thread has finished loading the library",
             Self::Forked => c"no thread was in the library at `fork`",
             Self::ZeroFactor => c"the factor is not zero",
+            Self::NotFinite => c"the vectors are finite",
             Self::Layout => c"the sizes and strides suit the library",
         }
     }

@@ -17,15 +17,12 @@ struct Preference {
     library: Library,
 }
 
-/// Zen 3 and Zen 4. No other maker uses the number.
-const AMD_19H: u32 = 0x19;
-
 const PREFERENCES: &[Preference] = &[];
 
 impl Routine {
-    /// Whether any processor and size would have a library do it.
-    pub fn is_ever_preferred(self) -> bool {
-        preferences(self).next().is_some()
+    /// The fewest multiplications for which any processor would have a library do it.
+    pub fn least_preferred_work(self) -> Option<i64> {
+        preferences(self).map(|it| it.least_work).min()
     }
 }
 

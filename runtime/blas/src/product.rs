@@ -32,7 +32,8 @@ pub struct Product {
     pub rows: i64,
     pub columns: i64,
     pub depth: i64,
-    pub alpha: f64,
+    /// Its real and its imaginary part.
+    pub alpha: [f64; 2],
     pub beta: f64,
     pub a: Matrix,
     pub b: Matrix,
@@ -113,11 +114,35 @@ impl Product {
     }
 
     /// Why the library would not do what the loops do.
-    pub fn obstacle(&self) -> Option<Obstacle> {
+    ///
+    /// # Safety
+    /// The elements of `a` and `b` can be read.
+    pub unsafe fn obstacle(&self) -> Option<Obstacle> {
         // BLAS would not look at the operands, whose NaN and infinity must spread.
-        if self.alpha == 0.0 {
+        if self.alpha == [0.0; 2] {
             return Some(Obstacle::ZeroFactor);
         }
+        // MKL's `ger` skips the line for an element that is zero, whatever that would multiply.
+        // SAFETY: the caller's promise.
+        if self.routine.kind() == Kind::Ger && !unsafe { self.has_finite_vectors() } {
+            return Some(Obstacle::NotFinite);
+        }
         self.in_columns().arguments().is_none().then_some(Obstacle::Layout)
+    }
+
+    /// Whether `alpha`, the first column of each `a` and the first row of each `b` are finite. They are real.
+    unsafe fn has_finite_vectors(&self) -> bool {
+        let is_finite = |vector: Matrix, member: i64, at: i64| {
+            let address = self.advance(vector.first, member * vector.batch_stride + at * vector.row_stride);
+            // SAFETY: the caller's promise.
+            unsafe {
+                match self.routine.number().is_single() {
+                    true => address.cast::<f32>().read_unaligned().is_finite(),
+                    false => address.cast::<f64>().read_unaligned().is_finite(),
+                }
+            }
+        };
+        let all = |vector, length| (0..self.batch).all(|member| (0..length).all(|at| is_finite(vector, member, at)));
+        self.alpha[0].is_finite() && all(self.a, self.rows) && all(self.b.transposed(), self.columns)
     }
 }

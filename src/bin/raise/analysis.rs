@@ -96,7 +96,7 @@ impl Analysis {
         let blas = blas::choice(options.blas).filter(|_| !assembly::blas_imports().any(|name| unit.defines(name)));
         for outcome in &mut outcomes {
             if let (Outcome::Planned(planned), Some(choice)) = (outcome, blas) {
-                library::offer(&mut planned.plan, choice, mode);
+                library::offer(&mut planned.plan, choice, passes);
             }
         }
         Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, blas, outcomes, excluded })
@@ -112,7 +112,7 @@ impl Analysis {
 
     /// That kernels call a library which is missing.
     pub fn warning(&self) -> Option<String> {
-        let is_call = |node: &Node| matches!(node, Node::Raised(operation) if library::routine(operation).is_some());
+        let is_call = |node: &Node| node.operation().and_then(library::routine).is_some();
         let calls = self.all().any(|named| plan::walk(&named.planned.plan.body).any(is_call));
         blas::warning(self.blas.filter(|_| calls)?)
     }

@@ -47,7 +47,9 @@ pub fn blas_imports() -> impl Iterator<Item = &'static str> {
 
 fn imports(assembly: &str) -> impl Iterator<Item = &str> {
     let references = assembly.split_ascii_whitespace().filter_map(|word| word.trim_start_matches('*').split_once('@'));
-    references.filter(|(_, relocation)| relocation.starts_with("GOTPCREL") || *relocation == "PLT").map(|(name, _)| name)
+    references
+        .filter(|(_, relocation)| relocation.starts_with("GOTPCREL") || *relocation == "PLT")
+        .map(|(name, _)| name)
 }
 
 /// Makes a whole assembly file fit to be part of another. Its private names get the suffix.

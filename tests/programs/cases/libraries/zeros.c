@@ -36,6 +36,6 @@ int main(void) {
     by_columns(n, (void *)zeros, spoilt, c = doubles(n)), result('d', c, n);
     update(n, (void *)(c = doubles(all)), zeros, spoilt), result('d', c, all);
     update(n, (void *)(c = doubles(all)), spoilt, zeros), result('d', c, all);
-    update(n, (void *)c, spoilt + n, spoilt), result('d', c, all);
+    update(n, (void *)c, spoilt + n, zeros), result('d', c, all);
   }
 }
