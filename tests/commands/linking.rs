@@ -85,7 +85,7 @@ fn a_file_that_hides_a_library_function_stays_as_written() {
                       for (int i = 0; i < n; i++) x[i] = __builtin_floor(x[i]);
                       return x[0] != 4;
                     }";
-        project.write("own.c", &format!("{own}\n{nest}"));
+        project.write("own.c", format!("{own}\n{nest}"));
         for host in HOSTS {
             project.succeeds(&format!("raise-cc {host} --raise-always -w -O2 own.c -lm; RAISE_STATS=1 ./a.out"));
         }
