@@ -11,7 +11,7 @@ SCRIPTS := .ci/run bench/blas/run examples/compare vendor/cargo vendor/install v
 # The matcher library and the crates that it needs. They must package, and must build without LLVM.
 LIBRARY := --package raise-isl --package raise-scop --package raise-matchers
 
-.PHONY: build demo test fuzz bench-blas lint install dist clean
+.PHONY: build demo test fuzz bench-blas mkl lint install dist clean
 .NOTPARALLEL:
 
 build:
@@ -39,6 +39,12 @@ fuzz:
 bench-blas: build
 	@vendor/install test
 	@CARGO_TARGET_DIR=$(CARGO_TARGET_DIR) bench/blas/run $(BUILT)/raise-cc $(ONLY)
+
+# Without MKLROOT, intel-mkl-src would download a release of 2020.
+mkl:
+	@test -n "$$MKLROOT" || { echo "Set MKLROOT to a folder with MKL's static libraries and headers." >&2; exit 1; }
+	$(CARGO) build --release --locked --package raise-mkl --examples --features intel-mkl-src
+	@echo "Wrote $(BUILT)/examples/libraise_mkl.so"
 
 lint:
 	@vendor/install run build lint

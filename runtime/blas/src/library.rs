@@ -60,6 +60,9 @@ enum Threads {
     Set { get: extern "C" fn() -> c_int, set: extern "C" fn(c_int) },
 }
 
+/// `runtime/mkl` builds the last.
+const MKL_FILES: [&[u8]; 4] = [b"/libmkl_rt.so.3", b"/libmkl_rt.so.2", b"/libmkl_rt.so.1", b"/libraise_mkl.so"];
+
 const UNTRIED: u8 = 0;
 const LOADING: u8 = 1;
 const SETTLED: u8 = 2;
@@ -138,7 +141,7 @@ impl Library {
     }
 
     /// A function that no other library has.
-    fn mark(self) -> &'static CStr {
+    pub fn mark(self) -> &'static CStr {
         match self {
             Self::OpenBlas => c"openblas_get_config",
             Self::Mkl => c"MKL_Set_Num_Threads_Local",
@@ -157,11 +160,11 @@ impl Library {
         match (loader::trusted_variable(self.variable()), self) {
             (named @ [_, ..], _) => open(b"", named),
             (_, Self::OpenBlas) => open(b"", b"libopenblas.so.0").or_else(|| open(b"", b"libopenblas64.so.0")),
-            (_, Self::Mkl) => [b"/libmkl_rt.so.3", b"/libmkl_rt.so.2", b"/libmkl_rt.so.1"].iter().find_map(|name| {
+            (_, Self::Mkl) => MKL_FILES.iter().find_map(|name| {
                 let root = loader::trusted_variable(c"MKLROOT");
-                let under = |folder| open(Text::of(&[root, folder]).as_c_str().to_bytes(), *name);
+                let under = |folder| open(Text::of(&[root, folder]).as_c_str().to_bytes(), name);
                 let chosen = || [&b"/lib"[..], b"/lib/intel64"].into_iter().find_map(under);
-                (!root.is_empty()).then(chosen).flatten().or_else(|| open(b"", &name[1..]))
+                (!root.is_empty()).then(chosen).flatten().or_else(|| open(b"", name.get(1..)?))
             }),
         }
     }

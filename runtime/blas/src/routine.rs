@@ -73,7 +73,7 @@ static ROUTINES: [Entry; Routine::COUNT] = routines! {
 impl Routine {
     pub(crate) const COUNT: usize = 16;
 
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
+    pub fn all() -> impl Iterator<Item = Self> {
         (0..Self::COUNT).map(Self)
     }
 
