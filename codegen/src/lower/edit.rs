@@ -6,7 +6,7 @@ use melior::{
     IrRewriter,
     ir::{
         Attribute, BlockLike, RegionLike,
-        attribute::{FlatSymbolRefAttribute, StringAttribute},
+        attribute::{FlatSymbolRefAttribute, IntegerAttribute, StringAttribute},
         operation::{OperationLike, OperationMutLike, OperationRefMut, OperationResult},
     },
 };
@@ -39,6 +39,20 @@ pub fn definition(value: Value<'_>) -> Option<Op<'_>> {
 /// The attribute that `value` equals, if it is a constant.
 pub fn constant(value: Value<'_>) -> Option<Attribute<'_>> {
     definition(value).filter(|&operation| is(operation, "arith.constant"))?.attribute("value").ok()
+}
+
+pub fn integer(value: Value) -> Option<i64> {
+    Some(IntegerAttribute::try_from(constant(value)?).ok()?.value())
+}
+
+/// `value`, and the values that the operations of `block` compute it from.
+pub fn sources<'c>(block: BlockRef<'c>, value: Value<'c>) -> Vec<Value<'c>> {
+    children(block).into_iter().rev().fold(vec![value], |mut used, operation| {
+        if operation.results().any(|result| used.contains(&result.into())) {
+            used.extend(operation.operands());
+        }
+        used
+    })
 }
 
 pub fn children(block: BlockRef<'_>) -> Vec<Op<'_>> {

@@ -1,8 +1,6 @@
 //! Sizes, offsets and conditions that may be known when compiling.
 
-use std::ops::{Add, BitAnd, Div, Mul, Not, Rem, Sub};
-
-use melior::ir::attribute::IntegerAttribute;
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Rem, Sub};
 
 use super::Code;
 use crate::{
@@ -57,11 +55,11 @@ impl<'c> Code<'c> {
         Flag { code: self, term: term.into() }
     }
 
-    /// Converts a value of type `index`.
+    /// Converts a value of type `index` or `i64`.
     pub fn index(self, value: Value<'c>) -> Int<'c> {
         let b = self.builder();
-        match edit::constant(value).and_then(|number| IntegerAttribute::try_from(number).ok()) {
-            Some(number) => self.int(number.value()),
+        match edit::integer(value) {
+            Some(number) => self.int(number),
             None => self.int(b.cast("arith.index_cast", value, b.integer_type(64))),
         }
     }
@@ -81,6 +79,16 @@ impl<'c> Int<'c> {
             Term::Known(number) => b.integer(b.integer_type(64), number),
             Term::Computed(value) => value,
         }
+    }
+
+    /// Whether it is known to be no further than `limit` from zero.
+    pub fn is_within(self, limit: i64) -> bool {
+        self.known().is_some_and(|number| number.saturating_abs() <= limit)
+    }
+
+    /// The same number, as one that is not known.
+    pub fn hidden(self) -> Self {
+        self.code.int(self.value())
     }
 
     /// Converts to type `index`.
@@ -221,6 +229,14 @@ impl Not for Flag<'_> {
             Some(holds) => self.code.flag(i64::from(!holds)),
             None => self.code.flag(b.binary("arith.xori", self.value(), b.boolean(true))),
         }
+    }
+}
+
+impl BitOr for Flag<'_> {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        !(!self & !other)
     }
 }
 

@@ -13,6 +13,8 @@ use super::{Code, Flag, Int, Term};
 use crate::builder::{Builder, Value};
 
 pub const CACHE_LINE: i64 = 64;
+/// Code is specialised for a stride up to this, as that of complex numbers, pixels or a pooling is.
+pub const SHORT_STRIDE: i64 = 4;
 
 /// The size of a number of this type in memory, or `None` if it is something else.
 pub fn bytes(ty: Type) -> Option<i64> {
@@ -38,6 +40,14 @@ pub fn lanes(value: Value) -> i64 {
     }
 }
 
+/// The type of each lane.
+pub fn element(value: Value<'_>) -> Type<'_> {
+    let ty = value.r#type();
+    // SAFETY: the type is checked to be a vector, and its context owns the type of its elements.
+    #[allow(unsafe_code)]
+    if ty.is_vector() { unsafe { Type::from_raw(mlir_sys::mlirShapedTypeGetElementType(ty.to_raw())) } } else { ty }
+}
+
 /// The address of a number.
 #[derive(Clone, Copy)]
 pub struct Pointer<'c> {
@@ -61,6 +71,23 @@ impl<'c> Code<'c> {
     /// One lane is a scalar.
     pub fn vector_type(self, element: Type<'c>, lanes: i64) -> Type<'c> {
         if lanes == 1 { element } else { Type::vector(&[lanes.unsigned_abs()], element) }
+    }
+
+    pub fn vector(self, elements: &[Value<'c>]) -> Value<'c> {
+        let ty = self.vector_type(elements[0].r#type(), elements.len() as i64);
+        self.builder().op("vector.from_elements").operands(elements).value(ty)
+    }
+
+    /// A scalar is the same in every lane.
+    pub fn lane(self, value: Value<'c>, lane: i64) -> Value<'c> {
+        if lanes(value) == 1 {
+            return value;
+        }
+        let b = self.builder();
+        b.op("vector.extract")
+            .operands(&[value])
+            .attribute("static_position", b.i64_array(&[lane]))
+            .value(element(value))
     }
 
     /// Repeats a scalar in each of `lanes`. A vector is left alone.
@@ -112,10 +139,7 @@ impl<'c> Pointer<'c> {
         match (lanes, stride.known()) {
             (1, _) | (_, Some(0)) => read(self, 1),
             (_, Some(1)) => read(self, lanes),
-            _ => {
-                let elements: Vec<_> = (0..lanes).map(|lane| read(self.offset(stride * lane), 1)).collect();
-                b.op("vector.from_elements").operands(&elements).value(code.vector_type(self.element, lanes))
-            }
+            _ => code.vector(&(0..lanes).map(|lane| read(self.offset(stride * lane), 1)).collect::<Vec<_>>()),
         }
     }
 
@@ -129,8 +153,7 @@ impl<'c> Pointer<'c> {
             return write(self, value);
         }
         for lane in 0..lanes(value) {
-            let element = b.op("vector.extract").operands(&[value]).attribute("static_position", b.i64_array(&[lane]));
-            write(self.offset(stride * lane), element.value(self.element));
+            write(self.offset(stride * lane), self.code.lane(value, lane));
         }
     }
 

@@ -15,7 +15,7 @@ use melior::ir::Attribute;
 pub use self::{
     closure::{Function, Inlining},
     int::{Flag, Int, Term},
-    memory::{CACHE_LINE, Descriptor, Pointer, bytes, lanes},
+    memory::{CACHE_LINE, Descriptor, Pointer, SHORT_STRIDE, bytes, lanes},
 };
 use crate::{
     Isa,

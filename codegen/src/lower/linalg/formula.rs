@@ -1,7 +1,7 @@
 //! The region of an operation, as a graph that can be cut up and evaluated at any vector length.
 
 use itertools::Itertools;
-use melior::ir::{Attribute, BlockLike, Type, TypeLike, ValueLike, operation::OperationLike};
+use melior::ir::{Attribute, Type, TypeLike, ValueLike, operation::OperationLike};
 
 use crate::{
     builder::{self, BlockRef, Value},
@@ -10,6 +10,9 @@ use crate::{
         edit,
     },
 };
+
+/// Of a function of the mathematics library.
+const CALL: &str = "llvm.call";
 
 /// A position in [`Formula::nodes`].
 pub type NodeId = usize;
@@ -47,22 +50,26 @@ pub enum Kind<'c> {
 }
 
 impl<'c> Formula<'c> {
-    /// Gives the formula and its scalars, or `None` if the region holds more than arithmetic on numbers.
-    pub fn read(block: BlockRef<'c>) -> Option<(Self, Vec<Value<'c>>)> {
-        let mut reader = Reader::default();
-        for element in builder::arguments(block) {
+    /// Gives the formula for `result` and its scalars, or `None` if it takes more than arithmetic on numbers.
+    /// Each argument of `block` that it uses is one of `elements`, or stands for the value that `aliases` gives.
+    pub fn read(
+        block: BlockRef<'c>,
+        elements: &[Value<'c>],
+        aliases: &[(Value<'c>, Value<'c>)],
+        result: Value<'c>,
+    ) -> Option<(Self, Vec<Value<'c>>)> {
+        let mut reader = Reader { aliases: aliases.to_vec(), ..Reader::default() };
+        for &element in elements {
             reader.add(element, Kind::Element, Vec::new())?;
         }
-        let accumulator = reader.nodes.len().checked_sub(1)?;
-        let operations = edit::children(block);
-        let (_, arithmetic) = operations.split_last()?;
-        for &operation in arithmetic {
+        let (accumulator, used) = (elements.len().checked_sub(1)?, edit::sources(block, result));
+        for &operation in edit::children(block).split_last()?.1 {
             let name = edit::name(operation);
             let [value] = builder::results(operation)[..] else { return None };
-            if !name.starts_with("arith.") && !name.starts_with("math.") {
-                return None;
-            } else if edit::constant(value).is_some() {
+            if !used.contains(&value) || edit::constant(value).is_some() {
                 continue;
+            } else if !name.starts_with("arith.") && !name.starts_with("math.") && name != CALL {
+                return None;
             }
             let operands = operation.operands().map(|operand| reader.node(operand)).collect::<Option<_>>()?;
             let attributes = operation
@@ -72,7 +79,7 @@ impl<'c> Formula<'c> {
                 .filter(|(key, _)| key != "overflowFlags");
             reader.add(value, Kind::Operation { name, attributes: attributes.collect() }, operands)?;
         }
-        let result = reader.node(block.terminator()?.operands().exactly_one().ok()?)?;
+        let result = reader.node(result)?;
         Some((Self { nodes: reader.nodes, accumulator, result }, reader.scalars))
     }
 
@@ -101,6 +108,16 @@ impl<'c> Formula<'c> {
         !self.nodes[self.accumulator].ty.is_integer()
     }
 
+    /// Whether one of `nodes` calls a function, which takes one lane at a time.
+    pub fn calls(&self, nodes: &[NodeId]) -> bool {
+        nodes.iter().any(|&id| self.nodes[id].name() == CALL)
+    }
+
+    /// All that the result needs, and the accumulator.
+    pub fn all(&self) -> Vec<NodeId> {
+        self.cone(&[self.result, self.accumulator], &[])
+    }
+
     /// Whether the result is the accumulator, plus or minus terms that do not depend on it.
     pub fn is_sum(&self) -> bool {
         let accumulates = |id| self.sources(&[id]).contains(&self.accumulator);
@@ -109,6 +126,7 @@ impl<'c> Formula<'c> {
             id = match (name.as_str(), &operands[..]) {
                 ("arith.addf" | "arith.addi" | "arith.subf" | "arith.subi", &[sum, term]) if !accumulates(term) => sum,
                 ("arith.addf" | "arith.addi", &[term, sum]) if !accumulates(term) => sum,
+                ("math.fma", &[left, right, sum]) if !accumulates(left) && !accumulates(right) => sum,
                 _ => return false,
             };
         }
@@ -117,6 +135,11 @@ impl<'c> Formula<'c> {
 }
 
 impl<'c> Node<'c> {
+    /// Empty unless it is an operation.
+    pub fn name(&self) -> &str {
+        if let Kind::Operation { name, .. } = &self.kind { name } else { "" }
+    }
+
     /// Applies an operation. It stays scalar unless one of `operands` is a vector.
     pub fn apply(
         &self,
@@ -126,6 +149,10 @@ impl<'c> Node<'c> {
         operands: &[Value<'c>],
     ) -> Value<'c> {
         let lanes = operands.iter().copied().map(code::lanes).max().unwrap_or(1);
+        if name == CALL && lanes > 1 {
+            let lane = |lane| operands.iter().map(|&operand| code.lane(operand, lane)).collect_vec();
+            return code.vector(&(0..lanes).map(|at| self.apply(code, name, attributes, &lane(at))).collect_vec());
+        }
         let operands = operands.iter().map(|&operand| code.broadcast(operand, lanes)).collect_vec();
         let attributes = attributes.iter().map(|(key, value)| (key.as_str(), *value)).collect_vec();
         code.builder().op(name).operands(&operands).attributes(&attributes).value(code.vector_type(self.ty, lanes))
@@ -138,6 +165,7 @@ struct Reader<'c> {
     /// What each node stands for.
     values: Vec<Value<'c>>,
     scalars: Vec<Value<'c>>,
+    aliases: Vec<(Value<'c>, Value<'c>)>,
 }
 
 impl<'c> Reader<'c> {
@@ -149,6 +177,7 @@ impl<'c> Reader<'c> {
     }
 
     fn node(&mut self, value: Value<'c>) -> Option<NodeId> {
+        let value = self.aliases.iter().find(|(argument, _)| *argument == value).map_or(value, |(_, outer)| *outer);
         if let Some(id) = self.values.iter().position(|&known| known == value) {
             return Some(id);
         }

@@ -7,10 +7,12 @@
 //! Each output element takes its terms in the source's order, starting from its value in memory, so the formula need
 //! have no identity and the bits are the source's. The one exception is a plain sum along memory; see [`stream`].
 
+mod bounds;
 mod formula;
 mod pack;
 mod problem;
 mod product;
+mod read;
 mod stream;
 mod tile;
 
@@ -19,7 +21,6 @@ use std::collections::HashMap;
 use raise_passes::FloatMode;
 
 use self::{
-    formula::Formula,
     problem::{Problem, Shape},
     product::Product,
 };
@@ -47,7 +48,7 @@ impl<'c> Library<'c> {
         let mut operations = edit::descendants(block);
         operations.retain(|&operation| edit::is(operation, "linalg.generic"));
         for operation in operations {
-            let Some(problem) = code.before(operation, || Problem::read(code, operation)) else { continue };
+            let Some(problem) = code.before(operation, || read::problem(code, operation)) else { continue };
             let function = self.functions.entry((code.isa(), problem.shape())).or_insert_with(|| {
                 code.function("operation", Inlining::Allowed, &problem.values(), |values| {
                     solve(&problem.with_values(values), mode);
@@ -60,6 +61,9 @@ impl<'c> Library<'c> {
 }
 
 fn solve(problem: &Problem, mode: FloatMode) {
+    if problem.formula.result == problem.formula.accumulator {
+        return;
+    }
     match Product::recognise(problem) {
         Some(product) => product.compute_or(|| stream::compute(problem, mode)),
         None => stream::compute(problem, mode),

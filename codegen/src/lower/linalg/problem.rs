@@ -3,19 +3,15 @@
 use std::{collections::HashMap, rc::Rc};
 
 use itertools::Itertools;
-use melior::ir::{AffineMap, Attribute, AttributeLike, attribute::ArrayAttribute, operation::OperationLike};
 
 use super::{
-    Formula,
-    formula::{Kind, NodeId},
+    bounds::Constraint,
+    formula::{Formula, Kind, NodeId},
 };
 use crate::{
-    builder::{self, Op, Value},
-    lower::code::{Code, Descriptor, Int, Pointer, Term},
+    builder::Value,
+    lower::code::{Code, Int, Pointer, Term},
 };
-
-/// Code is specialised for an extent up to this. Longer ones are parameters, so that more operations share code.
-const SHORT_EXTENT: i64 = 16;
 
 /// One of an operation's loops, by its position.
 pub type Index = usize;
@@ -28,7 +24,8 @@ pub struct Problem<'c> {
     pub extents: Vec<Int<'c>>,
     /// The inputs, and then the output.
     pub operands: Vec<Operand<'c>>,
-    scalars: Vec<Value<'c>>,
+    pub constraints: Vec<Constraint<'c>>,
+    pub scalars: Vec<Value<'c>>,
 }
 
 #[derive(Clone)]
@@ -36,7 +33,7 @@ pub struct Operand<'c> {
     pub origin: Pointer<'c>,
     /// The indices that it varies with, in memory order as far as that is known.
     pub axes: Vec<Index>,
-    /// For every index: a known zero, a known one, or a value.
+    /// For every index: known if it is short, and zero if the index is no axis.
     pub strides: Vec<Int<'c>>,
 }
 
@@ -70,35 +67,6 @@ impl<'c> Operand<'c> {
 }
 
 impl<'c> Problem<'c> {
-    /// Reads a `linalg.generic` with one output, and maps that only permute and project.
-    pub fn read(code: Code<'c>, operation: Op<'c>) -> Option<Self> {
-        let (formula, scalars) = Formula::read(builder::body(&operation)?)?;
-        let maps = ArrayAttribute::try_from(operation.attribute("indexing_maps").ok()?).ok()?;
-        let maps: Vec<_> = (0..maps.len()).map(|at| permutation(maps.element(at).ok()?)).collect::<Option<_>>()?;
-        let indices = maps.first()?.dim_count();
-        let unless_known = |number: Int<'c>, wanted: &dyn Fn(i64) -> bool| {
-            if number.known().is_some_and(wanted) { number } else { code.int(number.value()) }
-        };
-
-        let mut extents = vec![None; indices];
-        let mut operands = Vec::new();
-        for (memref, map) in operation.operands().zip(maps) {
-            let descriptor = Descriptor::of(code.builder(), memref)?;
-            let axes: Vec<_> = (0..map.result_count())
-                .map(|axis| Some(map.result(axis).ok()?.dim_position()))
-                .collect::<Option<_>>()?;
-            let mut strides = vec![code.int(0); indices];
-            for (axis, &index) in axes.iter().enumerate() {
-                strides[index] = unless_known(descriptor.stride(code, axis), &|stride| stride == 1);
-                extents[index]
-                    .get_or_insert_with(|| unless_known(descriptor.size(code, axis), &|size| size <= SHORT_EXTENT));
-            }
-            operands.push(Operand { origin: descriptor.origin(code), axes, strides });
-        }
-        let extents = extents.into_iter().collect::<Option<_>>()?;
-        (indices > 0).then(|| Self { code, formula: Rc::new(formula), extents, operands, scalars })
-    }
-
     pub fn output(&self) -> &Operand<'c> {
         &self.operands[self.formula.accumulator]
     }
@@ -124,7 +92,15 @@ impl<'c> Problem<'c> {
         for operand in &mut moved.operands {
             operand.origin = operand.origin.offset(start * operand.strides[index]);
         }
+        for constraint in &mut moved.constraints {
+            constraint.offset = constraint.offset + start * constraint.strides[index];
+        }
         moved
+    }
+
+    /// The part in which `index` has one value.
+    pub fn fixed(&self, index: Index, value: Int<'c>) -> Self {
+        self.slice(index, (value, self.code.int(1)))
     }
 
     pub fn slice(&self, index: Index, (start, length): (Int<'c>, Int<'c>)) -> Self {
@@ -172,7 +148,8 @@ impl<'c> Problem<'c> {
     pub fn with_values(&self, values: &[Value<'c>]) -> Self {
         let (mut other, mut values) = (self.clone(), values.iter().copied());
         let strides = other.operands.iter_mut().flat_map(|operand| &mut operand.strides);
-        let numbers = other.extents.iter_mut().chain(strides).filter(|number| number.known().is_none());
+        let limits = other.constraints.iter_mut().flat_map(|it| it.strides.iter_mut().chain([&mut it.offset]));
+        let numbers = other.extents.iter_mut().chain(strides).chain(limits).filter(|number| number.known().is_none());
         numbers.zip(&mut values).for_each(|(number, value)| *number = self.code.int(value));
         other.operands.iter_mut().zip(&mut values).for_each(|(operand, value)| operand.origin.address = value);
         other.scalars = values.collect();
@@ -180,13 +157,7 @@ impl<'c> Problem<'c> {
     }
 
     fn numbers(&self) -> impl Iterator<Item = Int<'c>> {
-        self.extents.iter().chain(self.operands.iter().flat_map(|operand| &operand.strides)).copied()
+        let limits = self.constraints.iter().flat_map(|it| it.strides.iter().chain([&it.offset]));
+        self.extents.iter().chain(self.operands.iter().flat_map(|operand| &operand.strides)).chain(limits).copied()
     }
-}
-
-#[allow(unsafe_code)]
-fn permutation(attribute: Attribute<'_>) -> Option<AffineMap<'_>> {
-    // SAFETY: the attribute is checked to hold a map, which its context owns.
-    let map = || unsafe { AffineMap::from_raw(mlir_sys::mlirAffineMapAttrGetValue(attribute.to_raw())) };
-    attribute.is_affine_map().then(map).filter(AffineMap::is_projected_permutation)
 }

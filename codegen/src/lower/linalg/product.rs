@@ -33,6 +33,9 @@ impl<'a, 'c> Product<'a, 'c> {
         let (&[row, column], &[reduction]) = (&problem.output().axes[..], &problem.reductions()[..]) else {
             return None;
         };
+        if !problem.constraints.is_empty() {
+            return None;
+        }
         let is_transposed = problem.output().is_contiguous(row) && !problem.output().is_contiguous(column);
         let indices = if is_transposed { [column, row, reduction] } else { [row, column, reduction] };
         Some(Self { problem, tile: Tile::fit(problem, indices)?, indices })

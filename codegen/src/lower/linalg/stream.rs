@@ -81,8 +81,9 @@ impl Nest {
         outer.retain(|&index| Some(index) != rows);
 
         let may_reorder = formula.is_sum() && (!formula.is_float() || mode == FloatMode::Relaxed);
-        let needed = formula.cone(&[formula.result, formula.accumulator], &[]);
-        let lanes = if reduces && !may_reorder { 1 } else { formula.lanes(problem.code, &needed) };
+        let needed = formula.all();
+        let lanes =
+            if reduces && !may_reorder || formula.calls(&needed) { 1 } else { formula.lanes(problem.code, &needed) };
         let element_bytes = formula.nodes[..=formula.accumulator].iter().map(|node| node.bytes).max().unwrap_or(1);
         Self { outer, rows, inner, lanes, element_bytes }
     }
@@ -104,18 +105,52 @@ impl Nest {
     fn loops(&self, problem: &Problem, outer: &[Index]) {
         let code = problem.code;
         if let [index, within @ ..] = outer {
-            return code.range(0, problem.extents[*index]).each(|at| self.loops(&problem.at(*index, at), within));
+            let (start, length) = problem.possible(*index);
+            return code.range(start, start + length).each(|at| self.loops(&problem.fixed(*index, at), within));
         }
-        let is_reduction = |index| !problem.output().axes.contains(&index);
-        let inner_loop = |rows: &[Problem]| match self.rows {
+        let Some(index) = self.rows else { return self.line(problem) };
+        let most = if self.outer.is_empty() && !problem.reductions().is_empty() { ROWS } else { FEW_ROWS };
+        if !problem.constraints.is_empty() {
+            return self.ragged_rows(problem, index, most);
+        }
+        for (range, count) in code.strips(problem.extents[index], &[most, 1]) {
+            range.each(|first| self.inner_loop(&(0..count).map(|row| problem.at(index, first + row)).collect_vec()));
+        }
+    }
+
+    /// Takes `most` rows at once where all meet the constraints, and one at a time on either side of that.
+    fn ragged_rows(&self, problem: &Problem, index: Index, most: i64) {
+        let (code, extent) = (problem.code, problem.extents[self.inner]);
+        code.range(0, problem.extents[index]).by(most).each(|first| {
+            let count = (problem.extents[index] - first).min(most);
+            let group = problem.slice(index, (first, count));
+            let (start, length) = group.certain(self.inner);
+            let is_shared = count.equals(most) & length.exceeds(0);
+            let (start, end) = (is_shared.select(start, extent), is_shared.select(start + length, extent));
+            code.range(0, is_shared.select(2, 1)).each(|side| {
+                let is_after = side.equals(1);
+                code.if_then(is_after, || {
+                    let middle = group.slice(self.inner, (start, length));
+                    self.inner_loop(&(0..most).map(|row| middle.at(index, row)).collect_vec());
+                });
+                let fringe = group.slice(self.inner, (is_after.select(end, 0), is_after.select(extent - end, start)));
+                code.range(0, count).each(|row| self.line(&fringe.fixed(index, row)));
+            });
+        });
+    }
+
+    fn line(&self, line: &Problem) {
+        let line = line.narrowed(self.inner);
+        line.code.if_then(line.extents[self.inner].exceeds(0), || self.inner_loop(std::slice::from_ref(&line)));
+    }
+
+    /// Every point of `rows` meets the constraints.
+    fn inner_loop(&self, rows: &[Problem]) {
+        let is_reduction = |index| !rows[0].output().axes.contains(&index);
+        match self.rows {
             _ if is_reduction(self.inner) => self.reduce(rows),
             Some(index) if is_reduction(index) => self.update(&[rows]),
             _ => self.update(&rows.chunks(1).collect_vec()),
-        };
-        let Some(index) = self.rows else { return inner_loop(std::slice::from_ref(problem)) };
-        let most = if self.outer.is_empty() && !problem.reductions().is_empty() { ROWS } else { FEW_ROWS };
-        for (range, count) in code.strips(problem.extents[index], &[most, 1]) {
-            range.each(|first| inner_loop(&(0..count).map(|row| problem.at(index, first + row)).collect_vec()));
         }
     }
 

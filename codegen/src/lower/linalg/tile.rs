@@ -45,7 +45,7 @@ impl Tile {
         let (packed, rest): (Vec<_>, Vec<_>) = needed.iter().partition(|node| packable.contains(node));
         let (column_values, row_values): (Vec<_>, Vec<_>) = packed.into_iter().partition(|&node| varies(node, column));
         let reads_input = rest.iter().any(|&node| node < formula.accumulator);
-        if reads_input || row_values.is_empty() || column_values.is_empty() {
+        if reads_input || formula.calls(&rest) || row_values.is_empty() || column_values.is_empty() {
             return None;
         }
 

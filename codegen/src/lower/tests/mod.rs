@@ -1,6 +1,8 @@
 //! Lowers MLIR text, and runs the version for each instruction set.
 
 mod case;
+mod named;
+mod shapes;
 
 use std::{fs, path::Path, process::Command};
 
@@ -64,12 +66,12 @@ fn run(mlir: &str, mode: FloatMode, c: &str) -> String {
 /// Checks that each case gives the bits of plain loops, in the way that is expected.
 fn check(mode: FloatMode, cases: &[(Case, &str)]) {
     let named = || cases.iter().enumerate().map(|(number, (case, _))| (format!("case{number}"), case));
-    let mlir = named().map(|(symbol, case)| case.mlir(&symbol)).join("");
+    let mlir = named().map(|(symbol, case)| case.mlir(&symbol)).join("") + "llvm.func @tanhf(f32) -> f32";
     let definitions = named().map(|(symbol, case)| case.c(&symbol)).join("");
     let checks = named().map(|(symbol, _)| format!("check({symbol}_operation, {});", mode == Strict)).join("");
     let printed = run(&mlir, mode, &format!("{definitions} int main(void) {{ {checks} }}"));
     for ((case, expected), way) in cases.iter().zip_eq(printed.lines()) {
-        assert_eq!(way, *expected, "{}", case.signature);
+        assert_eq!(way, *expected, "{}", case.name());
     }
 }
 
