@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char *const OPERATION_NAMES[] = {"gemm", "gemv", "gevm", "ger", "dot", "axpy", "syrk", "syr2k"};
+const char *const OPERATION_NAMES[] = {"gemm", "gemv", "gevm", "ger", "dot", "axpy", "syrk", "syr2k", "complex"};
 
 static void (*loops)(int m, int n, int k, const void *a, const void *b, void *c);
 /* Fortran passes everything by address. */
@@ -18,9 +18,9 @@ static void *open_library(const char *file, int flags) {
   return library;
 }
 
-static void *find(const char *file, const struct Problem *problem, enum Operation operation, const char *suffix) {
+static void *find(const char *file, char type, enum Operation operation, const char *suffix) {
   char name[16];
-  snprintf(name, sizeof name, "%c%s%s", problem->is_double ? 'd' : 's', OPERATION_NAMES[operation], suffix);
+  snprintf(name, sizeof name, "%c%s%s", type, OPERATION_NAMES[operation], suffix);
   void *function = dlsym(open_library(file, 0), name);
   if (!function) errx(1, "%s", dlerror());
   return function;
@@ -31,7 +31,7 @@ void load(enum Contender contender, bool raised, const char *folder, const struc
     const char *choices[] = {"none", "openblas", "mkl"};
     char file[4096];
     snprintf(file, sizeof file, "%s/%s.so", folder, choices[contender]);
-    loops = find(file, problem, problem->operation, "");
+    loops = find(file, "sd"[problem->is_double], problem->operation, "");
     return;
   }
   if (contender == MKL) {
@@ -39,7 +39,8 @@ void load(enum Contender contender, bool raised, const char *folder, const struc
     open_library("libgomp.so.1", RTLD_GLOBAL);
   }
   const char *file = getenv(contender == MKL ? "RAISE_MKL" : "RAISE_OPENBLAS");
-  routine = find(file, problem, problem->operation == GEVM ? GEMV : problem->operation, "_");
+  if (problem->operation == COMPLEX) routine = find(file, "cz"[problem->is_double], GEMM, "_");
+  else routine = find(file, "sd"[problem->is_double], problem->operation == GEVM ? GEMV : problem->operation, "_");
 }
 
 void solve(const struct Problem *problem) {
@@ -48,9 +49,10 @@ void solve(const struct Problem *problem) {
   if (loops) return loops(problem->m, problem->n, problem->k, a, b, c);
 
   const int *m = &problem->m, *n = &problem->n, *k = &problem->k, *step = &(int){1};
-  const void *one = problem->is_double ? (void *)&(double){1} : (void *)&(float){1};
+  const void *one = problem->is_double ? (void *)(double[2]){1} : (void *)(float[2]){1};
   /* A matrix in rows is its transpose in columns. */
   switch (problem->operation) {
+    case COMPLEX:
     case GEMM: return routine("N", "N", n, m, k, one, b, n, a, k, one, c, n);
     case GEMV: return routine("T", k, m, one, a, k, b, step, one, c, step);
     case GEVM: return routine("N", n, k, one, b, n, a, step, one, c, step);

@@ -1,6 +1,6 @@
 #include <stdbool.h>
 
-enum Operation { GEMM, GEMV, GEVM, GER, DOT, AXPY, SYRK, SYR2K };
+enum Operation { GEMM, GEMV, GEVM, GER, DOT, AXPY, SYRK, SYR2K, COMPLEX };
 enum Contender { GENERATED, OPENBLAS, MKL, CONTENDERS };
 
 extern const char *const OPERATION_NAMES[];

@@ -11,6 +11,11 @@
   LOOPS(T, x##dot) { FOR(l, k) c[0] += a[l] * b[l]; }                                               \
   LOOPS(T, x##axpy) { T alpha = b[0]; FOR(i, m) c[i] += alpha * a[i]; }                             \
   LOOPS(T, x##syrk) { FOR(i, n) FOR(j, i + 1) FOR(l, k) c[i * n + j] += a[i * k + l] * a[j * k + l]; } \
+  LOOPS(T, x##complex) {                                                                            \
+    const _Complex T *left = (const void *)a, *right = (const void *)b;                             \
+    _Complex T *out = (void *)c;                                                                    \
+    FOR(i, m) FOR(j, n) FOR(l, k) out[i * n + j] += left[i * k + l] * right[l * n + j];             \
+  }                                                                                                 \
   LOOPS(T, x##syr2k) {                                                                              \
     FOR(i, n) FOR(j, i + 1) FOR(l, k) c[i * n + j] += a[i * k + l] * b[j * k + l] + b[i * k + l] * a[j * k + l]; \
   }

@@ -33,6 +33,7 @@ static const struct Shape {
     {SYR2K, "square", 1000, 1000, 1000}, {GEMV, "square", 256, 1, 256},     {GEMV, "square", 4000, 1, 4000},
     {GEVM, "square", 1, 256, 256},      {GEVM, "square", 1, 4000, 4000},    {GER, "square", 256, 256, 1},
     {GER, "square", 4000, 4000, 1},     {DOT, "vector", 1, 1, 1000000},     {AXPY, "vector", 1000000, 1, 1},
+    {COMPLEX, "square", 256, 256, 256}, {COMPLEX, "square", 1000, 1000, 1000},
 };
 
 enum { MOST_ELEMENTS = 4000 * 4000, TURNS = 3 };
@@ -76,7 +77,7 @@ static double now(clockid_t clock) {
 }
 
 static double flops(const struct Problem *problem) {
-  return (problem->operation == SYRK ? 1.0 : 2.0) * problem->m * problem->n * problem->k;
+  return (problem->operation == SYRK ? 1.0 : problem->operation == COMPLEX ? 8.0 : 2.0) * problem->m * problem->n * problem->k;
 }
 
 static void *allocate(size_t bytes, int sharing) {
@@ -95,9 +96,13 @@ static void *numbers(bool is_double) {
   return memory;
 }
 
+static size_t outputs(const struct Problem *problem) {
+  return (size_t)problem->m * problem->n * (problem->operation == COMPLEX ? 2 : 1);
+}
+
 static double checksum(const struct Problem *problem) {
   double sum = 0;
-  for (int at = 0; at < problem->m * problem->n; at++)
+  for (size_t at = 0; at < outputs(problem); at++)
     sum += problem->is_double ? ((double *)problem->c)[at] : ((float *)problem->c)[at];
   return sum;
 }
@@ -107,7 +112,7 @@ static void measure(enum Contender contender, const struct Problem *problem, boo
   clockid_t clock = alone ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
   const char *limits[] = {"RAISE_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"};
   for (int at = 0; at < 4; at++) alone ? setenv(limits[at], "1", true) : unsetenv(limits[at]);
-  memset(problem->c, 0, (size_t)problem->m * problem->n * (problem->is_double ? sizeof(double) : sizeof(float)));
+  memset(problem->c, 0, outputs(problem) * (problem->is_double ? sizeof(double) : sizeof(float)));
 
   double start = now(clock);
   load(contender, is_given("raised"), folder, problem);
