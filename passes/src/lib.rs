@@ -7,6 +7,7 @@ mod density;
 mod distribute;
 mod graph;
 mod guard;
+mod hoist;
 pub mod library;
 mod nodes;
 pub mod plan;
@@ -19,6 +20,7 @@ mod schedule;
 mod staging;
 mod storage;
 mod stores;
+mod unused;
 
 use raise_isl::Schedule;
 use raise_matchers::Algebra;
@@ -79,8 +81,10 @@ pub struct Planned {
 fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     let model = scop.clone();
     let scan = density::take_scan(&mut scop)?;
+    hoist::hoist_calls(&mut scop);
     stores::sink(&mut scop);
     let mut webs = scalars::normalise(&mut scop)?;
+    unused::skip_harmless_calls(&mut scop);
     accumulators::coalesce(&mut scop, &mut webs, options.algebra())?;
     cases::split(&mut scop);
     if scop.statements.is_empty() {

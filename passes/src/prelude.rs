@@ -9,6 +9,9 @@ use crate::plan::{self, Node, Plan, Step, Storage};
 /// A gate with more nodes would cost more than the call that it may save.
 const MAX_GATE_SIZE: usize = 400;
 
+/// Expressions in the caller's variables. None where one would be too long.
+type Values = BTreeMap<VarId, Option<Expr>>;
+
 pub struct Prelude {
     pub scop: Scop,
     steps: Vec<Step>,
@@ -62,9 +65,9 @@ impl Prelude {
         }
     }
 
-    /// An expression in the caller's variables, with the definitions written out. None if that is too long.
-    fn for_caller(&self, expr: &Expr) -> Option<Expr> {
-        let mut values: BTreeMap<VarId, Option<Expr>> = BTreeMap::new();
+    /// The value of each slot and definition in the caller's variables.
+    fn for_caller(&self) -> Values {
+        let mut values = Values::new();
         for slot in &self.scop.slots {
             let kind = match slot.source {
                 Source::Value(variable) => ExprKind::Variable(variable),
@@ -72,11 +75,6 @@ impl Prelude {
             };
             values.insert(slot.variable, Some(Expr::new(slot.ty, kind)));
         }
-        let inline = |expr: &Expr, values: &BTreeMap<VarId, Option<Expr>>| {
-            let value = |variable| values.get(&variable).cloned().flatten();
-            let inlined = expr.variables().all(|variable| value(variable).is_some()).then(|| expr.substitute(value));
-            inlined.filter(|inlined| inlined.walk().count() <= MAX_GATE_SIZE)
-        };
         let mut checked = Some(Expr::truth(true));
         for step in &self.steps {
             match step {
@@ -98,12 +96,13 @@ impl Prelude {
                 Step::Apart { .. } | Step::Scan { .. } | Step::Prepare { .. } => {}
             }
         }
-        inline(expr, &values)
+        values
     }
 
     /// The plan, without the definitions and slots that nothing uses.
     pub fn finish(self, arrays: Vec<plan::Array>, gate: &Expr, body: Vec<Node>, unprofitable: Option<Remark>) -> Plan {
-        let gate = self.for_caller(gate).unwrap_or(Expr::int(Type::Bool, 1));
+        let values = self.for_caller();
+        let gate = inline(gate, &values).unwrap_or(Expr::int(Type::Bool, 1));
         let Self { scop, mut steps } = self;
         let sizes = arrays
             .iter()
@@ -117,8 +116,15 @@ impl Prelude {
         used.extend(arrays.iter().filter_map(|array| {
             if let Storage::Memory(base) | Storage::Rows(base) = array.storage { Some(base) } else { None }
         }));
+        let mut evaluated = Vec::new();
         steps.reverse();
         steps.retain(|step| {
+            if let Step::Define { variable, value } = step
+                && let Some(Some(call)) = values.get(variable).filter(|_| used.contains(variable) && is_foldable(value))
+            {
+                evaluated.insert(0, (*variable, call.clone()));
+                return false;
+            }
             let is_needed = !matches!(step, Step::Define { variable, .. } if !used.contains(variable));
             used.extend(step.expressions().into_iter().flat_map(Expr::variables).filter(|_| is_needed));
             is_needed
@@ -142,6 +148,7 @@ impl Prelude {
             variables: scop.variables.all().map(variable).collect(),
             arrays,
             slots,
+            evaluated,
             gate,
             guard: steps,
             body,
@@ -149,4 +156,21 @@ impl Prelude {
             unprofitable,
         }
     }
+}
+
+fn inline(expr: &Expr, values: &Values) -> Option<Expr> {
+    let value = |variable| values.get(&variable).cloned().flatten();
+    let inlined = expr.variables().all(|variable| value(variable).is_some()).then(|| expr.substitute(value));
+    inlined.filter(|inlined| inlined.walk().count() <= MAX_GATE_SIZE)
+}
+
+/// Whether a number comes from calls of the mathematics library, all of which every compiler has built in.
+fn is_foldable(value: &Expr) -> bool {
+    let mut calls = value
+        .walk()
+        .filter_map(|part| if let ExprKind::Math(function, _) = part.kind { Some(function) } else { None })
+        .peekable();
+    value.ty.is_float()
+        && calls.peek().is_some()
+        && calls.all(|function| !matches!(function.name(), "exp10" | "j0" | "j1" | "y0" | "y1"))
 }

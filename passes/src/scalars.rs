@@ -192,8 +192,7 @@ fn remove_dead(scop: &mut Scop) {
         scop.results.iter().flat_map(|(_, value)| value.elements()).map(|element| element.array).collect();
     needed.extend((0..scop.arrays.len()).map(ArrayId).filter(|array| !scop.array(*array).is_owned()));
     let is_live = |statement: &Statement, needed: &BTreeSet<ArrayId>| {
-        needed.contains(&statement.target.array)
-            || statement.value.walk().any(|part| matches!(part.kind, ExprKind::Math(..)))
+        needed.contains(&statement.target.array) || statement.value.walk().any(Expr::may_set_errno)
     };
     loop {
         let live = scop.statements.iter().filter(|statement| is_live(statement, &needed));

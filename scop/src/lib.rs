@@ -12,6 +12,7 @@ mod extract;
 mod inline;
 mod interface;
 mod liveness;
+mod mathematics;
 mod model;
 mod obstacles;
 mod polynomial;

@@ -94,6 +94,25 @@ fn a_file_that_hides_a_library_function_stays_as_written() {
 }
 
 #[test]
+fn constant_calls_have_the_compilers_bits_and_need_no_library() {
+    let project = Project::new();
+    project.write(
+        "constant.c",
+        "#include <math.h>
+         double x[9] = {1}, y[9] = {1};
+         static inline __attribute__((always_inline)) void scale(int n, double by) {
+           for (int i = 0; i < n; i++) x[i] *= cbrt(by), y[i] = y[i] > 0 ? cbrt(2.0) : 0;
+         }
+         int main(int n, char **words) {
+           scale(n, 2);
+           return x[0] != cbrt(2.0) || y[0] != cbrt(2.0);
+         }",
+    );
+    assert_eq!(project.kernels_run("raise-cc gcc --raise-always --raise-fp=strict -O2 constant.c"), 1);
+    assert_eq!(project.kernels_run("raise-cc clang-22 --raise-always --raise-fp=strict -O2 constant.c -lm"), 1);
+}
+
+#[test]
 fn square_roots_need_no_library_without_errno() {
     let project = Project::new();
     project.write(

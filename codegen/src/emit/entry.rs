@@ -93,10 +93,12 @@ impl<'c> Entry<'_, 'c> {
 
     fn read_slots(&self) {
         let b = self.scope.b;
-        for (position, slot) in self.plan().slots.iter().enumerate() {
+        let slots = self.plan().slots.iter().map(|slot| (slot.variable, slot.ty));
+        let evaluated = self.plan().evaluated.iter().map(|(variable, call)| (*variable, call.ty));
+        for (position, (variable, ty)) in slots.chain(evaluated).enumerate() {
             let value =
-                b.op("llvm.load").operands(&[word(self.scope.b, self.frame, position)]).value(scalar_type(b, slot.ty));
-            self.bind(slot.variable, value);
+                b.op("llvm.load").operands(&[word(self.scope.b, self.frame, position)]).value(scalar_type(b, ty));
+            self.bind(variable, value);
         }
     }
 

@@ -14,7 +14,17 @@ struct Draft(Plan);
 impl Draft {
     fn new() -> Self {
         let (variables, arrays, slots, guard, body, results) = Default::default();
-        Self(Plan { variables, arrays, slots, gate: Expr::truth(true), guard, body, results, unprofitable: None })
+        Self(Plan {
+            variables,
+            arrays,
+            slots,
+            evaluated: Vec::new(),
+            gate: Expr::truth(true),
+            guard,
+            body,
+            results,
+            unprofitable: None,
+        })
     }
 
     fn variable(&mut self, name: &str, ty: Type) -> (VarId, Expr) {

@@ -14,6 +14,8 @@ pub struct KernelCall<'a> {
     pub region: &'a Region,
     pub symbol: &'a str,
     pub slots: &'a [Slot],
+    /// The values that follow the slots in the frame, in terms of the program's variables.
+    pub evaluated: &'a [(VarId, Expr)],
     /// Whether the kernel is worth calling, in terms of the program's variables.
     pub gate: &'a Expr,
 }
@@ -82,11 +84,15 @@ impl Unit {
         let (symbol, offset) = (call.symbol, call.region.span.start);
         let gate = gate::print(call.gate, &|source| self.read(source, offset))?;
         let [mut fields, mut locals, mut fill, mut write_back] = [const { String::new() }; 4];
-        for (position, slot) in call.slots.iter().enumerate() {
-            let (ty, field) = (gate::type_name(slot.ty)?, format!("__raise_frame.s{position}.value"));
+        let mut declare = |position: usize, ty: &str| {
             // The size of the union, unlike an alignment, survives `#pragma pack`. An unnamed type would change how
             // C++ numbers the function's own.
             fields += &format!("union __raise_slot{position} {{ {ty} value; long size; }} s{position}; ");
+            format!("__raise_frame.s{position}.value")
+        };
+        for (position, slot) in call.slots.iter().enumerate() {
+            let ty = gate::type_name(slot.ty)?;
+            let field = declare(position, &ty);
             let mut load = format!("{field} = ({ty})({}); ", self.read(slot.source, offset)?);
             if slot.written {
                 let (target, is_contended) = self.target(slot.source, offset)?;
@@ -105,6 +111,10 @@ impl Unit {
                 };
             }
             fill += &load;
+        }
+        for (position, (_, value)) in (call.slots.len()..).zip(call.evaluated) {
+            let field = declare(position, &gate::type_name(value.ty)?);
+            fill += &format!("{field} = {}; ", gate::print(value, &|source| self.read(source, offset))?);
         }
         let declaration =
             if self.language == Language::C { format!("extern {}", prototype(symbol)) } else { String::new() };

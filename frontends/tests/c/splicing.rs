@@ -53,7 +53,9 @@ fn check(source: &str, flags: &str, which: usize, names: &[&str], kernel: &str, 
     for compiler in COMPILERS {
         let unit = preprocess(compiler, &format!("int printf(const char *, ...);\n{source}"), flags);
         let (region, slots) = (&loop_sites(&unit)[which], &slots(&unit, names));
-        let text = unit.splice(&[KernelCall { region, symbol: "kernel", slots, gate: &Expr::truth(true) }]).unwrap();
+        let text = unit
+            .splice(&[KernelCall { region, symbol: "kernel", evaluated: &[], slots, gate: &Expr::truth(true) }])
+            .unwrap();
         assert_eq!(execute(compiler, flags, &text, kernel), expected, "{compiler} {flags}");
     }
 }
@@ -139,7 +141,13 @@ fn check_gates(source: &str, gate: impl Fn(Expr, Expr) -> Expr, count: usize) {
             }
         }
         assert_eq!(gates.len(), count);
-        let calls = gates.iter().map(|(region, gate)| KernelCall { region, symbol: "kernel", slots: &[], gate });
+        let calls = gates.iter().map(|(region, gate)| KernelCall {
+            region,
+            symbol: "kernel",
+            evaluated: &[],
+            slots: &[],
+            gate,
+        });
         assert_eq!(execute(compiler, "", &unit.splice(&calls.collect_vec()).unwrap(), "return 1;"), "", "{compiler}");
     }
 }
@@ -206,13 +214,19 @@ fn a_call_that_would_be_wrong_is_refused() {
     let [first, second] = loop_sites(&unit).try_into().unwrap();
     let error = |regions: &[&Region], names: &[&str]| {
         let (slots, gate) = (&slots(&unit, names), &Expr::truth(true));
-        let calls = regions.iter().map(|region| KernelCall { region, symbol: "kernel", slots, gate });
+        let calls = regions.iter().map(|region| KernelCall { region, symbol: "kernel", evaluated: &[], slots, gate });
         unit.splice(&calls.collect_vec()).unwrap_err().to_string().split_once(": ").unwrap().1.to_owned()
     };
     let both = Region { function: 1, span: Span { start: first.span.start, end: second.span.end } };
     assert_eq!(error(&[&first], &["g"]), "`g` is not in scope");
     assert_eq!(error(&[&first], &["late"]), "`late` is not in scope");
-    let call = KernelCall { region: &first, symbol: "kernel", slots: &slots(&unit, &["g"]), gate: &Expr::truth(true) };
+    let call = KernelCall {
+        region: &first,
+        symbol: "kernel",
+        evaluated: &[],
+        slots: &slots(&unit, &["g"]),
+        gate: &Expr::truth(true),
+    };
     assert_eq!(unit.can_call(&call).unwrap_err().span, first.span);
     assert_eq!(unit.can_call(&KernelCall { slots: &slots(&unit, &["n"]), ..call }), Ok(()));
     assert_eq!(error(&[&first, &first], &[]), "its region overlaps another");

@@ -16,6 +16,9 @@ pub struct Plan {
     pub variables: Vec<Variable>,
     pub arrays: Vec<Array>,
     pub slots: Vec<Slot>,
+    /// Calls of the mathematics library that the caller makes, so that its compiler folds them as it would in the loops.
+    /// Their variables are those of the program, and their values follow the slots in the frame.
+    pub evaluated: Vec<(VarId, Expr)>,
     /// Whether the sizes are worth a call. The caller evaluates this, so its variables are those of the program.
     pub gate: Expr,
     pub guard: Vec<Step>,

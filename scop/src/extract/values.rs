@@ -86,7 +86,7 @@ impl Builder<'_> {
         for operand in copy.operands_mut() {
             *operand = self.translate(operand, loads)?;
         }
-        Ok(copy)
+        Ok(copy.fold_call())
     }
 
     fn data_dependent_choice(&mut self, test: &Expr, then: &Expr, otherwise: &Expr) -> Result<Expr> {

@@ -47,7 +47,7 @@ impl Named<'_> {
 
     fn call(&self) -> KernelCall<'_> {
         let Planned { region, plan, .. } = self.planned;
-        KernelCall { region, symbol: &self.symbol, slots: &plan.slots, gate: &plan.gate }
+        KernelCall { region, symbol: &self.symbol, slots: &plan.slots, evaluated: &plan.evaluated, gate: &plan.gate }
     }
 }
 
