@@ -69,6 +69,40 @@ fn objects_with_different_choices_share_a_program() {
 }
 
 #[test]
+fn the_default_takes_a_library_only_where_one_is_faster_and_installed() {
+    let project = Project::new();
+    project.succeeds("RAISE_OPENBLAS=/absent raise-cc -O2 complex.c; raise-cc -O2 -c product.c");
+    assert_eq!(project.succeeds("(nm product.o; readelf -d a.out) | grep -ci blas || true"), "0\n");
+    let calls_library = |setting: &str, size: u32| {
+        let said = project
+            .succeeds(&format!("RAISE_STATS=1 RAISE_NUM_THREADS=1 RAISE_MKL=/absent {setting} ./a.out {size} 2>&1"));
+        assert!(said.contains("gemm): ran 1 time") && !said.contains("declined"), "{said}");
+        said.contains("cgemm (OpenBLAS): ran 1 time")
+    };
+    assert!(calls_library("RAISE_ISA=baseline", 520));
+    assert!(!calls_library("RAISE_ISA=baseline", 200));
+    assert!(!calls_library("RAISE_ISA=baseline RAISE_OPENBLAS=/absent", 520));
+    // Its code for SSE3 is no match for kernels with wider vectors.
+    assert_eq!(calls_library("OPENBLAS_CORETYPE=Prescott", 520), !is_x86_feature_detected!("avx2"));
+}
+
+#[test]
+fn a_child_stays_out_of_a_library_that_a_thread_was_in_at_fork() {
+    let (project, _) = calling("openblas");
+    project.succeeds("gcc -c -Dmain=work main.c; gcc forking.c main.o product.o");
+    let said = statistics(&project, "timeout 100 env");
+    assert_contains(&said, "dgemm (OpenBLAS): declined 1 time, could not confirm that no thread was in the library");
+    assert_contains(&said, "dgemm (OpenBLAS): ran 1 time");
+}
+
+#[test]
+fn a_file_that_hides_the_dynamic_linker_uses_generated_kernels() {
+    let project = Project::new();
+    project.succeeds("echo '__attribute__((used)) static void dlsym(void) { __builtin_trap(); }' >>product.c");
+    assert_eq!(project.kernels_run("raise-cc --raise-blas=openblas -O2 product.c main.c"), 1);
+}
+
+#[test]
 fn a_program_keeps_its_own_library_and_its_settings() {
     let (project, _) = calling("openblas");
     for file in OPENBLAS {

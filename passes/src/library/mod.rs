@@ -96,7 +96,7 @@ impl Offer<'_> {
         let Product { routine, sizes, alpha, overwrites, matrices, condition } = product;
         let is_large = match self.choice {
             Choice::Automatic if on_workers => return None,
-            Choice::Automatic => reaches(&sizes[1..], routine.least_preferred_work()?.into()),
+            Choice::Automatic => reaches(&sizes, routine.least_preferred_work()?.into()),
             Choice::Always(_) if self.always => Expr::truth(true),
             Choice::Always(_) => reaches(&sizes[1..], CALL_WORK),
         };

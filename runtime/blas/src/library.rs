@@ -52,6 +52,8 @@ pub struct Loaded {
     threads: Threads,
     /// How many threads may be inside at once.
     seats: usize,
+    /// The instruction set of the code that it chose, as the runtime numbers them, if it tells.
+    pub isa: Option<c_int>,
 }
 
 /// The library's own limit on threads.
@@ -191,7 +193,7 @@ impl Library {
             }
             if self == Self::Mkl {
                 let threads = Threads::Exchanged(library.find(self.mark())?);
-                return Some(Loaded { file, routines, threads, seats: usize::MAX });
+                return Some(Loaded { file, routines, threads, seats: usize::MAX, isa: None });
             }
             let (scope, get, set) = match library.find::<extern "C" fn() -> c_int>(c"openblas_get_parallel")?() {
                 PTHREADS => (library, c"openblas_get_num_threads", c"openblas_set_num_threads"),
@@ -204,15 +206,23 @@ impl Library {
             };
             let configuration = CStr::from_ptr(library.find::<extern "C" fn() -> *const c_char>(self.mark())?());
             let threads = Threads::Set { get: scope.find(get)?, set: scope.find(set)? };
-            Some(Loaded { file, routines, threads, seats: openblas_seats(configuration.to_bytes()) })
+            let words = configuration.to_bytes().split(|byte| *byte == b' ');
+            Some(Loaded { file, routines, threads, seats: openblas_seats(words.clone()), isa: openblas_isa(words) })
         }
     }
 }
 
 /// OpenBLAS has a fixed number of buffers, which is enough for the threads that it was built for.
-fn openblas_seats(configuration: &[u8]) -> usize {
-    let mut words = configuration.split(|byte| *byte == b' ');
-    words.find_map(|word| text::number(word.strip_prefix(b"MAX_THREADS=")?)).map_or(1, usize::from)
+fn openblas_seats<'a>(mut configuration: impl Iterator<Item = &'a [u8]>) -> usize {
+    configuration.find_map(|word| text::number(word.strip_prefix(b"MAX_THREADS=")?)).map_or(1, usize::from)
+}
+
+fn openblas_isa<'a>(configuration: impl Iterator<Item = &'a [u8]>) -> Option<c_int> {
+    const CORES: [(&str, c_int); 5] =
+        [("Haswell", 1), ("Zen", 1), ("SkylakeX", 2), ("Cooperlake", 2), ("SapphireRapids", 2)];
+    let isa =
+        |word: &[u8]| CORES.iter().find(|(core, _)| word.eq_ignore_ascii_case(core.as_bytes())).map_or(0, |it| it.1);
+    configuration.map(isa).max()
 }
 
 impl Loaded {

@@ -1,47 +1,44 @@
 //! Where `--blas=auto` takes a library. `make bench-blas ONLY=raised` gives the measurements.
 
 use core::arch::x86_64::__cpuid;
+use core::ffi::{c_int, c_long};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::product::Product;
 use crate::{Kind, Library, Number, Routine};
 
-/// On processors of one family, from some size on, a library gains more in one call than it costs to load.
-struct Preference {
-    family: u32,
-    kind: Kind,
-    number: Number,
-    /// In multiplications.
-    least_work: i64,
-    library: Library,
+unsafe extern "C" {
+    safe fn __raise1_isa() -> c_int;
+    safe fn __raise1_threads() -> c_long;
 }
-
-const PREFERENCES: &[Preference] = &[];
 
 impl Routine {
-    /// The fewest multiplications for which any processor would have a library do it.
+    /// From so many multiplications on each thread, a library gains more in one call than it costs to load.
+    /// Nothing, where generated code is as fast.
     pub fn least_preferred_work(self) -> Option<i64> {
-        preferences(self).map(|it| it.least_work).min()
+        match (self.kind(), self.number()) {
+            (Kind::Gemm, Number::ComplexFloat | Number::ComplexDouble) => Some(1 << 27),
+            _ => None,
+        }
     }
 }
 
-fn preferences(routine: Routine) -> impl Iterator<Item = &'static Preference> {
-    PREFERENCES.iter().filter(move |it| it.kind == routine.kind() && it.number == routine.number())
-}
-
+/// The best library that is installed, if it beats generated code.
 pub fn pick(product: &Product) -> Option<Library> {
-    preferences(product.routine)
-        .find(|it| product.work() >= it.least_work && it.family == family())
-        .map(|it| it.library)
+    if product.work() < product.routine.least_preferred_work()?.saturating_mul(__raise1_threads()) {
+        return None;
+    }
+    // MKL keeps its best code for Intel's processors. OpenBLAS uses old code on a processor that it does not know.
+    let suits = |library: &Library| library.load().is_ok_and(|it| it.isa.is_none_or(|isa| isa >= __raise1_isa()));
+    is_intel().then_some(Library::Mkl).into_iter().chain([Library::OpenBlas]).find(suits)
 }
 
-/// It is kept, because a virtual machine takes microseconds to answer.
-fn family() -> u32 {
-    static FAMILY: AtomicU32 = AtomicU32::new(0);
-    if FAMILY.load(Relaxed) == 0 {
-        let signature = __cpuid(1).eax;
-        FAMILY.store((signature >> 8 & 0xf) + (signature >> 20 & 0xff), Relaxed);
+/// The answer is kept, because a virtual machine takes microseconds to give it.
+fn is_intel() -> bool {
+    static VENDOR: AtomicU32 = AtomicU32::new(0);
+    if VENDOR.load(Relaxed) == 0 {
+        VENDOR.store(__cpuid(0).ebx, Relaxed);
     }
-    FAMILY.load(Relaxed)
+    VENDOR.load(Relaxed).to_le_bytes() == *b"Genu"
 }
