@@ -26,14 +26,14 @@ pub fn product(operations @ [first, second]: [&Operation; 2], arrays: &[Array]) 
     if !terms.iter().all(|(other, _)| is_alike(model, other)) || model.routine.kind() != Kind::Gemm {
         return None;
     }
-    // The call puts the second's start before the first, and the first's finish after the second.
+    // The runtime looks at the output before any start, and the first's finish comes to follow the second.
+    let overwrites = terms.iter().all(|(product, _)| product.overwrites);
     let reads_output = |step: &Pointwise| step.inputs.iter().any(|it| it.origin.array == first.output.origin.array);
-    if first.finish.iter().chain(&second.start).any(reads_output) {
+    if !overwrites && operations.iter().any(|it| it.start.is_some()) || first.finish.iter().any(reads_output) {
         return None;
     }
 
-    let mut whole = Product { routine: Routine::of(Kind::Gemm, complex)?, ..model.clone() };
-    whole.overwrites = terms.iter().all(|(product, _)| product.overwrites);
+    let mut whole = Product { routine: Routine::of(Kind::Gemm, complex)?, overwrites, ..model.clone() };
     for (product, _) in &terms {
         for (matrix, part) in whole.matrices.iter_mut().zip(&product.matrices) {
             if distance(arrays, &matrix.first, &part.first)? < 0 {

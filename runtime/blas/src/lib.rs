@@ -55,7 +55,7 @@ pub extern "C" fn __raise1_blas_load(choice: c_long) {
 /// Whether [`__raise1_blas`] may be called with these arguments. It writes nothing.
 ///
 /// # Safety
-/// `routine` is the [name](Routine::name) of one, and the elements of `a` and `b` can be read.
+/// `routine` is the [name](Routine::name) of one, and the elements of the matrices can be read.
 #[cfg_attr(standalone, unsafe(no_mangle))]
 pub unsafe extern "C" fn __raise1_blas_accepts(
     choice: c_long,

@@ -40,7 +40,7 @@ impl Obstacle {
             Self::Loading => c"another thread has finished loading the library",
             Self::Forked => c"no thread was in the library at `fork`",
             Self::ZeroFactor => c"the factor is not zero",
-            Self::NotFinite => c"the vectors are finite",
+            Self::NotFinite => c"the elements are finite",
             Self::Layout => c"the sizes and strides suit the library",
         }
     }

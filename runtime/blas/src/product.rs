@@ -116,33 +116,42 @@ impl Product {
     /// Why the library would not do what the loops do.
     ///
     /// # Safety
-    /// The elements of `a` and `b` can be read.
+    /// The elements of the matrices can be read.
     pub unsafe fn obstacle(&self) -> Option<Obstacle> {
         // BLAS would not look at the operands, whose NaN and infinity must spread.
         if self.alpha == [0.0; 2] {
             return Some(Obstacle::ZeroFactor);
         }
-        // MKL's `ger` skips the line for an element that is zero, whatever that would multiply.
-        // SAFETY: the caller's promise.
-        if self.routine.kind() == Kind::Ger && !unsafe { self.has_finite_vectors() } {
-            return Some(Obstacle::NotFinite);
+        let product @ Self { routine, rows, columns, alpha: [alpha, _], beta, a, b, c, .. } = self.in_columns();
+        if product.arguments().is_none() {
+            return Some(Obstacle::Layout);
         }
-        self.in_columns().arguments().is_none().then_some(Obstacle::Layout)
+        // SAFETY: the caller's promise.
+        let is_finite = |matrix, rows, columns| unsafe { product.is_finite(matrix, rows, columns) };
+        let is_safe = match routine.kind() {
+            // MKL skips the line for an element that is zero, whatever that would multiply.
+            Kind::Ger => alpha.is_finite() && is_finite(a, rows, 1) && is_finite(b, 1, columns),
+            // MKL multiplies by a complex one, which takes a NaN from one part of the output to the other.
+            _ if routine.number().is_complex() && beta != 0.0 => is_finite(c, rows, columns),
+            _ => true,
+        };
+        (!is_safe).then_some(Obstacle::NotFinite)
     }
 
-    /// Whether `alpha`, the first column of each `a` and the first row of each `b` are finite. They are real.
-    unsafe fn has_finite_vectors(&self) -> bool {
-        let is_finite = |vector: Matrix, member: i64, at: i64| {
-            let address = self.advance(vector.first, member * vector.batch_stride + at * vector.row_stride);
+    /// Whether so many rows and columns of a matrix are finite, throughout the batch.
+    unsafe fn is_finite(&self, matrix: Matrix, rows: i64, columns: i64) -> bool {
+        let number = self.routine.number();
+        let element = |member, row, column| {
+            let offset = member * matrix.batch_stride + row * matrix.row_stride + column * matrix.column_stride;
+            let address = self.advance(matrix.first, offset);
             // SAFETY: the caller's promise.
-            unsafe {
-                match self.routine.number().is_single() {
-                    true => address.cast::<f32>().read_unaligned().is_finite(),
-                    false => address.cast::<f64>().read_unaligned().is_finite(),
+            (0..=usize::from(number.is_complex())).all(|part| unsafe {
+                match number.is_single() {
+                    true => address.cast::<f32>().add(part).read_unaligned().is_finite(),
+                    false => address.cast::<f64>().add(part).read_unaligned().is_finite(),
                 }
-            }
+            })
         };
-        let all = |vector, length| (0..self.batch).all(|member| (0..length).all(|at| is_finite(vector, member, at)));
-        self.alpha[0].is_finite() && all(self.a, self.rows) && all(self.b.transposed(), self.columns)
+        (0..self.batch).all(|member| (0..columns).all(|column| (0..rows).all(|row| element(member, row, column))))
     }
 }

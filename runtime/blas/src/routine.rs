@@ -124,6 +124,10 @@ impl Number {
         }
     }
 
+    pub(crate) fn is_complex(self) -> bool {
+        matches!(self, Self::ComplexFloat | Self::ComplexDouble)
+    }
+
     pub(crate) fn is_single(self) -> bool {
         matches!(self, Self::Float | Self::ComplexFloat)
     }

@@ -17,6 +17,10 @@ NOINLINE void adjoint(int n, double complex a[n][n], double complex b[n][n], dou
   EACH SUM c[i][j] -= conj(a[k][i]) * b[k][j]; // ran
 }
 
+NOINLINE void thin(int n, int depth, float complex a[n][n], float complex b[n][n], float complex c[n][n]) {
+  EACH for (int k = 0; k < depth; k++) c[i][j] += a[i][k] * conjf(b[j][k]); // ran
+}
+
 /* No routine conjugates without transposing. */
 NOINLINE void conjugate(int n, double complex a[n][n], double complex b[n][n], double complex c[n][n]) {
   EACH SUM c[i][j] += conj(a[i][k]) * conj(b[j][k]); // ran
@@ -46,12 +50,14 @@ int main(void) {
   void *a = doubles(all), *b = doubles(all), *x = floats(all), *y = floats(all);
   double *c = doubles(all);
   float *z = floats(all);
-  /* One part of the output that is not finite must not reach the other. */
-  c[6] = NAN, c[91] = INFINITY, z[3] = NAN;
+  z[3] = NAN;
   scaled(n, 0.5 - 1.25 * I, a, b, (void *)c), result('d', c, all);
   scaled(n, I, a, b, (void *)c), result('d', c, all);
   adjoint(n, a, b, (void *)c), result('d', c, all);
   conjugate(n, a, b, (void *)c), result('d', c, all);
   pairs(n, x, y, (void *)z), result('f', z, all);
   split(n, x, y, (void *)z), result('f', z, all);
+  /* One part of the output that is not finite must not reach the other. */
+  z[6] = NAN, z[91] = INFINITY;
+  for (volatile int depth = 1; depth < 4; depth++) thin(n, depth, x, y, (void *)z), result('f', z, all);
 }
