@@ -1,11 +1,14 @@
 //! Blanks out what libclang should not see, and leaves every offset as it is.
 
+use super::extensions;
 use super::lexer::{Token, TokenKind};
 use super::source::Source;
 
 /// The text without most directives, oversized function bodies, or the bodies of system headers' inline functions.
 /// Those are slow to parse, and gcc's are full of built-in functions that clang lacks.
-pub fn text_for_clang(source: &Source, is_cxx: bool) -> Vec<u8> {
+///
+/// With it come the flags that define the macros which it puts in.
+pub fn text_for_clang(source: &Source, is_cxx: bool) -> (Vec<u8>, Vec<String>) {
     let mut text = source.text.clone();
     for span in &source.hidden_directives {
         text[span.start..span.end].fill(b' ');
@@ -13,13 +16,15 @@ pub fn text_for_clang(source: &Source, is_cxx: bool) -> Vec<u8> {
     if is_cxx {
         replace_integer_packs(source, &mut text);
         empty_cxx_bodies(source, &mut text);
+        (text, integer_pack_macros().collect())
     } else {
+        let macros = extensions::restate(source, &mut text);
         remove_c_bodies(source, &mut text);
+        (text, macros)
     }
-    text
 }
 
-fn blank(text: &mut [u8], tokens: &[Token]) {
+pub fn blank(text: &mut [u8], tokens: &[Token]) {
     tokens.iter().for_each(|token| text[token.span.start..token.span.end].fill(b' '));
 }
 
@@ -93,8 +98,7 @@ const INTEGER_PACKS: [(&str, &str); 3] = [
     ("integer_sequence<_Tp, __integer_pack(_Tp(_Num))...>", "__make_integer_seq<integer_sequence, _Tp, _Num>"),
 ];
 
-/// The flags that define the macros which [`text_for_clang`] puts in.
-pub fn macros() -> impl Iterator<Item = String> {
+fn integer_pack_macros() -> impl Iterator<Item = String> {
     INTEGER_PACKS.iter().enumerate().map(|(number, (_, meaning))| format!("-D__raise_pack{number}={meaning}"))
 }
 

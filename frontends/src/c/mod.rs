@@ -4,6 +4,7 @@
 //! supply the rest: pragmas, line markers and gcc's attributes. What the program form cannot express exactly is opaque.
 
 mod dialect;
+mod extensions;
 mod gate;
 mod lexer;
 mod lines;

@@ -141,9 +141,10 @@ impl<'a> Code<'a> {
         self.ends.get(position).copied().unwrap_or(self.tokens.len())
     }
 
-    /// The word at a position, if a parenthesis follows it.
+    /// The word at a position, if a parenthesis follows it. For gcc's `tgmath.h`, the first function that it may call.
     fn callee(&self, position: usize) -> Option<&'a [u8]> {
-        (self.tokens[position].0 == TokenKind::Word && self.is(position + 1, b'(')).then(|| self.spelling(position))
+        let name = if self.spelling(position) == b"__builtin_tgmath" { position + 2 } else { position };
+        (self.tokens[position].0 == TokenKind::Word && self.is(position + 1, b'(')).then(|| self.spelling(name))
     }
 
     fn match_brackets(&mut self) {
@@ -174,6 +175,7 @@ impl<'a> Code<'a> {
                 _ if self.is(position, b'{') => self.after_group(position),
                 b"if" if self.spelling(controlled) == b"else" => self.after_statement(controlled + 1),
                 b"if" | b"for" | b"while" | b"switch" => controlled,
+                _ if self.is(position + 1, b':') && !self.is(position + 2, b':') => self.after_statement(position + 2),
                 b"do" => after_semicolon[self.after_statement(position + 1)],
                 _ => after_semicolon[position],
             };
@@ -306,6 +308,7 @@ fn is_known(name: &[u8]) -> bool {
 
 fn mathematics(name: &[u8]) -> Option<MathFunction> {
     let name = str::from_utf8(name).ok()?;
+    let name = name.strip_prefix("__tg_").unwrap_or(name);
     MathFunction::named(name).or_else(|| MathFunction::named(name.strip_suffix('f')?))
 }
 
@@ -333,6 +336,8 @@ mod tests {
             ("for (;;) a[i] = 0; while (n--) { g(\"for\"); } do n++; while (n < 9);", 0),
             ("while (n--) do { a[n] = 0; } while (0);", 0),
             ("while (n--) a[n] = tanhf(a[n]); while (m--) a[m] = fabs(a[m]);", 1),
+            ("while (n--) a[n] = __builtin_tgmath(expf, exp, (n)); while (m--) a[m] = __tg_exp(m);", 2),
+            ("rows: while (n--) columns: while (m--) { a[m] = 0; } return;", 1),
             ("do { for (;;) a[i] = 0; } while (0);", 0),
             ("do while (n--) a[n] = 0; while (m--);", 1),
             ("while (n--) if (n) a[n] = 0; else if (m) m--; else while (m--) a[m] = 0;", 1),

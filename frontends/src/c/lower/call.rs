@@ -47,6 +47,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn unnamed_call(&self, node: Cursor<'a>) -> Remark {
+        if self.source.spelling_at(node.extent().start).starts_with(b"__atomic_") {
+            return Remark { span: syntax::span(node), cause: Cause::Volatile };
+        }
         let is_special = self.settings.is_cxx && node.referenced().is_some_and(|it| it.kind() == Kind::Other);
         unsupported(
             node,
@@ -116,6 +119,13 @@ impl<'a> Lowerer<'a> {
         let name = function.name();
         match name.strip_prefix("__builtin_") {
             Some(plain) => Some(plain.into()),
+            // clang's `tgmath.h` has an overload of this name for each type.
+            None if let Some(stem) = name.strip_prefix("__tg_").filter(|_| self.is_from_c_library(function)) => {
+                let class = Class::of(function.parameters().first()?.ty());
+                let suffix =
+                    if matches!(class, Class::Scalar(Type::F32) | Class::Complex(Type::F32)) { "f" } else { "" };
+                Some(format!("{stem}{suffix}")).filter(|name| self.settings.is_builtin(name))
+            }
             None if self.settings.is_cxx && !self.is_from_c_library(function) => None,
             None if function.definition().is_some() || !function.has_external_linkage() => None,
             None if function.children().iter().any(|child| child.kind() == Kind::AsmLabel) => None,

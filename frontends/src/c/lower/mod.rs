@@ -74,8 +74,8 @@ struct Lowerer<'a> {
 }
 
 pub fn unit(source: &Source, settings: &Settings) -> Result<Output, Error> {
-    let tree =
-        TranslationUnit::parse(&masking::text_for_clang(source, settings.is_cxx), &clang_arguments(source, settings))?;
+    let (text, macros) = masking::text_for_clang(source, settings.is_cxx);
+    let tree = TranslationUnit::parse(&text, &[clang_arguments(source, settings), macros].concat())?;
     let declarations = damage::declarations(source, &tree, settings.is_cxx);
     let mut lowerer = Lowerer::new(source, settings, &declarations);
     let flag = settings.unsupported_flag.as_ref().map(|flag| Cause::Unsupported(format!("code built with `{flag}`")));
@@ -117,7 +117,6 @@ fn clang_arguments(source: &Source, settings: &Settings) -> Vec<String> {
         .chain([language, "-D__float80=long double"])
         .map(String::from)
         .chain(floats)
-        .chain(masking::macros())
         .chain(settings.clang_arguments.iter().cloned())
         .collect()
 }
