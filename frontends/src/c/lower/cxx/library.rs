@@ -55,21 +55,37 @@ impl<'a> Lowerer<'a> {
         Ok(Some(Expr::new(ty, ExprKind::Math(known, values.collect::<Lowered<_>>()?))))
     }
 
-    /// What an accessor of libstdc++'s `vector` or `array` returns, given the object's address and any index.
+    /// What an accessor of one of libstdc++'s containers or views returns, given the object's address and any index.
     pub fn container_access(&self, method: Cursor<'a>, arguments: &[Expr]) -> Option<Expr> {
         let (name, container) = (self.name_in_std(method)?, method.parent()?.ty());
         let ((class, accessor), object) = (name.split_once("::")?, arguments.first()?.clone());
         let element = container.template_argument(0).filter(|element| Class::of(*element) != Class::Flag)?;
+        let element =
+            if class == "unique_ptr" && accessor == "operator[]" { syntax::target(element)? } else { element };
         let size = Expr::index(element.size()?.into());
         let pointer_at = |bytes| Expr::load(Type::Pointer, arithmetic::advance(object.clone(), Expr::index(bytes)));
+        let field = |name| Some(Expr::index((container.offset_of(name)? / 8).into()));
+        let load = |ty, name| Some(Expr::load(ty, arithmetic::advance(object.clone(), field(name)?)));
+        let has_argument = |name| {
+            container.template_argument(1).and_then(|it| it.declaration()).map(qualified_name).as_deref() == Some(name)
+        };
         let start = match class {
             "array" if self.only_reaches(method, b"_M_elems") => object.clone(),
             // With this allocator, a vector is its start, its end and the end of its storage.
-            "vector"
-                if self.only_reaches(method, b"_M_start")
-                    && qualified_name(container.template_argument(1)?.declaration()?) == "std::allocator" =>
+            "vector" if self.only_reaches(method, b"_M_start") && has_argument("std::allocator") => pointer_at(0),
+            // With this deleter, the pointer is all that there is.
+            "unique_ptr"
+                if self.only_reaches(method, b"get")
+                    && has_argument("std::default_delete")
+                    && container.size() == Some(8) =>
             {
                 pointer_at(0)
+            }
+            "span" if self.only_reaches(method, b"_M_ptr") => load(Type::Pointer, "_M_ptr")?,
+            "valarray" if self.only_reaches(method, b"_M_data") => load(Type::Pointer, "_M_data")?,
+            // An extent that is part of the type takes no room.
+            "span" if accessor == "size" && self.only_reaches(method, b"_M_extent") && container.size() == Some(16) => {
+                return load(Type::Int { bits: 64, signed: false }, "_M_extent");
             }
             _ => return None,
         };
@@ -78,7 +94,7 @@ impl<'a> Lowerer<'a> {
                 let index = arithmetic::convert(index.clone(), Type::INDEX);
                 Some(arithmetic::advance(start, arithmetic::binary(BinaryOp::Mul, index, size)))
             }
-            ("vector", "data", [_]) => Some(start),
+            ("vector" | "span", "data", [_]) => Some(start),
             ("vector", "size", [_]) => {
                 let [end, start] = [pointer_at(8), start].map(|pointer| arithmetic::convert(pointer, Type::INDEX));
                 Some(arithmetic::binary(BinaryOp::Div, arithmetic::binary(BinaryOp::Sub, end, start), size))
