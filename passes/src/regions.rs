@@ -14,8 +14,7 @@ const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration
 /// Plans every loop nest of a program, in source order.
 pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
     let (mut program, mut outcomes) = (program.clone(), Vec::new());
-    program.inline_calls();
-    program.fold_breaks();
+    program.normalise();
     for (position, function) in program.functions.iter().enumerate().filter(|(_, function)| has_loop(&function.body)) {
         let mut search = Search {
             extractor: Extractor::new(&program, function),

@@ -5,15 +5,14 @@
 
 mod access;
 mod affine;
-mod breaks;
 mod dependences;
 mod expr;
 mod extract;
-mod inline;
 mod interface;
 mod liveness;
 mod mathematics;
 mod model;
+mod normalise;
 mod obstacles;
 mod polynomial;
 mod print;

@@ -2,7 +2,7 @@
 //!
 //! Memory is bytes. Fields, rows and elements are all offsets from a pointer, and extraction recovers the dimensions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Cause, Expr, Span, Type, VarId};
 
@@ -14,6 +14,8 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// Whether a program may overflow signed `Add`, `Sub`, `Mul` and `Negate`. If not, analysis assumes that none does.
     pub signed_overflow_wraps: bool,
+    /// The variables that only name an integer in memory, each with its load. No front end makes these.
+    pub homes: BTreeMap<VarId, Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -129,7 +131,35 @@ impl Program {
     }
 }
 
+impl Variable {
+    /// Appends a scalar that the source does not have.
+    pub(crate) fn add(variables: &mut Vec<Self>, name: &str, ty: Type) -> VarId {
+        variables.push(Self { name: name.into(), ty: Some(ty), shared: false, fields: BTreeMap::new() });
+        VarId(variables.len() - 1)
+    }
+}
+
+impl Function {
+    /// The first label that is still free.
+    pub(crate) fn label_count(&self) -> usize {
+        let after = |stmt: &Stmt| match stmt.kind {
+            StmtKind::Block { label, .. } | StmtKind::Label(label) => label.0 + 1,
+            _ => 0,
+        };
+        walk(&self.body).map(after).max().unwrap_or(0)
+    }
+}
+
 impl Stmt {
+    /// The variable that this statement itself assigns.
+    pub(crate) fn target(&self) -> Option<VarId> {
+        match self.kind {
+            StmtKind::Assign { variable, .. } => Some(variable),
+            StmtKind::Call { result, .. } => result,
+            _ => None,
+        }
+    }
+
     /// The statement lists directly inside this statement.
     pub fn bodies(&self) -> Vec<&[Self]> {
         match &self.kind {
@@ -173,6 +203,11 @@ impl Stmt {
             _ => vec![],
         }
     }
+}
+
+/// The variables that are assigned at any depth.
+pub(crate) fn assigned(body: &[Stmt]) -> BTreeSet<VarId> {
+    walk(body).filter_map(Stmt::target).collect()
 }
 
 /// Every statement in `body` at any depth, in source order.

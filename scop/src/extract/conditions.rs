@@ -4,7 +4,9 @@ use itertools::Itertools;
 use raise_isl::Set;
 
 use super::integers::Number;
+use super::loops::LOOP_BOUND;
 use super::memory::is_base;
+use super::whole::is_whole;
 use super::{Builder, Result};
 use crate::{BinaryOp, Cause, Comparison, Expr, ExprKind, Polynomial, Type, UnaryOp};
 
@@ -40,15 +42,16 @@ impl Builder<'_> {
 
     /// Like [`Self::condition`], but leaves no trace unless the test is affine and makes at most so many parts.
     pub(super) fn condition_if_affine(&mut self, test: &Expr, max_parts: usize) -> Result<Option<Set>> {
-        let before = (self.parameters.clone(), self.excluded.clone(), self.scop.assumptions.len());
+        let before = (self.parameters.clone(), self.excluded.clone(), self.failed.clone());
+        let assumed = self.scop.assumptions.len();
         match self.condition(test) {
             Ok(holds) if self.path.domain.subtract(&holds).coalesce().parts()? + holds.parts()? <= max_parts => {
                 Ok(Some(holds))
             }
             Err(Cause::OverBudget) => Err(Cause::OverBudget),
             _ => {
-                (self.parameters, self.excluded) = (before.0, before.1);
-                self.scop.assumptions.truncate(before.2);
+                (self.parameters, self.excluded, self.failed) = before;
+                self.scop.assumptions.truncate(assumed);
                 Ok(None)
             }
         }
@@ -100,7 +103,10 @@ impl Builder<'_> {
 
     fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Result<Set> {
         let ty = left.ty;
-        if ty.is_float() {
+        if is_whole(left) && is_whole(right) {
+            let difference = &self.whole(left)? - &self.whole(right)?;
+            return self.compare_with_zero(comparison, &difference);
+        } else if ty.is_float() {
             return Err(Cause::DataDependent(self.purpose));
         }
         let (left, right) = (self.integer(left)?, self.integer(right)?);
@@ -116,14 +122,18 @@ impl Builder<'_> {
         if difference.atoms().any(is_base) && is_fixed || addresses != 0 && self.rehearsal.is_none() {
             return Err(self.not_affine());
         }
-        if matches!(comparison, Comparison::Eq | Comparison::Ne) && !(left.exact && right.exact) {
+        let stride = self.stride_in(&difference).filter(|_| self.purpose == LOOP_BOUND);
+        if matches!(comparison, Comparison::Eq | Comparison::Ne) && !(left.exact && right.exact) && stride.is_none() {
             // Equality survives wrapping, as long as the difference stays below the modulus.
             let (difference, limit) = (Number::wrapped(&difference, ty).value, (1 << (8 * ty.size())) - 1);
             let index = self.affine(&difference)?;
             self.assume_between(&index, (-limit, limit), ty)?;
             return self.compare_with_zero(comparison, &difference);
         }
-        let holds = self.compare_with_zero(comparison, &difference)?;
+        let holds = match stride {
+            Some(stride) => self.compare_in_strides(comparison, &difference, &stride, ty)?,
+            None => self.compare_with_zero(comparison, &difference)?,
+        };
         if ty != Type::Pointer {
             self.exact(left, ty)?;
             self.exact(right, ty)?;

@@ -5,7 +5,7 @@ use raise_isl::Set;
 use super::memory::Allocation;
 use super::{Builder, MAX_STATEMENTS, Result, layouts, roles};
 use crate::obstacles::{Check, obstacle};
-use crate::program::{Label, Stmt, StmtKind, walk};
+use crate::program::{self, Label, Stmt, StmtKind, walk};
 use crate::{BinaryOp, Cause, Comparison, Element, Expr, ExprKind, Origin, Statement, Type, UnaryOp, VarId};
 
 /// When control reaches a point.
@@ -40,6 +40,7 @@ impl Builder<'_> {
                 let outer = std::mem::replace(&mut self.span, stmt.span);
                 match Check::of(stmt, rest) {
                     Some(check) => self.pass(&check).and_then(|()| self.execute(check.passed))?,
+                    None if let Some(passed) = self.pass_bounds_check(stmt, rest)? => self.execute(passed)?,
                     None => self.execute_one(stmt)?,
                 }
                 self.span = outer;
@@ -56,7 +57,7 @@ impl Builder<'_> {
     fn diverged(&self, stmt: &Stmt, rest: &[Stmt]) -> Option<Vec<Set>> {
         let is_used =
             |variable| walk(rest).flat_map(Stmt::expressions).flat_map(Expr::variables).any(|used| used == variable);
-        let assigned = roles::assigned(std::slice::from_ref(stmt)).into_iter();
+        let assigned = program::assigned(std::slice::from_ref(stmt)).into_iter();
         let in_pieces = assigned.filter(|variable| self.bindings.get(variable).is_some_and(|pieces| pieces.len() > 1));
         in_pieces.filter(|variable| is_used(*variable)).find_map(|variable| self.alternatives(variable))
     }
@@ -150,7 +151,7 @@ impl Builder<'_> {
         self.record(target, Expr::select(self.path.test(), value, old))
     }
 
-    fn record(&mut self, target: Element, value: Expr) -> Result<()> {
+    pub(super) fn record(&mut self, target: Element, value: Expr) -> Result<()> {
         // A scalar that is declared with a value needs one statement, not two.
         self.scop.statements.pop_if(|last| {
             let is_overwritten =

@@ -97,7 +97,51 @@ impl Builder<'_> {
                 inductions.push(Induction { variable, start: start.value, step, exact: start.exact && end.exact });
             }
         }
-        Ok((inductions, self.phases(&others)?))
+        let stepped: Vec<_> = carried.iter().copied().zip(unknowns).collect();
+        let mut cyclic = Vec::new();
+        for change in others {
+            match self.reset(&change, &inductions, &stepped)? {
+                Some(induction) => inductions.push(induction),
+                None => cyclic.push(change),
+            }
+        }
+        Ok((inductions, self.phases(&cyclic)?))
+    }
+
+    /// A variable that each iteration sets afresh for the next, as an induction. `unknowns` pairs each with its own.
+    ///
+    /// It must start as if an earlier iteration had set it. If it arrives from elsewhere, that is assumed.
+    fn reset(
+        &mut self,
+        change: &Change,
+        inductions: &[Induction],
+        unknowns: &[(VarId, VarId)],
+    ) -> Result<Option<Induction>> {
+        let end = change.end.value.to_expr();
+        let after = |iteration| {
+            let value = end.substitute(|used| {
+                let induction = inductions.iter().find(|it| unknowns.contains(&(it.variable, used)))?;
+                Some(induction.at(&Polynomial::constant(iteration)).value.to_expr())
+            });
+            Some(Polynomial::of(&value))
+                .filter(|_| value.variables().all(|used| unknowns.iter().all(|(_, unknown)| *unknown != used)))
+        };
+        let (Some(first), Some(second)) = (after(-1), after(0)) else { return Ok(None) };
+        let (step, error) = (&second - &first, &change.start.value - &first);
+        // A flag such as `is_first` is meant to start with another value.
+        if self.roles.tested.contains(&change.variable) || step.atoms().any(|atom| self.scop.variables.varies(atom)) {
+            return Ok(None);
+        }
+        if !error.is_zero() && (self.rehearsal.is_none() || self.certain) {
+            let Ok(same) = self.compare_with_zero(Comparison::Eq, &error) else { return Ok(None) };
+            let claim = format!("`{}` starts as each iteration leaves it", self.program.variable(change.variable).name);
+            if !self.suppose(&same, &claim)? {
+                return Ok(None);
+            }
+            self.shallowest_check = self.shallowest_check.min(self.loops.len() + 1);
+        }
+        let exact = change.start.exact && change.end.exact;
+        Ok(Some(Induction { variable: change.variable, start: first, step, exact }))
     }
 
     /// The values that the variables run through, if they soon return to their start. Else one phase that has none.

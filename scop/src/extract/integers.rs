@@ -1,5 +1,6 @@
 //! Integers and pointers as polynomials, with the assumptions that make machine arithmetic exact.
 
+use super::whole::is_whole;
 use super::{Builder, Result};
 use crate::{BinaryOp, Cause, Comparison, Expr, ExprKind, Polynomial, Source, Type, UnaryOp};
 
@@ -82,7 +83,12 @@ impl Builder<'_> {
         Ok(number.value)
     }
 
-    fn exact_affine(&mut self, expr: &Expr) -> Result<Expr> {
+    fn exact_integer(&mut self, expr: &Expr) -> Result<Polynomial> {
+        let number = self.integer(expr)?;
+        self.exact(number, expr.ty)
+    }
+
+    pub(super) fn exact_affine(&mut self, expr: &Expr) -> Result<Expr> {
         let number = self.integer(expr)?;
         let index = self.affine(&number.value)?;
         self.exact(number, expr.ty)?;
@@ -93,6 +99,7 @@ impl Builder<'_> {
         match &expr.kind {
             ExprKind::Int(value) => Ok(Number::exact(Polynomial::constant(*value))),
             ExprKind::Variable(variable) if self.roles.tracked.contains(variable) => self.lookup(*variable),
+            ExprKind::Variable(variable) if let Some(load) = self.load_for(*variable) => self.integer(load),
             ExprKind::Variable(variable) if !self.roles.assigned.contains(variable) => {
                 let arrived = self.slot(Source::Value(*variable))?;
                 self.number(arrived, &self.program.variable(*variable).name)
@@ -117,6 +124,10 @@ impl Builder<'_> {
             }
             ExprKind::Binary(op, left, right) => {
                 self.binary(*op, left, right).and_then(|number| self.separate_field(expr, number))
+            }
+            ExprKind::Convert(operand) if is_whole(operand) => {
+                let value = self.whole(operand)?;
+                self.exact(Number { value, exact: false }, expr.ty).map(Number::exact)
             }
             ExprKind::Convert(operand) if operand.ty.is_float() => Err(Cause::DataDependent(self.purpose)),
             ExprKind::Convert(operand) => self.conversion(operand, expr.ty),
@@ -168,11 +179,25 @@ impl Builder<'_> {
             let extreme = Expr::binary(op, self.exact_affine(left)?, self.exact_affine(right)?);
             return Ok(Number::exact(self.simplify(&Polynomial::atom(extreme))?));
         }
-        let constant = self.integer(right)?.value.as_constant().ok_or_else(|| self.not_affine())?;
+        if op == BinaryOp::Or {
+            return self.joined_bits(left, right);
+        }
+        let second = self.integer(right)?;
+        if op == BinaryOp::Shl && (second.value.as_constant().is_some() || !self.is_fixed(left)) {
+            let factor = self.power_of_two(second, right.ty)?;
+            return Ok(Number::wrapped(&(&self.integer(left)?.value * &factor), ty));
+        }
+        let Some(constant) = second.value.as_constant() else {
+            if !matches!(op, BinaryOp::Div | BinaryOp::Rem) || self.is_fixed(left) {
+                return Err(self.not_affine());
+            }
+            let (dividend, divisor) = (self.exact_integer(left)?, self.exact(second, ty)?);
+            let quotient = self.evident_quotient(&dividend, &divisor)?.ok_or_else(|| self.not_affine())?;
+            return Ok(Number::exact(if op == BinaryOp::Div { quotient } else { &dividend - &(&quotient * &divisor) }));
+        };
         let power = (0..32).contains(&constant).then(|| 1 << constant);
         let is_small = (1..1 << 32).contains(&constant);
         match (op, power) {
-            (BinaryOp::Shl, Some(factor)) => Ok(Number::wrapped(&self.integer(left)?.value.scale(factor), ty)),
             (BinaryOp::Xor, _) if constant == 1 => {
                 let (odd, value) = (self.divide(BinaryOp::FloorMod, left, 2)?.value, self.integer(left)?.value);
                 Ok(Number::exact(&(&value + &Polynomial::constant(1)) - &odd.scale(2)))
@@ -189,15 +214,18 @@ impl Builder<'_> {
     }
 
     fn divide(&mut self, op: BinaryOp, dividend: &Expr, divisor: i128) -> Result<Number> {
-        let dividend = self.exact_affine(dividend)?;
         let (floor, is_quotient) = match op {
             BinaryOp::Div | BinaryOp::FloorDiv => (BinaryOp::FloorDiv, true),
             _ => (BinaryOp::FloorMod, false),
         };
-        let polynomial = Polynomial::of(&dividend);
-        if polynomial.content() % divisor == 0 {
-            return Ok(Number::exact(polynomial.map_coefficients(|c| if is_quotient { c / divisor } else { 0 })));
+        let whole = self.exact_integer(dividend)?;
+        if whole.content() % divisor == 0 {
+            return Ok(Number::exact(whole.map_coefficients(|c| if is_quotient { c / divisor } else { 0 })));
+        } else if let Some(quotient) = self.evident_quotient(&whole, &Polynomial::constant(divisor))? {
+            return Ok(Number::exact(if is_quotient { quotient } else { &whole - &quotient.scale(divisor) }));
         }
+        let dividend = self.affine(&whole)?;
+        let polynomial = Polynomial::of(&dividend);
         let rounded_down = |value: Expr| Polynomial::atom(Expr::binary(floor, value, Expr::index(divisor)));
         let down = Number::exact(rounded_down(dividend.clone()));
         let negative = Expr::compare(Comparison::Lt, dividend, Expr::index(0));

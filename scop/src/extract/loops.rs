@@ -12,8 +12,10 @@ use super::inductions::{Induction, Phase};
 use super::integers::Number;
 use super::{Builder, MAX_DEPTH, Result, roles};
 use crate::liveness::VarSet;
-use crate::program::{Loop, Stmt};
+use crate::program::{self, Loop, Stmt};
 use crate::{Cause, Comparison, Counter, Expr, Polynomial, Role, Type, VarId};
+
+pub const LOOP_BOUND: &str = "a loop bound";
 
 /// A loop with a counter of its own.
 struct Counted<'a> {
@@ -33,7 +35,7 @@ impl Builder<'_> {
             return Err(Cause::TooLarge { limit: MAX_DEPTH, what: "loops inside each other" });
         }
         self.assume_dense()?;
-        let mut assigned = &roles::assigned(slice::from_ref(stmt)) & &self.roles.tracked;
+        let mut assigned = &program::assigned(slice::from_ref(stmt)) & &self.roles.tracked;
         assigned.retain(|variable| self.rehearsal.as_ref().is_none_or(|wanted| wanted.contains(variable)));
         // With no block open, an exit from the loop finds none to go to.
         let (entry, bindings, blocks) = (self.path.clone(), self.bindings.clone(), std::mem::take(&mut self.blocks));
@@ -69,7 +71,7 @@ impl Builder<'_> {
         self.bindings.retain(|variable, _| !counted.assigned.contains(variable));
         counted.inductions.iter().try_for_each(|induction| self.bind(induction.variable, induction.at(iterations)))?;
         let inductions: VarSet = counted.inductions.iter().map(|induction| induction.variable).collect();
-        let stepped = &roles::assigned(header) & &inductions;
+        let stepped = &program::assigned(header) & &inductions;
         if !stepped.is_empty() {
             let wanted = roles::deciders(stmt, stepped.into_iter().chain(roles::checked(header)).collect());
             self.rehearse(wanted, true, |builder| builder.execute(header))?;
@@ -81,7 +83,7 @@ impl Builder<'_> {
 
     /// A counter for the loop: the tested variable itself if it moves by one, else the number of the iteration.
     fn counter(&mut self, repeated: &Loop, inductions: &[Induction]) -> (Counter, Polynomial) {
-        let header = crate::program::walk(&repeated.header).flat_map(Stmt::expressions);
+        let header = program::walk(&repeated.header).flat_map(Stmt::expressions);
         let tested: VarSet = header.chain([&repeated.condition]).flat_map(Expr::variables).collect();
         let natural = inductions.iter().find(|induction| {
             tested.contains(&induction.variable)
@@ -114,7 +116,7 @@ impl Builder<'_> {
     /// Runs from the start of an iteration to the test, and gives where it holds.
     fn test(&mut self, repeated: &Loop) -> Result<Set> {
         self.execute(if repeated.runs_once { &repeated.body } else { &repeated.header })?;
-        self.purpose = "a loop bound";
+        self.purpose = LOOP_BOUND;
         self.condition(&repeated.condition)
     }
 
@@ -168,7 +170,7 @@ impl Builder<'_> {
         let holds = self.test(repeated)?;
         let goes_on = iteration.add(&PwAff::constant(repeated.runs_once.into())).lt_set(count);
         if !self.path.domain.intersect(&holds).is_equal(&self.path.domain.intersect(&goes_on))? {
-            return Err(Cause::NotAffine("a loop bound"));
+            return Err(Cause::NotAffine(LOOP_BOUND));
         }
         if !repeated.runs_once {
             // The test itself is the neater description, where it is a complete one.

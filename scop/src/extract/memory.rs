@@ -155,16 +155,16 @@ impl Builder<'_> {
 
     /// The element at an address. Its last subscript is split when all accesses to the array are known.
     pub(super) fn element(&mut self, address: &Expr, ty: Type) -> Result<Element> {
-        let unsupported = |what: &str| Cause::Unsupported(what.into());
         if ty == Type::Pointer {
-            return Err(unsupported("a pointer that is stored or used as data"));
+            return Err(Cause::Unsupported("a pointer that is stored or used as data".into()));
         }
-        let in_elements = |bytes: &Polynomial, ty: Type| match i128::from(ty.size()) {
-            size if bytes.content() % size == 0 => Ok(bytes.map_coefficients(|bytes| bytes / size)),
-            _ => Err(unsupported("an offset that may not be a whole number of elements")),
-        };
         let (pointer, bytes) = self.address(address)?;
-        let mut subscripts = vec![in_elements(&bytes, ty)?.to_expr()];
+        self.element_at(&pointer, &bytes, ty)
+    }
+
+    pub(super) fn element_at(&mut self, pointer: &Expr, bytes: &Polynomial, ty: Type) -> Result<Element> {
+        let unsupported = |what: &str| Cause::Unsupported(what.into());
+        let mut subscripts = vec![self.in_elements(bytes, ty)?.to_expr()];
         let (base, origin) = match &pointer.kind {
             &ExprKind::Variable(base) => {
                 (base, self.memory.depths.get(&base).map_or(Origin::Memory(base), |&depth| Origin::Owned { depth }))
@@ -174,7 +174,8 @@ impl Builder<'_> {
                     && let ExprKind::Variable(base) = table.kind
                     && !self.is_owned(table) =>
             {
-                subscripts.insert(0, self.affine(&in_elements(&Polynomial::of(offset), Type::Pointer)?)?);
+                let row = self.in_elements(&Polynomial::of(offset), Type::Pointer)?;
+                subscripts.insert(0, self.affine(&row)?);
                 (base, Origin::Rows(base))
             }
             _ => return Err(unsupported("a table of pointers to tables of rows")),

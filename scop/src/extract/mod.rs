@@ -9,6 +9,7 @@ mod checks;
 mod conditions;
 mod control;
 mod dimensions;
+mod homes;
 mod inductions;
 mod integers;
 mod layouts;
@@ -17,7 +18,9 @@ mod memory;
 mod parameters;
 mod partitions;
 mod roles;
+mod strides;
 mod values;
+mod whole;
 
 use std::collections::BTreeMap;
 
@@ -107,6 +110,8 @@ struct Builder<'a> {
     rehearsal: Option<VarSet>,
     /// Whether the source really does what is being executed, so that its loads may be hoisted.
     certain: bool,
+    /// The text of the region. Code from elsewhere was inlined.
+    region: Span,
     /// The statement being executed, for remarks.
     span: Span,
     /// What the integer being evaluated is for, for remarks.
@@ -115,6 +120,7 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn new(extractor: &'a Extractor, roles: Roles, sites: &[Stmt], memory: Memory) -> Self {
+        let span = sites.first().map(|site| site.span).unwrap_or_default();
         Self {
             program: extractor.program,
             liveness: &extractor.liveness,
@@ -134,14 +140,17 @@ impl<'a> Builder<'a> {
             blocks: Vec::new(),
             rehearsal: None,
             certain: true,
-            span: sites.first().map(|site| site.span).unwrap_or_default(),
+            region: Span { start: span.start, end: sites.last().map_or(0, |site| site.span.end) },
+            span,
             purpose: "an index",
         }
     }
 
     fn run(&mut self, sites: &[Stmt]) -> Result<()> {
         let whole = self.span;
-        let outer: Vec<VarId> = self.roles.assigned.difference(&self.roles.declared).copied().collect();
+        self.check_homes(sites)?;
+        let outer = self.roles.assigned.difference(&self.roles.declared).copied();
+        let (in_memory, outer): (Vec<_>, Vec<_>) = outer.partition(|it| self.program.homes.contains_key(it));
         for &variable in &outer {
             let arrived = self.slot(Source::Value(variable))?;
             if self.roles.tracked.contains(&variable) {
@@ -155,6 +164,7 @@ impl<'a> Builder<'a> {
         self.span = whole;
         self.scop.checks_around_nest =
             self.scop.statements.iter().any(|statement| statement.loops.len() >= self.shallowest_check + 2);
+        in_memory.into_iter().try_for_each(|counter| self.store_at_home(counter))?;
         if let Some(last) = sites.last() {
             for variable in outer {
                 if self.is_live(variable, last) {
@@ -170,7 +180,9 @@ impl<'a> Builder<'a> {
     }
 
     fn is_live(&self, variable: VarId, after: &Stmt) -> bool {
-        self.program.variable(variable).shared || self.liveness.after(after).contains(&variable)
+        self.program.variable(variable).shared
+            || self.liveness.after(after).contains(&variable)
+            || self.concerns_a_home(variable)
     }
 
     fn add_result(&mut self, variable: VarId) -> Result<()> {

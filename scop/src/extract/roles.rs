@@ -5,7 +5,7 @@ use std::slice;
 
 use crate::liveness::VarSet;
 use crate::obstacles::{Check, may_leave};
-use crate::program::{Program, Stmt, StmtKind, walk};
+use crate::program::{Program, Stmt, StmtKind, assigned, walk};
 use crate::{Expr, ExprKind, Type, VarId};
 
 #[derive(Clone)]
@@ -14,6 +14,8 @@ pub struct Roles {
     pub declared: VarSet,
     /// The assigned variables whose values are polynomials.
     pub tracked: VarSet,
+    /// Those of them that are tracked only because a test uses them.
+    pub tested: VarSet,
     /// The types that the region stores to memory.
     pub stored: BTreeSet<Type>,
 }
@@ -25,6 +27,10 @@ impl Roles {
         for stmt in walk(region) {
             match &stmt.kind {
                 StmtKind::Declare(variable) => _ = declared.insert(*variable),
+                StmtKind::Assign { variable, value } if program.homes.contains_key(variable) => {
+                    stored.insert(value.ty);
+                    seeds.insert(*variable);
+                }
                 StmtKind::Assign { variable, value } if value.ty == Type::Pointer => _ = seeds.insert(*variable),
                 StmtKind::Call { result, arguments, .. } if stmt.manages_memory() => {
                     seeds.extend(arguments.iter().flat_map(Expr::variables).chain(*result))
@@ -39,7 +45,8 @@ impl Roles {
             seeds.extend(parts(stmt).filter(|part| is_load(part)).flat_map(Expr::variables));
         }
         seeds.extend(checked(region));
-        let mut roles = Self { assigned: assigned(region), declared, tracked: VarSet::new(), stored };
+        let mut roles =
+            Self { assigned: assigned(region), declared, tracked: VarSet::new(), tested: VarSet::new(), stored };
         roles.track(program, region, seeds);
         roles
     }
@@ -66,7 +73,8 @@ impl Roles {
             candidates.into_iter().filter(|variable| !from_data(&feeders(region, [*variable].into()))).collect();
         let mut roles = self.clone();
         roles.track(program, region, seeds);
-        (roles.tracked != self.tracked).then_some(roles)
+        roles.tested = &roles.tracked - &self.tracked;
+        (!roles.tested.is_empty()).then_some(roles)
     }
 
     fn track(&mut self, program: &Program, region: &[Stmt], seeds: VarSet) {
@@ -93,18 +101,6 @@ fn assignments(body: &[Stmt]) -> impl Iterator<Item = (VarId, &Expr)> {
         StmtKind::Assign { variable, value } => Some((*variable, value)),
         _ => None,
     })
-}
-
-pub fn assigned(body: &[Stmt]) -> VarSet {
-    walk(body).filter_map(target).collect()
-}
-
-fn target(stmt: &Stmt) -> Option<VarId> {
-    match stmt.kind {
-        StmtKind::Assign { variable, .. } => Some(variable),
-        StmtKind::Call { result, .. } => result,
-        _ => None,
-    }
 }
 
 /// The least superset of `variables` to which `more` adds nothing.
@@ -139,5 +135,5 @@ pub fn deciders(stmt: &Stmt, variables: VarSet) -> VarSet {
 /// Whether a statement assigns one of `variables`, or may skip what follows it.
 pub fn affects(stmt: &Stmt, variables: &VarSet) -> bool {
     let body = slice::from_ref(stmt);
-    walk(body).filter_map(target).any(|variable| variables.contains(&variable)) || may_leave(body)
+    walk(body).filter_map(Stmt::target).any(|variable| variables.contains(&variable)) || may_leave(body)
 }

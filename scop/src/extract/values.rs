@@ -42,6 +42,9 @@ impl Builder<'_> {
                 let scalar = self.scalar(*variable, expr.ty);
                 return Ok(self.scop.read(scalar).convert(expr.ty));
             }
+            ExprKind::Variable(variable) if let Some(load) = self.load_for(*variable) => {
+                return self.translate(load, loads);
+            }
             ExprKind::Variable(variable) => return self.slot(Source::Value(*variable)),
             ExprKind::Address(variable) => return self.address_of(*variable),
             // LLVM cannot move a call that may set `errno` out of a loop.
@@ -62,6 +65,12 @@ impl Builder<'_> {
             }
             ExprKind::Load(address) => return self.element(address, expr.ty).map(|element| self.scop.read(element)),
             ExprKind::Select(test, then, otherwise) => {
+                if loads == Loads::InPlace
+                    && then.has_load() != otherwise.has_load()
+                    && self.stays_in_bounds(test, then.has_load())?
+                {
+                    return self.data(if then.has_load() { then } else { otherwise });
+                }
                 let holds = match loads {
                     Loads::Hoisted => Some(self.condition(test)?),
                     Loads::InPlace if test.has_load() && !self.is_fixed(test) => None,

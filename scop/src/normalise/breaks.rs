@@ -2,14 +2,14 @@
 
 use crate::obstacles::may_leave;
 use crate::program::{Label, Loop, Program, Stmt, StmtKind, Variable, walk};
-use crate::{Expr, Span, Type, UnaryOp, VarId};
+use crate::{Expr, Span, Type, UnaryOp};
 
 /// Each one nests the header a level deeper.
 const MAX_BREAKS: usize = 4;
 
 impl Program {
     /// Rewrites the loops that a test of integers leaves, wherever each iteration makes that test.
-    pub fn fold_breaks(&mut self) {
+    pub(super) fn fold_breaks(&mut self) {
         for function in &mut self.functions {
             list(&mut function.body, &[], &mut self.variables);
         }
@@ -49,10 +49,8 @@ fn fold(repeated: &mut Loop, ends: &[Label], span: Span, variables: &mut Vec<Var
             repeated.condition = condition.and(stays);
             continue;
         }
-        let variable = VarId(variables.len());
-        let ty = Type::Bool;
-        variables.push(Variable { name: "stays".into(), ty: Some(ty), shared: false, fields: Default::default() });
-        repeated.condition = Expr::variable(ty, variable);
+        let variable = Variable::add(variables, "stays", Type::Bool);
+        repeated.condition = Expr::variable(Type::Bool, variable);
         let stmt = |kind| Stmt { span, kind };
         let set = |value| stmt(StmtKind::Assign { variable, value });
         before.push(set(stays));

@@ -10,25 +10,20 @@ use crate::{Expr, ExprKind, Type, VarId};
 const MAX_STATEMENTS: usize = 600;
 /// A function with deeper loops is optimised well enough by itself.
 const MAX_LOOP_DEPTH: usize = 2;
+/// Inside so many loops, a function may have one level more: it may be multiplying one block of a larger product.
+const BLOCKING_DEPTH: usize = 2;
 
 impl Program {
     /// Inlines each call in a loop whose function can be part of a SCoP. Inlined code has no sites.
-    pub fn inline_calls(&mut self) {
+    pub(super) fn inline_calls(&mut self) {
         let candidates = self.functions.iter().filter(|function| can_inline(function));
         let callees: HashMap<String, Function> =
             candidates.map(|function| (function.name.clone(), function.clone())).collect();
         for function in &mut self.functions {
-            let labels = walk(&function.body).filter_map(label).map(|label| label.0 + 1).max().unwrap_or(0);
+            let labels = function.label_count();
             Inliner { callees: &callees, variables: &mut self.variables, labels, active: Vec::new(), added: 0 }
-                .list(&mut function.body, false);
+                .list(&mut function.body, 0);
         }
-    }
-}
-
-fn label(stmt: &Stmt) -> Option<Label> {
-    match stmt.kind {
-        StmtKind::Block { label, .. } | StmtKind::Label(label) => Some(label),
-        _ => None,
     }
 }
 
@@ -47,7 +42,7 @@ fn can_inline(function: &Function) -> bool {
     function.inlinable
         && walk(&function.body).all(is_plain)
         && walk(&function.body).count() <= MAX_STATEMENTS
-        && loop_depth(&function.body) <= MAX_LOOP_DEPTH
+        && loop_depth(&function.body) <= MAX_LOOP_DEPTH + 1
 }
 
 /// Whether a function uses a pointer parameter only to load and store the one `ty` that it points to.
@@ -90,20 +85,26 @@ struct Inliner<'a> {
 }
 
 impl<'a> Inliner<'a> {
-    fn list(&mut self, body: &mut [Stmt], in_loop: bool) {
+    /// `depth` counts the loops around the list.
+    fn list(&mut self, body: &mut [Stmt], depth: usize) {
         for stmt in body {
-            if in_loop && let Some(inlined) = self.call(stmt) {
+            if depth > 0
+                && let Some(inlined) = self.call(stmt, depth)
+            {
                 stmt.kind = inlined;
             } else {
-                let in_loop = in_loop || matches!(stmt.kind, StmtKind::Loop(_));
-                stmt.bodies_mut().into_iter().for_each(|body| self.list(body, in_loop));
+                let depth = depth + usize::from(matches!(stmt.kind, StmtKind::Loop(_)));
+                stmt.bodies_mut().into_iter().for_each(|body| self.list(body, depth));
             }
         }
     }
 
-    fn call(&mut self, call: &Stmt) -> Option<StmtKind> {
+    fn call(&mut self, call: &Stmt, depth: usize) -> Option<StmtKind> {
         let StmtKind::Call { result, function, arguments } = &call.kind else { return None };
         let callee = self.callees.get(function).filter(|callee| callee.parameters.len() == arguments.len())?;
+        if depth < BLOCKING_DEPTH && loop_depth(&callee.body) > MAX_LOOP_DEPTH {
+            return None;
+        }
         let ty = |variable: &VarId| self.variables[variable.0].ty;
         // Without a prototype, arguments arrive promoted, and may be anything.
         let fits = |(parameter, argument): (&VarId, &Expr)| {
@@ -134,7 +135,7 @@ impl<'a> Inliner<'a> {
         };
         let pointees = callee.parameters.iter().zip(arguments).filter_map(by_name).collect();
         let copy = Copy { locals, pointees, end: Label(self.labels), result: *result };
-        self.labels += 1 + walk(&callee.body).filter_map(label).map(|label| label.0 + 1).max().unwrap_or(0);
+        self.labels += 1 + callee.label_count();
 
         let mut body = Vec::new();
         let is_needed = |parameter: &VarId| !copy.pointees.contains_key(parameter) && mentions(callee, *parameter);
@@ -148,7 +149,7 @@ impl<'a> Inliner<'a> {
         }
         body.extend(copy.list(&callee.body));
         self.active.push(&callee.name);
-        self.list(&mut body, true);
+        self.list(&mut body, depth);
         self.active.pop();
         // Otherwise this call is the better thing to blame.
         unavoidable(&body).is_none().then_some(StmtKind::Block { label: copy.end, body })
