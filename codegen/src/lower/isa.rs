@@ -28,6 +28,11 @@ impl Isa {
         }
     }
 
+    /// Whether a load or a store of any type can leave out some lanes at little cost.
+    pub(super) fn has_masks(self) -> bool {
+        self == Self::Avx512
+    }
+
     /// Those that can hold values. SSE2 overwrites an operand, and so needs one of its 16 for copies.
     pub(super) fn vector_registers(self) -> i64 {
         match self {

@@ -50,13 +50,13 @@ impl<'c> Code<'c> {
         like: &[Value<'c>],
         body: impl FnOnce(&[Value<'c>]),
     ) -> Function<'c> {
-        self.function_over(&[], role, inlining, like, |parameters| {
+        self.function_over(like, role, inlining, like, |parameters| {
             body(parameters);
             Vec::new()
         })
     }
 
-    /// As [`Self::function`], with results, and with the same promise for those of `exclusive` that it captures.
+    /// As [`Self::function`], with results, and with that promise only for `exclusive`, be they in `like` or captured.
     pub fn function_over(
         self,
         exclusive: &[Value<'c>],
@@ -76,8 +76,9 @@ impl<'c> Code<'c> {
         });
         // A view that was made outside is a second way to the memory of an exclusive value.
         let is_view = |&value: &Value<'c>| is_address(b, value.r#type()) && !is_root(value);
+        let own = like.iter().map(|value| (value.r#type(), exclusive.contains(value)));
         let exclusive = if captured.iter().any(is_view) { &[] } else { exclusive };
-        let promises = like.iter().map(|value| (value.r#type(), true)).chain(captured.iter().flat_map(|value| {
+        let promises = own.chain(captured.iter().flat_map(|value| {
             flat_types(b, value.r#type()).into_iter().map(move |ty| (ty, exclusive.contains(value)))
         }));
         let [unaliased, plain] = ["{llvm.noalias}", "{}"].map(|text| b.parse_attribute(text));

@@ -9,7 +9,7 @@ use melior::{
     },
 };
 
-use super::{Code, Flag, Int, Term};
+use super::{Code, Flag, Int, Term, lanes};
 use crate::builder::{Builder, Value};
 
 pub const CACHE_LINE: i64 = 64;
@@ -27,31 +27,10 @@ pub fn bytes(ty: Type) -> Option<i64> {
     }
 }
 
-/// The length of a vector, or 1 for a scalar.
-pub fn lanes(value: Value) -> i64 {
-    let ty = value.r#type();
-    if !ty.is_vector() {
-        return 1;
-    }
-    // SAFETY: the type is a vector, and those of generated code have one dimension.
-    #[allow(unsafe_code)]
-    unsafe {
-        mlir_sys::mlirShapedTypeGetDimSize(ty.to_raw(), 0)
-    }
-}
-
-/// The type of each lane.
-pub fn element(value: Value<'_>) -> Type<'_> {
-    let ty = value.r#type();
-    // SAFETY: the type is checked to be a vector, and its context owns the type of its elements.
-    #[allow(unsafe_code)]
-    if ty.is_vector() { unsafe { Type::from_raw(mlir_sys::mlirShapedTypeGetElementType(ty.to_raw())) } } else { ty }
-}
-
 /// The address of a number.
 #[derive(Clone, Copy)]
 pub struct Pointer<'c> {
-    code: Code<'c>,
+    pub code: Code<'c>,
     pub address: Value<'c>,
     pub element: Type<'c>,
 }
@@ -67,36 +46,6 @@ impl<'c> Code<'c> {
         let memory = b.op("llvm.alloca").operands(&[self.int(count).value()]);
         self.pointer(memory.attribute("elem_type", b.type_attribute(element)).value(b.pointer_type()), element)
     }
-
-    /// One lane is a scalar.
-    pub fn vector_type(self, element: Type<'c>, lanes: i64) -> Type<'c> {
-        if lanes == 1 { element } else { Type::vector(&[lanes.unsigned_abs()], element) }
-    }
-
-    pub fn vector(self, elements: &[Value<'c>]) -> Value<'c> {
-        let ty = self.vector_type(elements[0].r#type(), elements.len() as i64);
-        self.builder().op("vector.from_elements").operands(elements).value(ty)
-    }
-
-    /// A scalar is the same in every lane.
-    pub fn lane(self, value: Value<'c>, lane: i64) -> Value<'c> {
-        if lanes(value) == 1 {
-            return value;
-        }
-        let b = self.builder();
-        b.op("vector.extract")
-            .operands(&[value])
-            .attribute("static_position", b.i64_array(&[lane]))
-            .value(element(value))
-    }
-
-    /// Repeats a scalar in each of `lanes`. A vector is left alone.
-    pub fn broadcast(self, value: Value<'c>, lanes: i64) -> Value<'c> {
-        if value.r#type().is_vector() {
-            return value;
-        }
-        self.builder().cast("vector.broadcast", value, self.vector_type(value.r#type(), lanes))
-    }
 }
 
 impl<'c> Pointer<'c> {
@@ -106,22 +55,31 @@ impl<'c> Pointer<'c> {
     }
 
     pub fn offset(self, elements: impl Into<Term<'c>>) -> Self {
-        let (b, elements) = (self.code.builder(), self.code.int(elements));
+        let elements = self.code.int(elements);
         if elements.known() == Some(0) {
             return self;
         }
+        Self { address: self.addresses(elements.value()), ..self }
+    }
+
+    /// The address at an offset, or those at a vector of them.
+    pub(super) fn addresses(self, offsets: Value<'c>) -> Value<'c> {
         const COMPUTED_INDEX: i32 = i32::MIN;
-        let address = b
-            .op("llvm.getelementptr")
-            .operands(&[self.address, elements.value()])
+        let b = self.code.builder();
+        b.op("llvm.getelementptr")
+            .operands(&[self.address, offsets])
             .attribute("elem_type", b.type_attribute(self.element))
-            .attribute("rawConstantIndices", b.i32_array(&[COMPUTED_INDEX]));
-        Self { address: address.value(b.pointer_type()), ..self }
+            .attribute("rawConstantIndices", b.i32_array(&[COMPUTED_INDEX]))
+            .value(self.code.vector_type(b.pointer_type(), lanes(offsets)))
+    }
+
+    pub fn as_int(self) -> Int<'c> {
+        let b = self.code.builder();
+        self.code.int(b.cast("llvm.ptrtoint", self.address, b.integer_type(64)))
     }
 
     pub fn is_set(self) -> Flag<'c> {
-        let b = self.code.builder();
-        self.code.int(b.cast("llvm.ptrtoint", self.address, b.integer_type(64))).exceeds(0)
+        self.as_int().exceeds(0)
     }
 
     /// This address if `condition` holds, and `other` if not.
@@ -129,7 +87,7 @@ impl<'c> Pointer<'c> {
         Self { address: self.code.builder().select(condition.value(), self.address, other.address), ..self }
     }
 
-    /// Reads `lanes` elements that are `stride` apart, and nothing between them. A stride of zero gives a scalar.
+    /// Reads `lanes` elements that are `stride` apart. A stride of zero gives a scalar.
     pub fn load(self, lanes: i64, stride: impl Into<Term<'c>>) -> Value<'c> {
         let (code, b, stride) = (self.code, self.code.builder(), self.code.int(stride));
         let read = |from: Self, lanes| {
@@ -139,6 +97,7 @@ impl<'c> Pointer<'c> {
         match (lanes, stride.known()) {
             (1, _) | (_, Some(0)) => read(self, 1),
             (_, Some(1)) => read(self, lanes),
+            (_, Some(stride @ 2..=SHORT_STRIDE)) => self.load_short_stride(lanes, stride),
             _ => code.vector(&(0..lanes).map(|lane| read(self.offset(stride * lane), 1)).collect::<Vec<_>>()),
         }
     }
@@ -151,6 +110,8 @@ impl<'c> Pointer<'c> {
         };
         if lanes(value) == 1 || stride.known() == Some(1) {
             return write(self, value);
+        } else if self.code.isa().has_masks() && stride.is_within(SHORT_STRIDE) {
+            return self.store_masked(value, stride, self.code.broadcast(b.boolean(true), lanes(value)));
         }
         for lane in 0..lanes(value) {
             write(self.offset(stride * lane), self.code.lane(value, lane));

@@ -5,8 +5,10 @@
 
 mod closure;
 mod int;
+mod masked;
 mod memory;
 mod runtime;
+mod vector;
 
 use std::cell::Cell;
 
@@ -15,7 +17,8 @@ use melior::ir::Attribute;
 pub use self::{
     closure::{Function, Inlining},
     int::{Flag, Int, Term},
-    memory::{CACHE_LINE, Descriptor, Pointer, SHORT_STRIDE, bytes, lanes},
+    memory::{CACHE_LINE, Descriptor, Pointer, SHORT_STRIDE, bytes},
+    vector::lanes,
 };
 use crate::{
     Isa,

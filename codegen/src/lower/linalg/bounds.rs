@@ -1,31 +1,37 @@
-//! Turns constraints into the bounds of loops.
+//! Turns constraints into the bounds of loops, and into masks.
 
-use super::problem::{Index, Problem};
-use crate::lower::code::Int;
+use super::{
+    operand::{Lanes, Motion},
+    problem::{Index, Problem},
+};
+use crate::{
+    builder::Comparison,
+    lower::code::{Flag, Int},
+};
 
-/// The offset, plus each index times its stride, is not negative. A point that fails reads and writes nothing.
+/// The offset, plus what each index adds, is not negative. A point that fails reads and writes nothing.
 #[derive(Clone)]
 pub struct Constraint<'c> {
     pub offset: Int<'c>,
-    pub strides: Vec<Int<'c>>,
+    pub motion: Motion<'c>,
 }
 
 impl Constraint<'_> {
     pub fn indices(&self) -> Vec<Index> {
-        (0..self.strides.len()).filter(|&index| self.strides[index].known() != Some(0)).collect()
+        (0..self.motion.strides.len()).filter(|&index| self.motion.has(index)).collect()
     }
 }
 
 impl<'c> Problem<'c> {
     /// The start and the length of the part of `index` where each constraint holds at some point. If the other extents
-    /// are one, that is exactly where all hold.
+    /// are one and the index has no table, that is exactly where all hold.
     pub fn possible(&self, index: Index) -> (Int<'c>, Int<'c>) {
-        self.interval(index, |reach| reach.max(0))
+        self.interval(index, Int::max)
     }
 
-    /// The start and the length of the part of `index` where all constraints hold at every point.
+    /// The start and the length of a part of `index` where all constraints hold at every point.
     pub fn certain(&self, index: Index) -> (Int<'c>, Int<'c>) {
-        self.interval(index, |reach| reach.min(0))
+        self.interval(index, Int::min)
     }
 
     /// The [`Self::possible`] part, which may be empty.
@@ -33,20 +39,64 @@ impl<'c> Problem<'c> {
         self.slice(index, self.possible(index))
     }
 
-    /// `extreme` says how much of what another index can add to a constraint counts.
-    fn interval(&self, index: Index, extreme: impl Fn(Int<'c>) -> Int<'c>) -> (Int<'c>, Int<'c>) {
+    /// Whether all constraints hold at every point.
+    pub fn is_inside(&self) -> Flag<'c> {
+        let holds = |constraint| self.slack(constraint, None, Int::min).at_least(0);
+        self.constraints.iter().fold(self.code.flag(1), |all, constraint| all & holds(constraint))
+    }
+
+    /// Those of `lanes` that lie within the extent. The others repeat the last that does, which may lie before them.
+    pub fn clipped(&self, along: Index, count: i64, first: Int<'c>) -> Lanes<'c> {
+        let left = self.extents[along] - first;
+        Lanes { along, count, mask: Some(self.code.first_lanes(left, count)), spare: Some(left - 1) }
+    }
+
+    /// Those of `lanes` that meet the constraints, at the origin.
+    pub fn inside(&self, mut lanes: Lanes<'c>) -> Lanes<'c> {
+        let code = self.code;
+        for Constraint { offset, motion } in &self.constraints {
+            let least = code.int(0) - *offset - motion.listed(code, Some(lanes.along));
+            let added = motion.in_lanes(code, lanes.along, lanes.count);
+            let holds = code.compare(added, Comparison::GreaterOrEqual, least.value());
+            lanes.mask = Some(lanes.mask.map_or(holds, |mask| code.builder().and(mask, holds)));
+            lanes.spare = None;
+        }
+        lanes
+    }
+
+    fn interval(&self, index: Index, extreme: fn(Int<'c>, Int<'c>) -> Int<'c>) -> (Int<'c>, Int<'c>) {
         let (zero, extent) = (self.code.int(0), self.extents[index]);
         let (mut start, mut end) = (zero, extent);
         for constraint in &self.constraints {
-            let others = constraint.indices().into_iter().filter(|&other| other != index);
-            let reaches = others.map(|other| extreme((self.extents[other] - 1) * constraint.strides[other]));
-            let (slack, stride) =
-                (reaches.fold(constraint.offset, |sum, reach| sum + reach), constraint.strides[index]);
+            // An index with a table is taken whole or not at all.
+            let is_even = constraint.motion.table(index).is_none();
+            let slack = self.slack(constraint, is_even.then_some(index), extreme);
+            let stride = if is_even { constraint.motion.strides[index] } else { zero };
             let (rises, size) = (stride.exceeds(0), stride.max(zero - stride).max(1));
             start = start.max(rises.select((zero - slack).max(0).div_ceil(size), 0));
             let level = (rises | slack.at_least(0)).select(extent, 0);
             end = end.min(stride.at_least(0).select(level, (slack + size).max(0) / size));
         }
         if self.constraints.is_empty() { (zero, extent) } else { (start.min(end), end - start.min(end)) }
+    }
+
+    /// The `extreme` value of a constraint, with the index `except` at zero.
+    fn slack(
+        &self,
+        constraint: &Constraint<'c>,
+        except: Option<Index>,
+        extreme: fn(Int<'c>, Int<'c>) -> Int<'c>,
+    ) -> Int<'c> {
+        let code = self.code;
+        let reach = |index: Index| {
+            let Some(table) = constraint.motion.table(index) else {
+                return extreme((self.extents[index] - 1) * constraint.motion.strides[index], code.int(0));
+            };
+            let entry = |at| code.int(table.offset(at).load(1, 1));
+            let next = |at, best: &[_]| vec![extreme(code.int(best[0]), entry(at)).value()];
+            code.int(code.range(0, self.extents[index]).fold(&[entry(code.int(0)).value()], next)[0])
+        };
+        let others = constraint.indices().into_iter().filter(|&index| Some(index) != except);
+        others.fold(constraint.offset, |sum, index| sum + reach(index))
     }
 }

@@ -113,6 +113,12 @@ impl<'c> Formula<'c> {
         nodes.iter().any(|&id| self.nodes[id].name() == CALL)
     }
 
+    /// Whether it can run on any numbers without a trap or a change to `errno`.
+    pub fn is_harmless(&self) -> bool {
+        let divides = |name: &str| name.contains("divsi") || name.contains("divui") || name.starts_with("arith.rem");
+        !self.calls(&self.all()) && !self.nodes.iter().any(|node| divides(node.name()))
+    }
+
     /// All that the result needs, and the accumulator.
     pub fn all(&self) -> Vec<NodeId> {
         self.cone(&[self.result, self.accumulator], &[])

@@ -1,23 +1,29 @@
 //! Replaces `linalg` operations by vector code, by their maps and regions and never by their names.
 //!
-//! An operation is read as a [`Problem`]: a box of indices, strided operands, and the [`Formula`] that gives an output
-//! element's next value. Any problem can be [`stream`]ed straight from memory. One that reuses its inputs as a matrix
-//! product does is worth [`pack`]ing, and becomes a [`product`] of register [`tile`]s.
+//! An operation is [`read`] as a [`Problem`]: a box of indices, constraints that cut it, strided operands, and the
+//! [`formula`] that gives an output element's next value. Any problem can be [`stream`]ed straight from memory. One that
+//! reuses its inputs as a matrix product does is worth [`pack`]ing, and becomes a [`product`] of register [`tile`]s.
 //!
 //! Each output element takes its terms in the source's order, starting from its value in memory, so the formula need
-//! have no identity and the bits are the source's. The one exception is a plain sum along memory; see [`stream`].
+//! have no identity and the bits are the source's. The exceptions are sums of integers and of relaxed floats.
 
 mod bounds;
 mod formula;
+mod fusion;
+mod group;
+mod operand;
 mod pack;
 mod problem;
 mod product;
 mod read;
+mod rectangle;
 mod stream;
 mod tile;
+mod update;
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use raise_passes::FloatMode;
 
 use self::{
@@ -28,13 +34,16 @@ use super::{
     code::{Code, Function, Inlining},
     edit,
 };
-use crate::{Isa, builder::BlockRef};
+use crate::{
+    Isa,
+    builder::{BlockRef, Op},
+};
 
 /// The functions generated so far. Operations of one shape share one.
 pub struct Library<'c> {
     code: Code<'c>,
     mode: FloatMode,
-    functions: HashMap<(Isa, Shape<'c>), Function<'c>>,
+    functions: HashMap<(Isa, [Option<Shape<'c>>; 3]), Function<'c>>,
 }
 
 impl<'c> Library<'c> {
@@ -42,30 +51,68 @@ impl<'c> Library<'c> {
         Self { code, mode, functions: HashMap::new() }
     }
 
-    /// An operation that cannot be vectorised stays, and becomes plain loops later.
+    /// An operation that cannot be read stays, and becomes plain loops later.
     pub fn replace_operations(&mut self, block: BlockRef<'c>) {
+        let code = self.code;
+        let operations =
+            edit::descendants(block).into_iter().filter(|&operation| edit::is(operation, "linalg.generic"));
+        let read = |operation| Some((operation, code.before(operation, || read::problem(code, operation))?));
+        let mut pending = operations.map(read).collect_vec();
+        for at in 0..pending.len() {
+            let Some((operation, main)) = pending[at].take_if(|(_, it)| Product::recognise(it).is_some()) else {
+                continue;
+            };
+            let start = pending[..at].last_mut().and_then(|before| {
+                before.take_if(|(other, step)| fusion::follows(*other, operation) && fusion::fits(step, &main))
+            });
+            let finish = pending.get_mut(at + 1).and_then(|after| {
+                after.take_if(|(other, step)| fusion::follows(operation, *other) && fusion::fits(step, &main))
+            });
+            self.replace([start, Some((operation, main)), finish]);
+        }
+        pending.into_iter().flatten().for_each(|alone| self.replace([None, Some(alone), None]));
+    }
+
+    /// Takes a start, an operation and a finish.
+    fn replace(&mut self, parts: [Option<(Op<'c>, Problem<'c>)>; 3]) {
         let (code, mode) = (self.code, self.mode);
-        let mut operations = edit::descendants(block);
-        operations.retain(|&operation| edit::is(operation, "linalg.generic"));
-        for operation in operations {
-            let Some(problem) = code.before(operation, || read::problem(code, operation)) else { continue };
-            let function = self.functions.entry((code.isa(), problem.shape())).or_insert_with(|| {
-                code.function("operation", Inlining::Allowed, &problem.values(), |values| {
-                    solve(&problem.with_values(values), mode);
+        let operations = parts.iter().flatten().map(|(operation, _)| *operation).collect_vec();
+        let problems = parts.map(|part| Some(part?.1));
+        let shapes = problems.each_ref().map(|problem| Some(problem.as_ref()?.shape()));
+        code.before(operations[operations.len() - 1], || {
+            let values = problems.iter().flatten().flat_map(Problem::values).collect_vec();
+            let function = self.functions.entry((code.isa(), shapes)).or_insert_with(|| {
+                code.function_over(&[], "operation", Inlining::Allowed, &values, |values| {
+                    let mut values = values.iter().copied();
+                    let [start, main, finish] =
+                        problems.each_ref().map(|it| Some(it.as_ref()?.with_values(&mut values)));
+                    main.iter().for_each(|main| solve(main, [start.as_ref(), finish.as_ref()], mode));
+                    Vec::new()
                 })
             });
-            code.before(operation, || function.call(&problem.values()));
-            edit::erase(operation);
-        }
+            function.call(&values);
+        });
+        operations.into_iter().for_each(edit::erase);
     }
 }
 
-fn solve(problem: &Problem, mode: FloatMode) {
-    if problem.formula.result == problem.formula.accumulator {
-        return;
-    }
-    match Product::recognise(problem) {
-        Some(product) => product.compute_or(|| stream::compute(problem, mode)),
-        None => stream::compute(problem, mode),
-    }
+/// Streams what packing would not pay for, or has no memory for.
+fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMode) {
+    let Some(product) = Product::recognise(main) else { return stream::compute(main, mode) };
+    let code = main.code;
+    // Packing reads each input that no constraint mentions throughout the box, so the box must be tight.
+    let mut tight = (0..main.extents.len()).fold(main.clone(), |part, index| part.narrowed(index));
+    let pays = product.pays(&tight);
+    let is_fused = steps.iter().flatten().fold(pays, |all, step| all & fusion::cover(step, &tight));
+    tight.fused = steps.map(|step| Some(fusion::pointwise(step?, &tight)));
+
+    let [start, finish] = steps.map(|step| step.map(|step| stream::function(step, mode)));
+    let run_if =
+        |is_due, step: &Option<Function<'c>>| step.iter().for_each(|it| code.if_then(is_due, || drop(it.call(&[]))));
+    run_if(!is_fused, &start);
+    let done = code.choose(pays, || vec![product.compute(&tight, is_fused).value()], || vec![code.flag(0).value()]);
+    let done = code.flag(done[0]);
+    run_if(is_fused & !done, &start);
+    code.if_then(!done, || stream::compute(main, mode));
+    run_if(!(is_fused & done), &finish);
 }

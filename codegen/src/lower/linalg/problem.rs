@@ -7,10 +7,11 @@ use itertools::Itertools;
 use super::{
     bounds::Constraint,
     formula::{Formula, Kind, NodeId},
+    operand::{Lanes, Motion, Operand},
 };
 use crate::{
     builder::Value,
-    lower::code::{Code, Int, Pointer, Term},
+    lower::code::{Code, Int, Term},
 };
 
 /// One of an operation's loops, by its position.
@@ -20,21 +21,22 @@ pub type Index = usize;
 pub struct Problem<'c> {
     pub code: Code<'c>,
     pub formula: Rc<Formula<'c>>,
-    /// All are positive.
+    /// All are positive, unless constraints have narrowed them.
     pub extents: Vec<Int<'c>>,
     /// The inputs, and then the output.
     pub operands: Vec<Operand<'c>>,
     pub constraints: Vec<Constraint<'c>>,
     pub scalars: Vec<Value<'c>>,
+    /// What happens to each output element first, and what happens last.
+    pub fused: [Option<Pointwise<'c>>; 2],
 }
 
+/// A formula for each element of a problem's output, with inputs that move with the problem's indices.
 #[derive(Clone)]
-pub struct Operand<'c> {
-    pub origin: Pointer<'c>,
-    /// The indices that it varies with, in memory order as far as that is known.
-    pub axes: Vec<Index>,
-    /// For every index: known if it is short, and zero if the index is no axis.
-    pub strides: Vec<Int<'c>>,
+pub struct Pointwise<'c> {
+    pub formula: Rc<Formula<'c>>,
+    pub inputs: Vec<Operand<'c>>,
+    pub scalars: Vec<Value<'c>>,
 }
 
 /// All that generated code depends on.
@@ -42,28 +44,8 @@ pub struct Operand<'c> {
 pub struct Shape<'c> {
     formula: Rc<Formula<'c>>,
     axes: Vec<Vec<Index>>,
+    indices: usize,
     numbers: Vec<Option<i64>>,
-}
-
-/// Consecutive values of an index, one in each lane of a vector.
-#[derive(Clone, Copy)]
-pub struct Lanes {
-    pub along: Index,
-    pub count: i64,
-}
-
-impl<'c> Operand<'c> {
-    pub fn is_contiguous(&self, index: Index) -> bool {
-        self.strides[index].known() == Some(1)
-    }
-
-    pub fn load(&self, lanes: Lanes) -> Value<'c> {
-        self.origin.load(lanes.count, self.strides[lanes.along])
-    }
-
-    pub fn store(&self, value: Value<'c>, along: Index) {
-        self.origin.store(value, self.strides[along]);
-    }
 }
 
 impl<'c> Problem<'c> {
@@ -71,36 +53,35 @@ impl<'c> Problem<'c> {
         &self.operands[self.formula.accumulator]
     }
 
+    pub fn inputs(&self) -> &[Operand<'c>] {
+        &self.operands[..self.formula.accumulator]
+    }
+
     /// The indices that the output lacks, outermost first.
     pub fn reductions(&self) -> Vec<Index> {
         (0..self.extents.len()).filter(|index| !self.output().axes.contains(index)).collect()
     }
 
-    /// How many times the formula is evaluated.
+    /// How many times the formula is evaluated, at most.
     pub fn points(&self) -> Int<'c> {
         self.extents.iter().fold(self.code.int(1), |points, &extent| points * extent)
     }
 
-    /// Whether the value of `node` changes with `index`.
-    pub fn varies(&self, node: NodeId, index: Index) -> bool {
-        self.formula.sources(&[node]).into_iter().any(|operand| self.operands[operand].axes.contains(&index))
+    /// Whether the value of `node` changes with one of `indices`.
+    pub fn varies(&self, node: NodeId, indices: &[Index]) -> bool {
+        let mut axes = self.formula.sources(&[node]).into_iter().flat_map(|operand| &self.operands[operand].axes);
+        axes.any(|axis| indices.contains(axis))
     }
 
     /// The problem with `index` starting further on. Its extents stay as they are.
     pub fn at(&self, index: Index, start: impl Into<Term<'c>>) -> Self {
         let (mut moved, start) = (self.clone(), self.code.int(start));
-        for operand in &mut moved.operands {
-            operand.origin = operand.origin.offset(start * operand.strides[index]);
-        }
+        let fused = moved.fused.iter_mut().flatten().flat_map(|step| &mut step.inputs);
+        moved.operands.iter_mut().chain(fused).for_each(|operand| *operand = operand.at(index, start));
         for constraint in &mut moved.constraints {
-            constraint.offset = constraint.offset + start * constraint.strides[index];
+            constraint.offset = constraint.offset + constraint.motion.advance(index, start);
         }
         moved
-    }
-
-    /// The part in which `index` has one value.
-    pub fn fixed(&self, index: Index, value: Int<'c>) -> Self {
-        self.slice(index, (value, self.code.int(1)))
     }
 
     pub fn slice(&self, index: Index, (start, length): (Int<'c>, Int<'c>)) -> Self {
@@ -109,8 +90,28 @@ impl<'c> Problem<'c> {
         slice
     }
 
+    /// The part in which `index` has one value.
+    pub fn fixed(&self, index: Index, value: Int<'c>) -> Self {
+        self.slice(index, (value, self.code.int(1)))
+    }
+
+    pub fn unconstrained(&self) -> Self {
+        Self { constraints: Vec::new(), ..self.clone() }
+    }
+
+    pub fn motions(&self) -> impl Iterator<Item = &Motion<'c>> {
+        let operands = self.operands.iter().chain(self.fused.iter().flatten().flat_map(|step| &step.inputs));
+        operands.map(|operand| &operand.motion).chain(self.constraints.iter().map(|constraint| &constraint.motion))
+    }
+
+    pub fn motions_mut(&mut self) -> impl Iterator<Item = &mut Motion<'c>> {
+        let operands =
+            self.operands.iter_mut().chain(self.fused.iter_mut().flatten().flat_map(|step| &mut step.inputs));
+        operands.map(|operand| &mut operand.motion).chain(self.constraints.iter_mut().map(|it| &mut it.motion))
+    }
+
     /// The values of `roots` at the origin, as vectors. Nodes that are `given` are not computed.
-    pub fn evaluate(&self, roots: &[NodeId], lanes: Lanes, given: &[(NodeId, Value<'c>)]) -> Vec<Value<'c>> {
+    pub fn evaluate(&self, roots: &[NodeId], lanes: Lanes<'c>, given: &[(NodeId, Value<'c>)]) -> Vec<Value<'c>> {
         let mut values: HashMap<_, _> = given.iter().copied().collect();
         for id in self.formula.cone(roots, &values.keys().copied().collect_vec()) {
             let node = &self.formula.nodes[id];
@@ -129,35 +130,47 @@ impl<'c> Problem<'c> {
     }
 
     /// The next value of `accumulator`.
-    pub fn step(&self, accumulator: Value<'c>, lanes: Lanes, given: &[(NodeId, Value<'c>)]) -> Value<'c> {
+    pub fn step(&self, accumulator: Value<'c>, lanes: Lanes<'c>, given: &[(NodeId, Value<'c>)]) -> Value<'c> {
         self.evaluate(&[self.formula.result], lanes, &[given, &[(self.formula.accumulator, accumulator)]].concat())[0]
     }
 
+    /// What one of the [`Self::fused`] formulas makes of `value`.
+    pub fn apply(&self, step: &Pointwise<'c>, value: Value<'c>, lanes: Lanes<'c>) -> Value<'c> {
+        let Pointwise { formula, inputs, scalars } = step.clone();
+        Self { formula, operands: inputs, scalars, ..self.clone() }.step(value, lanes, &[])
+    }
+
+    /// Of a problem with no tables and nothing fused, like [`Self::values`].
     pub fn shape(&self) -> Shape<'c> {
         let axes = self.operands.iter().map(|operand| operand.axes.clone()).collect();
-        Shape { formula: Rc::clone(&self.formula), axes, numbers: self.numbers().map(Int::known).collect() }
+        let numbers = self.numbers().map(Int::known).collect();
+        Shape { formula: Rc::clone(&self.formula), axes, indices: self.extents.len(), numbers }
     }
 
     /// What a function needs to be given, beyond the [`Shape`].
     pub fn values(&self) -> Vec<Value<'c>> {
         let numbers = self.numbers().filter(|number| number.known().is_none()).map(Int::value);
-        numbers.chain(self.operands.iter().map(|operand| operand.origin.address)).chain(self.scalars.clone()).collect()
+        numbers.chain(self.operands.iter().map(|operand| operand.base.address)).chain(self.scalars.clone()).collect()
     }
 
-    /// The problem of the same shape that has these [`Self::values`].
-    pub fn with_values(&self, values: &[Value<'c>]) -> Self {
-        let (mut other, mut values) = (self.clone(), values.iter().copied());
-        let strides = other.operands.iter_mut().flat_map(|operand| &mut operand.strides);
-        let limits = other.constraints.iter_mut().flat_map(|it| it.strides.iter_mut().chain([&mut it.offset]));
-        let numbers = other.extents.iter_mut().chain(strides).chain(limits).filter(|number| number.known().is_none());
-        numbers.zip(&mut values).for_each(|(number, value)| *number = self.code.int(value));
-        other.operands.iter_mut().zip(&mut values).for_each(|(operand, value)| operand.origin.address = value);
-        other.scalars = values.collect();
+    /// The problem of the same shape that has the next of `values` as its [`Self::values`].
+    pub fn with_values(&self, values: &mut impl Iterator<Item = Value<'c>>) -> Self {
+        let mut other = self.clone();
+        let mut replace = |number: &mut Int<'c>| {
+            if number.known().is_none() {
+                values.next().into_iter().for_each(|value| *number = self.code.int(value));
+            }
+        };
+        other.extents.iter_mut().for_each(&mut replace);
+        other.motions_mut().flat_map(|motion| &mut motion.strides).for_each(&mut replace);
+        other.constraints.iter_mut().for_each(|constraint| replace(&mut constraint.offset));
+        other.operands.iter_mut().zip(&mut *values).for_each(|(operand, value)| operand.base.address = value);
+        other.scalars = values.take(self.scalars.len()).collect();
         other
     }
 
     fn numbers(&self) -> impl Iterator<Item = Int<'c>> {
-        let limits = self.constraints.iter().flat_map(|it| it.strides.iter().chain([&it.offset]));
-        self.extents.iter().chain(self.operands.iter().flat_map(|operand| &operand.strides)).chain(limits).copied()
+        let offsets = self.constraints.iter().map(|constraint| &constraint.offset);
+        self.extents.iter().chain(self.motions().flat_map(|motion| &motion.strides)).chain(offsets).copied()
     }
 }

@@ -12,7 +12,8 @@ use melior::ir::{
 use super::{
     bounds::Constraint,
     formula::Formula,
-    problem::{Index, Operand, Problem},
+    operand::{Motion, Operand},
+    problem::{Index, Problem},
 };
 use crate::{
     builder::{self, BlockRef, Comparison, Op, Value},
@@ -58,7 +59,7 @@ pub fn problem<'c>(code: Code<'c>, operation: Op<'c>) -> Option<Problem<'c>> {
             }
         }
         if argument == old || used.contains(&argument) {
-            operands.push(Operand { origin: descriptor.origin(code), axes, strides });
+            operands.push(Operand { base: descriptor.origin(code), axes, motion: Motion::even(strides) });
             elements.push(argument);
         }
     }
@@ -69,17 +70,16 @@ pub fn problem<'c>(code: Code<'c>, operation: Op<'c>) -> Option<Problem<'c>> {
         let hide = |number: Int<'c>| if number.is_within(limit) { number } else { number.hidden() };
         kept.iter().map(|&index| hide(numbers[index])).pad_using(1, |_| code.int(if_none)).collect_vec()
     };
-    for Operand { axes, strides, .. } in &mut operands {
+    for Operand { axes, motion, .. } in &mut operands {
         *axes = axes.iter().unique().filter_map(|axis| kept.iter().position(|index| index == axis)).collect();
-        *strides = keep(strides, SHORT_STRIDE, 0);
+        motion.strides = keep(&motion.strides, SHORT_STRIDE, 0);
     }
-    for constraint in &mut constraints {
-        *constraint =
-            Constraint { offset: constraint.offset.hidden(), strides: keep(&constraint.strides, i64::MAX, 0) };
+    for Constraint { offset, motion } in &mut constraints {
+        (*offset, motion.strides) = (offset.hidden(), keep(&motion.strides, i64::MAX, 0));
     }
     let (formula, scalars) = Formula::read(block, &elements, &scalars, result)?;
     let extents = keep(&extents, SHORT_EXTENT, 1);
-    Some(Problem { code, formula: Rc::new(formula), extents, operands, constraints, scalars })
+    Some(Problem { code, formula: Rc::new(formula), extents, operands, constraints, scalars, fused: [None, None] })
 }
 
 #[allow(unsafe_code)]
@@ -135,7 +135,7 @@ impl<'c> Region<'c> {
 
     fn linear(&self, value: Value<'c>) -> Option<Constraint<'c>> {
         let (code, ty) = (self.code, value.r#type());
-        let invariant = |offset| Constraint { offset, strides: vec![code.int(0); self.indices] };
+        let invariant = |offset| Constraint { offset, motion: Motion::even(vec![code.int(0); self.indices]) };
         if !ty.is_index() && ty != code.builder().integer_type(64) || builder::arguments(self.block).contains(&value) {
             return None;
         }
@@ -146,17 +146,18 @@ impl<'c> Region<'c> {
         match (name.as_str(), &operands[..]) {
             ("linalg.index", []) => {
                 let mut counter = invariant(code.int(0));
-                counter.strides[attribute(value, "dim")? as usize] = code.int(1);
+                counter.motion.strides[attribute(value, "dim")? as usize] = code.int(1);
                 Some(counter)
             }
             ("arith.index_cast", [only]) => Some(only.clone()),
             ("arith.addi", [left, right]) => {
-                let strides = izip!(&left.strides, &right.strides).map(|(&left, &right)| left + right).collect();
-                Some(Constraint { offset: left.offset + right.offset, strides })
+                let strides =
+                    izip!(&left.motion.strides, &right.motion.strides).map(|(&left, &right)| left + right).collect();
+                Some(Constraint { offset: left.offset + right.offset, motion: Motion::even(strides) })
             }
             ("arith.muli", [sum, factor] | [factor, sum]) if factor.indices().is_empty() => {
-                let strides = sum.strides.iter().map(|&stride| stride * factor.offset).collect();
-                Some(Constraint { offset: sum.offset * factor.offset, strides })
+                let strides = sum.motion.strides.iter().map(|&stride| stride * factor.offset).collect();
+                Some(Constraint { offset: sum.offset * factor.offset, motion: Motion::even(strides) })
             }
             _ => None,
         }

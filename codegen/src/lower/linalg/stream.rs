@@ -8,10 +8,13 @@ use itertools::Itertools;
 use melior::ir::ValueLike;
 use raise_passes::FloatMode;
 
-use super::problem::{Index, Lanes, Problem};
+use super::{
+    operand::Lanes,
+    problem::{Index, Problem},
+};
 use crate::{
     builder::Value,
-    lower::code::{Inlining, Int},
+    lower::code::{Function, Inlining, Int},
 };
 
 /// The rows that are read at once. They share loads of the vectors, and keep more cache misses in flight.
@@ -25,10 +28,18 @@ const BYTES_PER_THREAD: i64 = 256 << 10;
 /// Threads that cut rows into shorter pieces than this defeat the processor's prefetching.
 const PIECE_BYTES: i64 = 1024;
 
+/// [`compute`], as a closure without parameters.
+pub fn function<'c>(problem: &Problem<'c>, mode: FloatMode) -> Function<'c> {
+    problem.code.function("streamed", Inlining::Allowed, &[], |_| compute(problem, mode))
+}
+
 pub fn compute(problem: &Problem, mode: FloatMode) {
+    if problem.formula.result == problem.formula.accumulator {
+        return;
+    }
     let (code, nest) = (problem.code, Nest::choose(problem, mode));
     let serial = code.function("stream", Inlining::Never, &problem.values(), |values| {
-        nest.loops(&problem.with_values(values), &nest.outer);
+        nest.loops(&problem.with_values(&mut values.iter().copied()), &nest.outer);
     });
     let alone = || drop(serial.call(&problem.values()));
 
@@ -158,13 +169,12 @@ impl Nest {
     fn update(&self, chains: &[&[Problem]]) {
         let first = &chains[0][0];
         for (range, count) in first.code.strips(first.extents[self.inner], &self.widths(self.lanes)) {
-            let lanes = Lanes { along: self.inner, count };
+            let lanes = Lanes::whole(self.inner, count);
             range.each(|at| {
                 for chain in chains {
                     let rows = chain.iter().map(|row| row.at(self.inner, at)).collect_vec();
                     let output = rows[0].output();
-                    output
-                        .store(rows.iter().fold(output.load(lanes), |sum, row| row.step(sum, lanes, &[])), self.inner);
+                    output.store(rows.iter().fold(output.load(lanes), |sum, row| row.step(sum, lanes, &[])), lanes);
                 }
             });
         }
@@ -174,10 +184,10 @@ impl Nest {
     fn reduce<'c>(&self, rows: &[Problem<'c>]) {
         let (code, formula) = (rows[0].code, &rows[0].formula);
         let widest = if rows.len() == 1 && self.lanes > 1 { self.lanes * PARTIAL_SUMS } else { self.lanes };
-        let mut totals = rows.iter().map(|row| row.output().origin.load(1, 0)).collect_vec();
+        let mut totals = rows.iter().map(|row| row.output().origin().load(1, 0)).collect_vec();
         for (range, count) in code.strips(rows[0].extents[self.inner], &self.widths(widest)) {
             let step = |at: Int<'c>, sums: &[Value<'c>]| {
-                let lanes = Lanes { along: self.inner, count };
+                let lanes = Lanes::whole(self.inner, count);
                 rows.iter().zip(sums).map(|(row, &sum)| row.at(self.inner, at).step(sum, lanes, &[])).collect()
             };
             totals = if count > 1 {
@@ -190,7 +200,7 @@ impl Nest {
                 range.fold(&totals, step)
             };
         }
-        rows.iter().zip(totals).for_each(|(row, total)| row.output().store(total, self.inner));
+        rows.iter().zip(totals).for_each(|(row, total)| row.output().origin().store(total, 1));
     }
 }
 
@@ -210,7 +220,7 @@ fn scattering(problem: &Problem, index: Index) -> usize {
 
 /// What changes no sum. For floats that is negative zero.
 fn empty_sum<'c>(problem: &Problem<'c>) -> Value<'c> {
-    let (b, ty) = (problem.code.builder(), problem.output().origin.element);
+    let (b, ty) = (problem.code.builder(), problem.output().base.element);
     if problem.formula.is_float() { b.float(ty, -0.0) } else { b.integer(ty, 0) }
 }
 

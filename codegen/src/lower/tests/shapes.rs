@@ -41,9 +41,9 @@ fn triangular_products_touch_nothing_outside() {
     check(
         Strict,
         &[
-            (product("f64 ik, f64 jk -> f64 ij", &["i -j"]), STREAMED),
-            (product("f32 ki, f32 kj -> f32 ij", &["k -i -1"]), STREAMED),
-            (product("f32 ik, f32 kj -> f32 ij", &["k -j +9", "j -k +70"]), STREAMED),
+            (product("f64 ik, f64 jk -> f64 ij", &["i -j"]), PACKED),
+            (product("f32 ki, f32 kj -> f32 ij", &["k -i -1"]), PACKED),
+            (product("f32 ik, f32 kj -> f32 ij", &["k -j +9", "j -k +70"]), PACKED),
             (product("f64 ik, f64 kj -> f64 ij", &["i -k", "k -j"]), STREAMED),
         ],
     );
@@ -55,9 +55,9 @@ fn convolutions_skip_their_padding() {
     check(
         Strict,
         &[
-            (convolution("f32 lj+mk+n, f32 ilmn -> f32 ijk", PADDING), STREAMED),
-            (convolution("f32 j+mk+nl, f32 ilmn -> f32 jki", PADDING), STREAMED),
-            (convolution("f64 l2j+m2k+n, f64 ilmn -> f64 ijk", &[]), STREAMED),
+            (convolution("f32 lj+mk+n, f32 ilmn -> f32 ijk", PADDING), PACKED),
+            (convolution("f32 j+mk+nl, f32 ilmn -> f32 jki", PADDING), PACKED),
+            (convolution("f64 l2j+m2k+n, f64 ilmn -> f64 ijk", &[]), PACKED),
         ],
     );
 }
@@ -82,9 +82,9 @@ fn contractions_have_any_rank() {
     check(
         Strict,
         &[
-            (Case::product("f64 imjn, f64 lnkm -> f64 ijkl").sized(tensors), STREAMED),
-            (Case::product("f32 mnki, f32 nmjl -> f32 ijkl").sized(tensors), STREAMED),
-            (Case::product("f32 ijl, f32 ilk -> f32 ijk").sized(batches), STREAMED),
+            (Case::product("f64 imjn, f64 lnkm -> f64 ijkl").sized(tensors), PACKED),
+            (Case::product("f32 mnki, f32 nmjl -> f32 ijkl").sized(tensors), PACKED),
+            (Case::product("f32 ijl, f32 ilk -> f32 ijk").sized(batches), PACKED),
         ],
     );
 }
@@ -102,11 +102,11 @@ fn a_start_and_a_finish_happen_once() {
         Strict,
         &[
             (product("f32 ik, f32 jk, f32 j -> f32 ij", bias(), squash), PACKED),
-            (product("f64 ik, f64 jk -> f64 ij", scale(), None).within(&["i -j"]).sized(SQUARES), STREAMED),
-            (product("f64 ik, f64 kj -> f64 ij", scale(), rectify()).within(&["k -i -1"]).sized(SQUARES), STREAMED),
+            (product("f64 ik, f64 jk -> f64 ij", scale(), None).within(&["i -j"]).sized(SQUARES), PACKED),
+            (product("f64 ik, f64 kj -> f64 ij", scale(), rectify()).within(&["k -i -1"]).sized(SQUARES), PACKED),
             (
                 product("f32 lj+mk+n, f32 ilmn, f32 i -> f32 ijk", bias(), rectify()).within(PADDING).sized(IMAGES),
-                STREAMED,
+                PACKED,
             ),
         ],
     );
