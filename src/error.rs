@@ -17,6 +17,8 @@ pub enum Error {
     TimedOut { program: String, seconds: u64 },
     #[error("the quotes in ${0} do not pair up")]
     Quoting(&'static str),
+    #[error("{place}: {message}")]
+    Tactics { place: String, message: String },
     #[error("internal error; please report it")]
     Panicked,
 }

@@ -13,6 +13,7 @@ pub mod invocation;
 pub mod options;
 pub mod process;
 mod response_file;
+pub mod tactics;
 pub mod wrapper;
 
 pub use error::{Error, complain};

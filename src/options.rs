@@ -1,5 +1,7 @@
 //! The options that every command takes.
 
+use std::path::{self, PathBuf};
+
 use clap::{Args, ValueEnum};
 use glob::Pattern;
 
@@ -16,6 +18,9 @@ pub struct Options {
     /// Which BLAS library kernels call
     #[arg(long, value_name = "LIBRARY", default_value = "auto")]
     pub blas: Blas,
+    /// A file that maps patterns to functions of your own library
+    #[arg(long, value_name = "FILE")]
+    pub tactics: Option<PathBuf>,
     /// Where kernels run
     #[arg(long, default_value = "cpu")]
     target: Target,
@@ -68,6 +73,11 @@ pub enum Frontend {
 }
 
 impl Options {
+    /// Whether a loop that no tactic of the catalogue gains on may still get a kernel.
+    pub fn takes_any_loop(&self) -> bool {
+        self.always || self.tactics.is_some()
+    }
+
     /// The same options, for the command line of another of our programs.
     pub fn words(&self) -> impl Iterator<Item = String> {
         let switches = [
@@ -78,9 +88,14 @@ impl Options {
             (self.blas == Blas::None).then_some("--blas=none"),
             self.always.then_some("--always"),
         ];
+        // That program may run in another folder.
+        let tactics = self
+            .tactics
+            .iter()
+            .map(|file| format!("--tactics={}", path::absolute(file).as_ref().unwrap_or(file).display()));
         let only = self.filter.only.iter().map(|glob| format!("--only={glob}"));
         let skip = self.filter.skip.iter().map(|glob| format!("--skip={glob}"));
-        switches.into_iter().flatten().map(str::to_owned).chain(only).chain(skip)
+        switches.into_iter().flatten().map(str::to_owned).chain(only).chain(skip).chain(tactics)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use raise_matchers::Algebra;
-use raise_scop::{BinaryOp, Element, Expr, ExprKind, Origin, Scop, Statement, VarId};
+use raise_scop::{Access, BinaryOp, Element, Expr, ExprKind, Origin, Scop, Statement, VarId};
 
 use crate::Result;
 use crate::scalars::{Web, users};
@@ -64,8 +64,12 @@ fn start_from_destination(scop: &mut Scop, web: &Web, members: &[usize], algebra
         update.target == start.target && update.addends().is_some() && update.loops.len() >= 3
     };
     let meanwhile = &scop.statements[first..last];
-    let is_stable = |element: &Element| {
-        *element == start.target || meanwhile.iter().all(|other| other.target.array != element.array)
+    let is_stable = |read: &Access| {
+        let mut writers = meanwhile.iter().filter(|other| other.target.array == read.element.array);
+        *read.element == start.target
+            || writers.all(|other| {
+                scop.collisions(&scop.write(other), read, web.depth).and_then(|it| it.is_empty()) == Ok(true)
+            })
     };
     let may_reorder = algebra == Algebra::Associative || sum.ty.is_integer();
     let is_scalar =
@@ -75,7 +79,7 @@ fn start_from_destination(scop: &mut Scop, web: &Web, members: &[usize], algebra
     if !(may_reorder && is_scalar && start.value == zero && is_factor(&sum, scaled) && updates.iter().all(only_adds))
         || !(reads_destination(&end.value)
             && !reads_destination(scaled)
-            && end.value.elements().all(is_stable)
+            && scop.reads(&end).iter().all(is_stable)
             && scaled.walk().all(is_harmless))
         || !start.condition.is_equal(&end.condition)?
     {
@@ -138,7 +142,7 @@ fn move_to_destination(scop: &mut Scop, web: &Web, members: &[usize]) -> Result<
     };
 
     let store = scop.write(&last);
-    let stored = scop.relation(&raise_scop::Access { element: read, ..store.clone() })?.range();
+    let stored = scop.relation(&Access { element: read, ..store.clone() })?.range();
     for access in scop.accesses(web.array) {
         if !scop.relation(&access)?.range().is_subset(&stored)? {
             return Ok(false);
@@ -147,7 +151,8 @@ fn move_to_destination(scop: &mut Scop, web: &Web, members: &[usize]) -> Result<
     // The web may start from the old value, if it has then been written nowhere else.
     let is_alone = members[1..].iter().all(|member| !scop.statements[*member].shares_loop(&first, web.depth));
     let may_start = is_alone && scop.determines(&scop.write(&first), first.counters(), web.depth)?;
-    for position in lifetime(scop, web, members) {
+    let life = lifetime(scop, web, members);
+    for position in life.clone() {
         let statement = &scop.statements[position];
         let write = (statement.number != last.number).then(|| scop.write(statement));
         for access in
@@ -155,7 +160,13 @@ fn move_to_destination(scop: &mut Scop, web: &Web, members: &[usize]) -> Result<
         {
             let is_start =
                 may_start && statement.number == first.number && *access.element == destination(&first.target);
-            if !is_start && (members.contains(&position) || !scop.collisions(&store, &access, web.depth)?.is_empty()?) {
+            if is_start {
+                continue;
+            }
+            // A sum that reads other elements of its destination stays free in a temporary, unless those are its results.
+            let is_tied = members.contains(&position)
+                && !scop.fed_by(&scop.statements[life.clone()], statement, 0)?.contains(access.element);
+            if is_tied || !scop.collisions(&store, &access, web.depth)?.is_empty()? {
                 return Ok(false);
             }
         }

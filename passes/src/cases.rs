@@ -36,11 +36,12 @@ fn starts(scop: &mut Scop, statement: &Statement) -> Option<[Statement; 2]> {
     Some([Statement { number: scop.fresh_number(), condition, value: Expr::clone(start), ..statement.clone() }, sum])
 }
 
-/// Splits a sum whose operand a flag chooses, as in `transposed ? a[k][i] : a[i][k]`.
+/// Splits a sum whose operand an affine test chooses, as in `transposed ? a[k][i] : a[i][k]` or `k <= i ? ... : ...`.
 fn flags(scop: &mut Scop, statement: &Statement) -> Option<[Statement; 2]> {
     statement.addends()?;
+    let sums = !crate::cost::kept_and_summed(statement, 0).1.is_empty();
     let (flag, holds) = statement.value.walk().find_map(|part| match &part.kind {
-        ExprKind::Select(flag, ..) if part.elements().next().is_some() && !scop.variables.varies(flag) => {
+        ExprKind::Select(flag, ..) if part.elements().next().is_some() && (sums || !scop.variables.varies(flag)) => {
             Some((flag, scop.variables.set(flag)?))
         }
         _ => None,

@@ -1,14 +1,19 @@
 //! Which sizes are worth a kernel, and which are worth threads.
 
 use itertools::Itertools;
-use raise_scop::{BinaryOp, Cause, Comparison, Expr, ExprKind, Scop, Statement, Type};
+use raise_matchers::Match;
+use raise_scop::{BinaryOp, Cause, Comparison, Element, Expr, ExprKind, Scop, Statement, Type, VarId};
 
 use crate::prelude::Prelude;
 use crate::schedule::{ParallelLoop, Scheduled};
-use crate::{Options, Result};
+use crate::{FloatMode, Options, Result};
 
 /// Below this many iterations, the guard and the set-up of an operation cost more than it saves.
 const OPERATION_WORK: i128 = 4096;
+/// The same for one sum of floats, which the user's compiler must add up one by one.
+const SUM_WORK: i128 = 128;
+/// A product in which two loops together have fewer iterations, such as one of 3 by 3 matrices, reuses too little.
+const FACE_WORK: i128 = 32;
 /// Below this many iterations, handing a loop to other cores costs more than it saves.
 const THREAD_WORK: i128 = 1 << 17;
 /// How many iterations a costly call of the mathematics library is worth.
@@ -23,35 +28,110 @@ pub struct Worth {
     pub gate: Expr,
     /// Whether each parallel loop is.
     pub threads: Vec<Expr>,
-    has_candidate: bool,
+    objection: Cause,
+}
+
+/// How the loops of a statement from some depth on use memory.
+pub struct Usage {
+    /// Whether an element serves several iterations, or the loops gather windows.
+    pub reuses: bool,
+    /// Whether the statement sums, and the first of the loops just picks among independent problems.
+    pub is_batched: bool,
+    /// The counters that every array operand has.
+    batch: Vec<VarId>,
+}
+
+/// The counters from `depth` on that a statement's target has, and the others.
+pub fn kept_and_summed(statement: &Statement, depth: usize) -> (Vec<VarId>, Vec<VarId>) {
+    statement.counters().skip(depth).partition(|counter| has(&statement.target, counter))
+}
+
+fn has(element: &Element, counter: &VarId) -> bool {
+    element.subscripts.iter().flat_map(Expr::variables).contains(counter)
+}
+
+impl Usage {
+    pub fn of(statement: &Statement, depth: usize) -> Self {
+        let (inner, (kept, summed)) =
+            (statement.counters().skip(depth).collect_vec(), kept_and_summed(statement, depth));
+        let inputs = statement
+            .value
+            .elements()
+            .filter(|it| **it != statement.target && inner.iter().any(|counter| has(it, counter)));
+        let inputs = inputs.collect_vec();
+        let slides =
+            |subscript: &Expr| [&kept, &summed].iter().all(|side| subscript.variables().any(|it| side.contains(&it)));
+        let reuses =
+            inputs.iter().any(|it| !inner.iter().all(|counter| has(it, counter)) || it.subscripts.iter().any(slides))
+                || kept.len() >= 2 && summed.len() >= 2;
+        let is_batch = |counter: &VarId| {
+            inputs.len() >= 2
+                && !summed.is_empty()
+                && inputs.iter().all(|it| has(it, counter) && !it.subscripts.iter().any(slides))
+        };
+        let batch = kept.iter().copied().filter(is_batch).collect_vec();
+        Self { reuses, is_batched: inner.first().is_some_and(|first| batch.contains(first)), batch }
+    }
+}
+
+/// The sizes for which a matched statement gains from a kernel, unless the user's compiler does as well at any.
+pub fn of_operation(
+    scop: &Scop,
+    statement: &Statement,
+    depth: usize,
+    found: &Match,
+    options: Options,
+) -> Result<Option<Expr>> {
+    if options.rule(found.tactic).is_some() {
+        return Ok(Some(Expr::truth(true)));
+    }
+    let (usage, (kept, summed)) = (Usage::of(statement, depth), kept_and_summed(statement, depth));
+    let is_reordered =
+        statement.addends().is_some() && statement.value.ty.is_float() && options.float_mode == FloatMode::Relaxed;
+    let work = match (kept.len(), summed.len()) {
+        _ if usage.reuses => OPERATION_WORK,
+        (0, 1) if is_reordered => SUM_WORK,
+        (_, 1..) if is_reordered => OPERATION_WORK,
+        (0, _) | (1, 0) => return Ok(None),
+        _ => THREAD_WORK,
+    };
+    let extents = statement.counters().skip(depth).zip(extents(scop, statement, depth)?);
+    let extents = extents
+        .filter(|(counter, _)| !usage.reuses || !usage.batch.contains(counter))
+        .map(|(_, extent)| extent)
+        .collect_vec();
+    let faces = extents.iter().cloned().combinations(2).filter(|_| extents.len() == 3 && usage.reuses);
+    Ok(Some(faces.fold(reaches(&extents, work), |all, face| all.and(reaches(&face, FACE_WORK)))))
 }
 
 impl Worth {
     pub fn of(prelude: &mut Prelude, scheduled: &Scheduled, options: Options) -> Result<Self> {
         let scop = &prelude.scop;
-        let mut operations = Vec::new();
-        for raised in &scheduled.raised {
-            operations.push(is_large(scop, &[raised.statement], raised.depth, OPERATION_WORK)?);
-        }
-        let (mut threads, mut gates) = (Vec::new(), operations);
+        let (mut threads, mut gates) =
+            (Vec::new(), scheduled.raised.iter().filter_map(|raised| raised.pays.clone()).collect_vec());
         for parallel in &scheduled.parallel {
             let pays = is_large(scop, &parallel.statements, parallel.depth, THREAD_WORK)?;
-            if scheduled.raised.iter().any(|raised| parallel.statements.contains(&raised.statement)) {
+            let mut inside = scheduled.raised.iter().filter(|raised| parallel.statements.contains(&raised.statement));
+            if inside.any(|raised| raised.found.ranges().count() > 1) {
                 threads.push(pays.and(is_better_outside(scop, parallel)?));
             } else {
                 gates.push(pays.clone());
                 threads.push(pays);
             }
         }
-        let has_candidate = !gates.is_empty();
+        let objection = match (gates.is_empty(), scheduled.raised.is_empty()) {
+            (false, _) => Cause::TooSmall,
+            (true, false) => Cause::AsFast,
+            (true, true) => Cause::NoGain,
+        };
         let decide = |test| if options.always { Expr::truth(true) } else { test };
         let threads = threads.into_iter().map(|test| prelude.define("threads", decide(test))).collect();
-        Ok(Self { gate: decide(any(gates)), threads, has_candidate })
+        Ok(Self { gate: decide(any(gates)), threads, objection })
     }
 
     /// Why no size is worth a kernel, if none is.
     pub fn objection(&self) -> Option<Cause> {
-        (self.gate == Expr::truth(false)).then_some(if self.has_candidate { Cause::TooSmall } else { Cause::NoGain })
+        (self.gate == Expr::truth(false)).then(|| self.objection.clone())
     }
 }
 
@@ -82,11 +162,6 @@ fn is_better_outside(scop: &Scop, parallel: &ParallelLoop) -> Result<Expr> {
     Ok(any(iterations).or(Expr::select(is_shared_inside, Expr::truth(false), Expr::truth(true))))
 }
 
-/// Whether the loops of a statement from `depth` on can be large enough for an operation.
-pub fn may_gain(scop: &Scop, statement: &Statement, depth: usize) -> Result<bool> {
-    Ok(reaches(&extents(scop, statement, depth)?, OPERATION_WORK) != Expr::truth(false))
-}
-
 /// The most iterations that each loop of a statement from `depth` on can have, in terms of the parameters.
 fn extents(scop: &Scop, statement: &Statement, depth: usize) -> Result<Vec<Expr>> {
     let extent = |(position, counter)| {
@@ -99,7 +174,7 @@ fn extents(scop: &Scop, statement: &Statement, depth: usize) -> Result<Vec<Expr>
     statement.counters().enumerate().skip(depth).map(extent).collect()
 }
 
-fn any(tests: impl IntoIterator<Item = Expr>) -> Expr {
+pub fn any(tests: impl IntoIterator<Item = Expr>) -> Expr {
     let tests = tests.into_iter().unique().collect_vec();
     if tests.contains(&Expr::truth(true)) {
         Expr::truth(true)

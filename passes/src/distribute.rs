@@ -1,44 +1,55 @@
 //! Gives each statement that a tactic matches loops of its own, outermost loops first.
 //!
-//! A loop is distributed only when that frees a match, so code that matches nothing keeps its locality.
+//! A loop is distributed only when that frees an operation which reuses data, so other code keeps its locality.
 
 use itertools::Itertools;
-use raise_matchers::{best_match, catalogue};
-use raise_scop::{Element, Scop, Statement};
+use raise_matchers::{Match, Verdict};
+use raise_scop::{Element, Expr, Statement, VarId};
 
+use crate::draft::Draft;
 use crate::graph::{Graph, numbers};
-use crate::scalars::Web;
-use crate::{Options, Result, cost, reroll, staging};
-
-/// The loops of the statement with this number, from `depth` on, are one operation.
-pub struct Raised {
-    pub statement: usize,
-    pub depth: usize,
-}
+use crate::note::{Kind, Reason};
+use crate::recurrences::Recurrence;
+use crate::{Note, Result, cost, reroll, staging};
 
 /// Statements that one matched statement can replace.
-struct Candidate {
+struct Candidate<'t> {
     members: Vec<usize>,
     statement: Statement,
+    found: Match<'t>,
+    pays: Option<Expr>,
+    /// Whether its iterations depend on nothing but each element's own terms.
+    is_free: bool,
 }
 
-pub fn distribute(scop: &mut Scop, webs: &[Web], options: Options) -> Result<Vec<Raised>> {
-    let statements = scop.statements.clone();
-    let mut distributor = Distributor { scop, graph: None, webs, options, raised: Vec::new() };
-    distributor.scop.statements = distributor.list(&statements, 0)?;
-    Ok(distributor.raised)
+/// What becomes of some statements of a loop.
+enum Part<'a, 't> {
+    Operation(&'a Candidate<'t>),
+    Recurrence(Recurrence<'t>),
+    Rest,
 }
 
-struct Distributor<'a> {
-    scop: &'a mut Scop,
-    /// Most nests have no candidate, and never need this.
-    graph: Option<Graph>,
-    webs: &'a [Web],
-    options: Options,
-    raised: Vec<Raised>,
+pub fn distribute(draft: &mut Draft) -> Result<()> {
+    let statements = draft.scop.statements.clone();
+    draft.scop.statements = Distributor { draft, blocked: Vec::new() }.list(&statements, 0)?;
+    // Beside a matrix operation, a larger one that was missed is no news.
+    let spans = draft
+        .scop
+        .statements
+        .iter()
+        .filter(|it| draft.operation(it).is_some_and(|raised| raised.found.indices.len() > 1));
+    let spans = spans.map(|statement| statement.span).collect_vec();
+    draft.notes.retain(|note| !spans.contains(&note.span));
+    draft.name_pairs()
 }
 
-impl Distributor<'_> {
+struct Distributor<'a, 't> {
+    draft: &'a mut Draft<'t>,
+    /// The counters that the enclosing loops take in blocks.
+    blocked: Vec<VarId>,
+}
+
+impl<'t> Distributor<'_, 't> {
     fn list(&mut self, statements: &[Statement], depth: usize) -> Result<Vec<Statement>> {
         let mut result = Vec::new();
         for run in statements.chunk_by(|a, b| a.shares_loop(b, depth)) {
@@ -50,46 +61,102 @@ impl Distributor<'_> {
     /// `run` is the statements of one loop at `depth`.
     fn nest(&mut self, run: &[Statement], depth: usize) -> Result<Vec<Statement>> {
         let candidates = self.candidates(run, depth)?;
-        if candidates.is_empty() {
-            return self.list(run, depth + 1);
-        }
         let tied = candidates.iter().map(|candidate| candidate.members.clone()).collect_vec();
-        let graph = self.graph.take().map_or_else(|| Graph::of(self.scop), Ok)?;
-        let components = self.graph.insert(graph).components(&numbers(run), &tied, depth)?;
-        let candidate = |component: &Vec<usize>| {
-            candidates.iter().find(|candidate| {
-                candidate.members.len() == component.len() && component.contains(&candidate.members[0])
-            })
+        let components = match &tied[..] {
+            [] => return self.list(run, depth + 1),
+            [only] if only.len() == run.len() => tied,
+            _ => Graph::among(&self.draft.scop, run, self.draft.options.algebra())?.components(
+                &numbers(run),
+                &tied,
+                depth,
+            )?,
         };
-        let groups = components.chunk_by(|a, b| candidate(a).is_none() && candidate(b).is_none()).collect_vec();
-        let members = groups.iter().map(|group| group.concat()).collect_vec();
-        if components.iter().all(|component| candidate(component).is_none())
-            || self.needs_much_memory(run, &members, depth)
-        {
+        let chosen = |numbers: &[usize]| run.iter().filter(|it| numbers.contains(&it.number)).cloned().collect_vec();
+        let mut parts: Vec<(Vec<usize>, Part)> = Vec::new();
+        for component in components {
+            let inside = candidates.iter().filter(|candidate| component.contains(&candidate.members[0])).collect_vec();
+            match (self.classify(&chosen(&component), &inside, depth)?, parts.last_mut()) {
+                (Part::Rest, Some((members, Part::Rest))) => members.extend(component),
+                (part, _) => parts.push((component, part)),
+            }
+        }
+        let needs_memory =
+            self.needs_much_memory(run, &parts.iter().map(|(members, _)| &members[..]).collect_vec(), depth);
+        if needs_memory {
+            candidates.iter().for_each(|candidate| self.note(candidate, Reason::Memory));
+        }
+        if needs_memory || matches!(parts[..], [(_, Part::Rest)]) {
             return self.list(run, depth + 1);
         }
 
         let mut result = Vec::new();
-        for (group, members) in groups.into_iter().zip(members) {
-            if let Some(Candidate { statement, .. }) = candidate(&group[0]) {
-                self.raised.push(Raised { statement: statement.number, depth });
-                for mut part in staging::stage(self.scop, statement.clone(), depth) {
-                    self.detach(std::slice::from_mut(&mut part), depth);
-                    result.push(part);
-                }
-            } else {
-                let mut rest =
-                    run.iter().filter(|statement| members.contains(&statement.number)).cloned().collect_vec();
-                self.detach(&mut rest, depth);
-                result.extend(self.list(&rest, depth + 1)?);
-            }
+        for (members, part) in parts {
+            let mut members = chosen(&members);
+            self.draft.detach(&mut members, depth);
+            result.extend(match part {
+                Part::Operation(candidate) => self.raise(candidate, depth),
+                Part::Recurrence(recurrence) => self.in_blocks(&recurrence, &members, depth)?,
+                // By itself, a statement may be an operation that was not worth a distribution.
+                Part::Rest if members.len() == 1 => self.nest(&members, depth)?,
+                Part::Rest => self.list(&members, depth + 1)?,
+            });
         }
         Ok(result)
     }
 
+    /// `members` depend on each other, and hold the `candidates`.
+    fn classify<'a>(
+        &mut self,
+        members: &[Statement],
+        candidates: &[&'a Candidate<'t>],
+        depth: usize,
+    ) -> Result<Part<'a, 't>> {
+        if let [only] = candidates
+            && only.is_free
+            && only.members.len() == members.len()
+        {
+            return Ok(Part::Operation(only));
+        }
+        for candidate in candidates.iter().filter(|candidate| candidate.is_free) {
+            self.note(candidate, self.interference(candidate, members));
+        }
+        let sums = candidates.iter().filter(|candidate| candidate.members == [candidate.statement.number]);
+        let sums = sums.map(|candidate| (&candidate.statement, &candidate.found, &candidate.pays)).collect_vec();
+        Ok(Recurrence::find(self.draft, members, &sums, depth, &self.blocked)?.map_or(Part::Rest, Part::Recurrence))
+    }
+
+    fn raise(&mut self, candidate: &Candidate<'t>, depth: usize) -> Vec<Statement> {
+        let mut statement = candidate.statement.clone();
+        self.draft.record(&mut statement, depth, candidate.found.clone(), candidate.pays.clone());
+        let mut parts = staging::stage(&mut self.draft.scop, statement, depth);
+        parts.chunks_mut(1).for_each(|part| self.draft.detach(part, depth));
+        parts
+    }
+
+    /// Runs a recurrence block by block, unless that frees no operation.
+    fn in_blocks(
+        &mut self,
+        recurrence: &Recurrence<'t>,
+        members: &[Statement],
+        depth: usize,
+    ) -> Result<Vec<Statement>> {
+        let (webs, notes, known) = (self.draft.webs.clone(), self.draft.notes.clone(), self.draft.raised.len());
+        let blocks = recurrence.cut(self.draft, members)?;
+        self.blocked.push(recurrence.counter());
+        let result = self.list(&blocks, depth + 1);
+        self.blocked.pop();
+        self.draft.notes = notes;
+        if recurrence.claim(self.draft, result.as_deref().unwrap_or_default(), known) || result.is_err() {
+            return result;
+        }
+        self.draft.webs = webs;
+        self.draft.raised.truncate(known);
+        self.list(members, depth + 1)
+    }
+
     /// Whether a web would pass between groups with more elements than any array of the program in the same loops.
-    fn needs_much_memory(&self, run: &[Statement], groups: &[Vec<usize>], depth: usize) -> bool {
-        self.webs.iter().filter(|web| web.depth > depth).any(|web| {
+    fn needs_much_memory(&self, run: &[Statement], groups: &[&[usize]], depth: usize) -> bool {
+        self.draft.webs.iter().filter(|web| web.depth > depth).any(|web| {
             let users =
                 run.iter().filter(|user| user.elements().any(|element| element.array == web.array)).collect_vec();
             if users.iter().map(|user| groups.iter().position(|group| group.contains(&user.number))).all_equal() {
@@ -99,48 +166,111 @@ impl Distributor<'_> {
             let is_as_large = |element: &Element| {
                 let dimension =
                     |counter| element.subscripts.iter().position(|subscript| subscript.variables().contains(counter));
-                !self.scop.array(element.array).is_owned() && counters.iter().map(dimension).chain([None]).all_unique()
+                !self.draft.scop.array(element.array).is_owned()
+                    && counters.iter().map(dimension).chain([None]).all_unique()
             };
             !run.iter().flat_map(Statement::elements).any(is_as_large)
         })
     }
 
-    /// Makes the loops of some statements, from `depth` on, differ from those of any other.
-    fn detach(&mut self, statements: &mut [Statement], depth: usize) {
-        let copy = self.scop.fresh_number();
-        statements
-            .iter_mut()
-            .flat_map(|statement| &mut statement.loops[depth..])
-            .for_each(|counter| counter.copy = copy);
-    }
-
-    fn candidates(&mut self, run: &[Statement], depth: usize) -> Result<Vec<Candidate>> {
-        let mut candidates = Vec::new();
-        for members in reroll::sums(run, self.options.algebra()) {
-            if let Some(statement) = reroll::reroll(self.scop, &members, depth)?
-                && self.matches(&statement, depth)?
-            {
-                candidates.push(Candidate { members: numbers(&members), statement });
+    fn candidates(&mut self, run: &[Statement], depth: usize) -> Result<Vec<Candidate<'t>>> {
+        let mut candidates: Vec<Candidate> = Vec::new();
+        for members in reroll::sums(run, self.draft.options.algebra()) {
+            if let Some(statement) = reroll::reroll(&mut self.draft.scop, &members, depth)? {
+                candidates.extend(self.candidate(statement, numbers(&members), run, depth)?.filter(|it| it.is_free));
             }
         }
         for statement in run {
-            if !candidates.iter().any(|candidate| candidate.members.contains(&statement.number))
-                && self.matches(statement, depth)?
-            {
-                candidates.push(Candidate { members: vec![statement.number], statement: statement.clone() });
+            if !candidates.iter().any(|candidate| candidate.members.contains(&statement.number)) {
+                candidates.extend(self.candidate(statement.clone(), vec![statement.number], run, depth)?);
             }
         }
         Ok(candidates)
     }
 
-    fn matches(&self, statement: &Statement, depth: usize) -> Result<bool> {
+    fn candidate(
+        &mut self,
+        statement: Statement,
+        members: Vec<usize>,
+        run: &[Statement],
+        depth: usize,
+    ) -> Result<Option<Candidate<'t>>> {
         // Storing a temporary for every iteration costs more than the operation saves.
         let is_used_once = |element: &Element| {
-            self.webs.iter().any(|web| web.array == element.array && web.depth == statement.loops.len())
+            self.draft.webs.iter().any(|web| web.array == element.array && web.depth == statement.loops.len())
         };
-        Ok(!statement.elements().any(is_used_once)
-            && staging::pays(self.scop, statement, depth)
-            && best_match(catalogue(), self.scop, statement, depth, self.options.algebra())?.is_some()
-            && (self.options.always || cost::may_gain(self.scop, statement, depth)?))
+        if statement.elements().any(is_used_once) || !staging::pays(&self.draft.scop, &statement, depth) {
+            return Ok(None);
+        }
+        let (found, obstacle) = match self.draft.examine(&statement, depth)? {
+            Verdict::Match(found) => (found, None),
+            Verdict::Dependent(found, obstacle) => (found, Some(obstacle)),
+            Verdict::Near(tactic, obstacle) if !cost::kept_and_summed(&statement, depth).1.is_empty() => {
+                self.near_miss(&statement, tactic.description(), Reason::Own(obstacle));
+                return Ok(None);
+            }
+            Verdict::Near(..) | Verdict::Unrelated => return Ok(None),
+        };
+        let (options, usage) = (self.draft.options, cost::Usage::of(&statement, depth));
+        let pays = cost::of_operation(&self.draft.scop, &statement, depth, &found, options)?;
+        let may_pay = pays.as_ref().is_some_and(|pays| options.always || *pays != Expr::truth(false));
+        let is_wanted = if options.rule(found.tactic).is_some() {
+            true
+        } else if usage.is_batched {
+            // Each member of a batch stays in the cache for whatever else the loop does with it.
+            may_pay
+                && run.iter().all(|other| other.target.array == statement.target.array)
+                && (usage.reuses || members.len() == run.len())
+        } else if usage.reuses {
+            may_pay
+        } else {
+            members.len() == run.len() && (may_pay || depth == 0)
+        };
+        let candidate = Candidate { members, statement, found, pays, is_free: obstacle.is_none() };
+        if let Some(obstacle) = obstacle.filter(|_| is_wanted) {
+            self.note(&candidate, Reason::Own(obstacle));
+        }
+        Ok(is_wanted.then_some(candidate))
+    }
+
+    /// What most plainly ties a candidate to the other statements.
+    fn interference(&self, candidate: &Candidate, members: &[Statement]) -> Reason {
+        let (own, name) = (&candidate.statement, |element: &Element| self.draft.scop.array(element.array).name.clone());
+        let others = members.iter().filter(|other| !candidate.members.contains(&other.number)).collect_vec();
+        let is_output = |element: &Element| element.array == own.target.array;
+        let is_within = |other: &&&Statement| {
+            let summed = own
+                .counters()
+                .position(|counter| !own.target.subscripts.iter().flat_map(Expr::variables).contains(&counter));
+            summed.is_some_and(|level| other.shares_loop(own, level))
+        };
+        let interrupts = |other: &&Statement| Reason::Interrupts {
+            other: other.span,
+            array: name(&own.target),
+            writes: is_output(&other.target),
+        };
+        let changes = |other: &&Statement| {
+            let input = own.value.elements().find(|read| **read != own.target && read.array == other.target.array)?;
+            Some(Reason::Changes { other: other.span, array: name(input) })
+        };
+        let users = || others.iter().filter(|other| other.elements().any(is_output));
+        (users().find(is_within).map(interrupts))
+            .or_else(|| others.iter().find_map(changes))
+            .or_else(|| users().next_back().map(interrupts))
+            .unwrap_or(Reason::Own(raise_matchers::Obstacle::Revisits))
+    }
+
+    fn note(&mut self, candidate: &Candidate, reason: Reason) {
+        if !candidate.found.tactic.is_elementwise() {
+            self.near_miss(&candidate.statement, candidate.found.tactic.description(), reason);
+        }
+    }
+
+    /// Only the largest operation that a statement misses is worth a word.
+    fn near_miss(&mut self, statement: &Statement, description: &str, reason: Reason) {
+        if self.draft.notes.iter().all(|note| note.span != statement.span) {
+            let kind = Kind::NearMiss { description: description.into(), reason };
+            self.draft.notes.push(Note { span: statement.span, kind });
+        }
     }
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 use raise_isl::{Map, UnionMap};
+use raise_matchers::Algebra;
 use raise_scop::{Access, Cause, Dependences, Scop, Statement};
 
 use crate::Result;
@@ -42,13 +43,10 @@ impl Graph {
         Ok(Self(edges))
     }
 
-    /// Every dependence of a SCoP.
-    pub fn of(scop: &Scop) -> Result<Self> {
-        Self::new(&Dependences::of(scop)?.all())
-    }
-
-    fn among(&self, members: &[usize]) -> impl Iterator<Item = &Edge> {
-        self.0.iter().filter(move |edge| members.contains(&edge.from) && members.contains(&edge.to))
+    /// The dependences between some statements, without those that only order the terms of a sum where that is free.
+    pub fn among(scop: &Scop, statements: &[Statement], algebra: Algebra) -> Result<Self> {
+        let is_free = |statement: &Statement| algebra == Algebra::Associative || statement.value.ty.is_integer();
+        Self::new(&Dependences::among(scop, statements, is_free)?.all())
     }
 
     /// The sets of statements that depend on each other within one iteration of `depth` loops, or that are `tied`.
@@ -57,7 +55,7 @@ impl Graph {
     pub fn components(&self, members: &[usize], tied: &[Vec<usize>], depth: usize) -> Result<Vec<Vec<usize>>> {
         let mut graph = DiGraphMap::<usize, ()>::new();
         members.iter().for_each(|member| _ = graph.add_node(*member));
-        for edge in self.among(members) {
+        for edge in &self.0 {
             if !edge.instances.equate_prefix(depth).is_empty()? {
                 // Reversed, since each component comes after those that it leads to.
                 graph.add_edge(edge.to, edge.from, ());

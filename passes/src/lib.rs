@@ -1,17 +1,25 @@
 //! Decides what each loop nest becomes: from a SCoP to a [`plan::Plan`].
 
 mod accumulators;
+mod algebra;
+mod calls;
 mod cases;
 mod cost;
 mod density;
 mod distribute;
+mod draft;
+mod ends;
 mod graph;
 mod guard;
 mod hoist;
 pub mod library;
+mod merges;
 mod nodes;
+mod note;
+mod operations;
 pub mod plan;
 mod prelude;
+mod recurrences;
 mod regions;
 mod reroll;
 mod resets;
@@ -23,10 +31,12 @@ mod stores;
 mod unused;
 
 use raise_isl::Schedule;
-use raise_matchers::Algebra;
+use raise_matchers::{Algebra, Rule, Tactic};
 use raise_scop::program::Region;
 use raise_scop::{Cause, Remark, Scop, Span};
 
+use draft::Draft;
+pub use note::Note;
 pub use regions::optimise;
 
 type Result<T> = std::result::Result<T, Cause>;
@@ -42,13 +52,19 @@ pub enum FloatMode {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct Options<'t> {
     pub float_mode: FloatMode,
     /// Use a kernel for every SCoP at every size, even where it gains nothing.
     pub always: bool,
+    /// The user's own, which come before the catalogue.
+    pub tactics: &'t [Rule],
 }
 
-impl Options {
+impl<'t> Options<'t> {
+    fn rule(self, tactic: &Tactic) -> Option<&'t Rule> {
+        self.tactics.iter().find(|rule| std::ptr::eq(rule.tactic(), tactic))
+    }
+
     fn algebra(self) -> Algebra {
         match self.float_mode {
             FloatMode::Relaxed => Algebra::Associative,
@@ -66,6 +82,44 @@ pub enum Outcome {
         span: Span,
         remark: Remark,
     },
+    /// What neighbouring nests, which have outcomes of their own, could gain together.
+    Advice {
+        function: usize,
+        span: Span,
+        notes: Vec<Note>,
+    },
+}
+
+impl Outcome {
+    pub fn planned(&self) -> Option<&Planned> {
+        if let Self::Planned(planned) = self { Some(planned) } else { None }
+    }
+
+    /// A position in the program's functions.
+    pub fn function(&self) -> usize {
+        match self {
+            Self::Planned(planned) => planned.region.function,
+            Self::Left { function, .. } | Self::Advice { function, .. } => *function,
+        }
+    }
+
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Planned(planned) => planned.region.span,
+            Self::Left { span, .. } | Self::Advice { span, .. } => *span,
+        }
+    }
+
+    /// Those that are true of the code that is compiled.
+    pub fn notes(&self) -> Vec<&Note> {
+        match self {
+            Self::Planned(it) => {
+                it.notes.iter().filter(|note| it.plan.unprofitable.is_none() || !note.is_rewrite()).collect()
+            }
+            Self::Advice { notes, .. } => notes.iter().collect(),
+            Self::Left { .. } => Vec::new(),
+        }
+    }
 }
 
 pub struct Planned {
@@ -75,6 +129,7 @@ pub struct Planned {
     pub scop: Scop,
     /// The final schedule tree.
     pub tree: Schedule,
+    pub notes: Vec<Note>,
 }
 
 /// Runs the passes on one SCoP.
@@ -90,14 +145,19 @@ fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     if scop.statements.is_empty() {
         return Err(Cause::NoEffect);
     }
-    let raised = distribute::distribute(&mut scop, &webs, options)?;
-    if raised.is_empty() && scan.is_some() {
+    let mut draft = Draft::new(scop, webs, options);
+    distribute::distribute(&mut draft)?;
+    if scan.is_some() && draft.raised.iter().all(|raised| raised.pays.is_none()) {
         return Err(Cause::DataDependent("whether a loop runs"));
     }
-    let scheduled = schedule::schedule(&mut scop, &webs, raised, options)?;
+    algebra::rewrite(&mut draft)?;
+    ends::fuse(&mut draft)?;
+    let scheduled = schedule::schedule(&mut draft)?;
+    let Draft { mut scop, webs, notes, retired, .. } = draft;
     storage::contract(&mut scop, &webs);
 
-    // The scan reads arrays too, so its statements count when those are laid out.
+    // Statements that are not in the body still count when the arrays are laid out.
+    scop.statements.extend(retired);
     let main = scop.statements.len();
     scop.statements.extend(scan.iter().flat_map(|scan| scan.statements.clone()));
     let mut prelude = prelude::Prelude::new(scop);
@@ -112,5 +172,5 @@ fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     }
     let unprofitable = worth.objection().map(|cause| Remark { span: region.span, cause });
     let plan = prelude.finish(arrays, &worth.gate, body, unprofitable);
-    Ok(Planned { region, plan, scop: model, tree: scheduled.tree })
+    Ok(Planned { region, plan, scop: model, tree: scheduled.tree, notes })
 }

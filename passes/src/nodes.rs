@@ -1,18 +1,15 @@
 //! From the final schedule tree to the nodes of a plan, through isl's loop generator.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use raise_isl::{Set, ast};
-use raise_matchers::{best_match, catalogue};
-use raise_scop::{Cause, Element, Expr, ExprKind, Polynomial, Role, Scop, Statement, Type, VarId};
+use raise_scop::{Cause, Expr, Role, Scop, Type, VarId};
 
-use crate::plan::{Array, Axis, Loop, Node, Operation, Parallel, View};
+use crate::operations::{Instance, element_at, operation, value_at};
+use crate::plan::{Array, Loop, Node, Parallel};
 use crate::schedule::Scheduled;
 use crate::{Options, Result};
-
-/// The value of each of a statement's counters.
-type Instance = BTreeMap<VarId, Expr>;
 
 pub fn generate(
     scop: &mut Scop,
@@ -28,11 +25,11 @@ pub fn generate(
 
 struct Generator<'a> {
     scop: &'a mut Scop,
-    scheduled: &'a Scheduled,
+    scheduled: &'a Scheduled<'a>,
     arrays: &'a [Array],
     /// Whether each parallel loop is worth threads.
     threads: &'a [Expr],
-    options: Options,
+    options: Options<'a>,
     /// By isl's name for them, the counters of the enclosing loops.
     counters: HashMap<String, VarId>,
 }
@@ -83,92 +80,13 @@ impl Generator<'_> {
         let values: Vec<Expr> = arguments.iter().map(|argument| self.expr(argument)).try_collect()?;
         let instance: Instance = statement.counters().zip(values).collect();
         match self.scheduled.raised.iter().find(|raised| raised.statement == statement.number) {
-            Some(raised) => self.operation(&statement, raised.depth, instance).map(|it| Node::Raised(it.into())),
+            Some(raised) => {
+                operation(self.scop, self.arrays, raised, instance, self.options).map(|it| Node::Raised(it.into()))
+            }
             None => Ok(Node::Assign {
                 target: element_at(&statement.target, &instance),
                 value: value_at(&statement.value, &instance),
             }),
         }
     }
-
-    /// The operation whose first iteration is `first`.
-    fn operation(&mut self, statement: &Statement, depth: usize, mut first: Instance) -> Result<Operation> {
-        // The operands have moved since the schedule was made.
-        let found = best_match(catalogue(), self.scop, statement, depth, self.options.algebra())?;
-        let found = found.ok_or_else(|| Cause::Failed("an operation no longer matches".into()))?;
-        let (mut extents, mut steps) = (Vec::new(), Vec::new());
-        for index in &found.indices {
-            let mut extent = Polynomial::constant(1);
-            for range in &index.loops {
-                extent = &extent * &Polynomial::of(&value_at(&range.extent(self.scop)?, &first));
-                if index.descending {
-                    let last = value_at(&self.scop.variables.expression(&range.greatest, &Set::universe())?, &first);
-                    first.insert(range.counter, last);
-                }
-            }
-            extents.push(extent.to_expr());
-            steps.extend(index.loops.last().map(|range| (range.counter, if index.descending { -1 } else { 1 })));
-        }
-
-        let mut views: Vec<(&Element, View)> = Vec::new();
-        for element in std::iter::once(&statement.target).chain(found.value.elements()).unique() {
-            let array = &self.arrays[element.array.0];
-            let value = self.scop.variables.add(&array.name, array.element, Role::Value);
-            views.push((
-                element,
-                View { origin: element_at(element, &first), axes: axes(element, array, &steps), value },
-            ));
-        }
-        let mut body = found.value.clone();
-        body.replace(&mut |part| {
-            let view =
-                views.iter().find(|(element, _)| matches!(&part.kind, ExprKind::Element(read) if read == *element));
-            view.map(|(_, view)| Expr::variable(part.ty, view.value))
-        });
-        let mut inputs = views.into_iter().map(|(_, view)| view).collect_vec();
-        let (tactic, description) = (found.tactic.name().into(), found.tactic.description().into());
-        Ok(Operation {
-            tactic,
-            description,
-            span: statement.span,
-            extents,
-            constraints: Vec::new(),
-            start: None,
-            finish: None,
-            call: None,
-            output: inputs.remove(0),
-            inputs,
-            body: value_at(&body, &first),
-        })
-    }
-}
-
-/// How an element moves with each index that it depends on, given each index's counter and direction.
-fn axes(element: &Element, array: &Array, steps: &[(VarId, i128)]) -> Vec<Axis> {
-    let axis = |(index, &(counter, direction)): (usize, &(VarId, i128))| {
-        let counter = Expr::variable(Type::INDEX, counter);
-        let within_row = &element.subscripts[element.subscripts.len() - array.dimensions.len()..];
-        let coefficients =
-            within_row.iter().map(|subscript| Polynomial::of(subscript).coefficient(&counter)).collect_vec();
-        let outermost = coefficients.iter().position(|coefficient| *coefficient != 0)?;
-        let strides = array
-            .dimensions
-            .iter()
-            .zip(&coefficients)
-            .map(|(dimension, c)| Polynomial::of(&dimension.stride).scale(c * direction));
-        let stride = strides.fold(Polynomial::default(), |sum, stride| &sum + &stride).to_expr();
-        Some(((outermost, -coefficients[outermost].abs()), Axis { index, dimension: outermost, stride }))
-    };
-    steps.iter().enumerate().filter_map(axis).sorted_by_key(|(order, _)| *order).map(|(_, axis)| axis).collect()
-}
-
-fn element_at(element: &Element, instance: &Instance) -> Element {
-    let subscripts = element.subscripts.iter().map(|subscript| value_at(subscript, instance).normalised());
-    Element { array: element.array, subscripts: subscripts.collect() }
-}
-
-fn value_at(value: &Expr, instance: &Instance) -> Expr {
-    let mut value = value.substitute(|variable| instance.get(&variable).cloned());
-    value.edit_elements(&mut |element| *element = element_at(element, &Instance::new()));
-    value
 }

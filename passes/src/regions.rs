@@ -1,12 +1,13 @@
 //! Chooses the regions to plan: each marked run of statements, and each outermost loop nest that is a SCoP.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use raise_isl::Budget;
 use raise_scop::program::{Function, Program, Region, Stmt, StmtKind, walk};
 use raise_scop::{Cause, Extractor, Remark, Span};
 
-use crate::{Options, Outcome};
+use crate::{Options, Outcome, Planned, merges};
 
 /// For one region. The largest of PolyBench needs a fifth of the operations, and a tenth of the time.
 const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration::from_secs(5) };
@@ -16,19 +17,15 @@ pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
     let (mut program, mut outcomes) = (program.clone(), Vec::new());
     program.normalise();
     for (position, function) in program.functions.iter().enumerate().filter(|(_, function)| has_loop(&function.body)) {
-        let mut search = Search {
-            extractor: Extractor::new(&program, function),
-            function,
-            position,
-            options,
-            outcomes: &mut outcomes,
-        };
-        search.list(&function.body);
+        Search { context: Context::new(&program, function, position, options), outcomes: &mut outcomes }
+            .list(&function.body);
     }
+    outcomes.extend(merges::search(&program, &outcomes, options));
+    outcomes.sort_by_key(|outcome| (outcome.function(), outcome.span().start, Reverse(outcome.span().end)));
     outcomes
 }
 
-fn has_loop(body: &[Stmt]) -> bool {
+pub fn has_loop(body: &[Stmt]) -> bool {
     walk(body).any(|stmt| matches!(stmt.kind, StmtKind::Loop(_)))
 }
 
@@ -42,17 +39,45 @@ fn is_nest(site: &Stmt) -> bool {
     })
 }
 
-struct Search<'a> {
+/// What the regions of one function have in common.
+pub struct Context<'a> {
+    program: &'a Program,
     extractor: Extractor<'a>,
     function: &'a Function,
     position: usize,
-    options: Options,
+    options: Options<'a>,
+}
+
+fn span_of(sites: &[Stmt]) -> Span {
+    Span { start: sites[0].span.start, end: sites[sites.len() - 1].span.end }
+}
+
+impl<'a> Context<'a> {
+    pub fn new(program: &'a Program, function: &'a Function, position: usize, options: Options<'a>) -> Self {
+        Self { program, extractor: Extractor::new(program, function), function, position, options }
+    }
+
+    /// Plans consecutive sites as one region.
+    pub fn plan(&self, sites: &'a [Stmt]) -> Result<Planned, Remark> {
+        let span = span_of(sites);
+        BUDGET.run(|| {
+            let mut scop = self.extractor.extract(sites)?;
+            let searched = scop.find_scratch(self.program, self.function, sites).map_err(Cause::from);
+            let planned =
+                searched.and_then(|()| crate::plan(scop, Region { function: self.position, span }, self.options));
+            planned.map_err(|cause| Remark { span, cause })
+        })
+    }
+}
+
+struct Search<'a> {
+    context: Context<'a>,
     outcomes: &'a mut Vec<Outcome>,
 }
 
 impl<'a> Search<'a> {
     fn list(&mut self, body: &'a [Stmt]) {
-        let function = self.function;
+        let function = self.context.function;
         let mark = |stmt: &Stmt| {
             function.marked.iter().find(|marked| matches!(stmt.kind, StmtKind::Site(_)) && marked.contains(stmt.span))
         };
@@ -78,13 +103,7 @@ impl<'a> Search<'a> {
 
     /// Plans some sites as one region, and says whether that settles the nests inside them too.
     fn attempt(&mut self, sites: &'a [Stmt]) -> bool {
-        let span = Span { start: sites[0].span.start, end: sites[sites.len() - 1].span.end };
-        let planned = BUDGET.run(|| {
-            let scop = self.extractor.extract(sites)?;
-            crate::plan(scop, Region { function: self.position, span }, self.options)
-                .map_err(|cause| Remark { span, cause })
-        });
-        match planned {
+        match self.context.plan(sites) {
             Ok(planned) => {
                 let settles = !planned.scop.checks_around_nest;
                 self.outcomes.push(Outcome::Planned(planned.into()));
@@ -92,13 +111,13 @@ impl<'a> Search<'a> {
             }
             Err(remark) => {
                 let gives_up = remark.cause == Cause::OverBudget && sites.len() == 1;
-                self.leave(span, remark);
+                self.leave(span_of(sites), remark);
                 gives_up
             }
         }
     }
 
     fn leave(&mut self, span: Span, remark: Remark) {
-        self.outcomes.push(Outcome::Left { function: self.position, span, remark });
+        self.outcomes.push(Outcome::Left { function: self.context.position, span, remark });
     }
 }

@@ -5,10 +5,13 @@
 
 use itertools::Itertools;
 use raise_isl::Set;
-use raise_matchers::{Algebra, catalogue};
+use raise_matchers::Algebra;
 use raise_scop::{Access, BinaryOp, Counter, Element, Expr, Polynomial, Role, Scop, Statement, Type, VarId};
 
 use crate::Result;
+
+/// Nobody blocks more by hand than a matrix product has.
+const MAX_INDICES: usize = 3;
 
 /// One term that a statement adds to its target.
 struct Piece<'a> {
@@ -54,7 +57,7 @@ pub fn reroll(scop: &mut Scop, members: &[Statement], depth: usize) -> Result<Op
         let uses_counter = piece.shape.variables().any(|variable| inner(piece.statement, depth).contains(&variable));
         piece.shape == first.shape && !uses_counter && form.iter().zip(&piece.subscripts).all(follows)
     };
-    if is_plain || catalogue().iter().all(|tactic| tactic.rank() != leaders.len()) || !pieces.iter().all(has_form) {
+    if is_plain || !(1..=MAX_INDICES).contains(&leaders.len()) || !pieces.iter().all(has_form) {
         return Ok(None);
     }
 

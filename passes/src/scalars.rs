@@ -16,6 +16,7 @@ use crate::{Result, resets, storage};
 const MAX_SUBSTITUTED: usize = 48;
 
 /// A temporary array with a dimension for each of the outermost `depth` loops around its uses.
+#[derive(Clone)]
 pub struct Web {
     pub array: ArrayId,
     pub depth: usize,
@@ -217,19 +218,23 @@ fn substitute(scop: &mut Scop, web: &Web) -> bool {
     let read = scop.read(scalar(web.array));
     let reads = readers.iter().flat_map(|reader| scop.statements[*reader].value.walk()).filter(|part| **part == read);
     let is_moved = reads.count() == 1 && scop.statements[*last].loops.len() == write.loops.len();
+    let is_index_test =
+        write.value.is_truth() && [false, true].iter().any(|outcome| write.value.inequalities(*outcome).1);
     let is_cheap = |part: &Expr| match &part.kind {
-        ExprKind::Select(flag, ..) => !scop.variables.varies(flag) && scop.variables.set(flag).is_some(),
+        ExprKind::Select(..) if is_index_test => true,
+        ExprKind::Select(flag, ..) => (is_moved || !scop.variables.varies(flag)) && scop.variables.set(flag).is_some(),
+        ExprKind::Math(function, _) => !function.is_costly(),
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => is_moved,
-        other => !matches!(other, ExprKind::Math(..)),
+        _ => true,
     };
     let reads_memory = write.value.elements().any(|element| !scop.array(element.array).is_owned());
     let is_single = write.target.array == web.array
         && readers.iter().all(|reader| scop.statements[*reader].target.array != web.array);
     if !(is_single
-        && (reads_memory || is_moved)
+        && (reads_memory || is_moved || is_index_test)
         && web.depth == write.loops.len()
         && write.value.walk().all(is_cheap)
-        && write.value.walk().count() <= MAX_SUBSTITUTED)
+        && (write.value.walk().count() <= MAX_SUBSTITUTED || is_index_test))
     {
         return false;
     }

@@ -1,18 +1,17 @@
 //! Builds the final schedule tree: an operation is one instance under a mark, and so is each parallel loop's band.
 
 use itertools::Itertools;
-use raise_isl::{NodeKind, Schedule, ScheduleNode, Set, UnionSet};
-use raise_matchers::{best_match, catalogue};
+use raise_isl::{NodeKind, PwAff, Schedule, ScheduleNode, Set};
 use raise_scop::{ArrayId, Cause, Counter, Scop, Statement};
 
-use crate::distribute::Raised;
+use crate::draft::{Draft, Raised, existence};
 use crate::graph::{is_carried, numbers};
-use crate::scalars::{Web, shared_depth, users};
-use crate::{Options, Result, cost};
+use crate::scalars::{shared_depth, users};
+use crate::{Result, cost};
 
-pub struct Scheduled {
+pub struct Scheduled<'t> {
     pub tree: Schedule,
-    pub raised: Vec<Raised>,
+    pub raised: Vec<Raised<'t>>,
     pub parallel: Vec<ParallelLoop>,
 }
 
@@ -25,23 +24,32 @@ pub struct ParallelLoop {
     pub private: Vec<ArrayId>,
 }
 
-pub fn schedule(scop: &mut Scop, webs: &[Web], raised: Vec<Raised>, options: Options) -> Result<Scheduled> {
-    let mut statements = scop.statements.clone();
-    interchange(scop, &mut statements, &raised, 0)?;
-    scop.statements = statements;
-    let root = scop.schedule().root();
-    let mut marker = Marker {
-        scop,
-        webs,
-        raised: &raised,
-        options,
-        instances: root.child(0).domain(),
-        parallel: Vec::new(),
-        is_in_parallel: false,
-    };
-    let tree = marker.visit(root)?.schedule().intersect_domain(&marker.instances);
-    let parallel = marker.parallel;
-    Ok(Scheduled { tree: keep_iterations_whole(tree.root(), &parallel)?.schedule(), raised, parallel })
+pub fn schedule<'t>(draft: &mut Draft<'t>) -> Result<Scheduled<'t>> {
+    let mut statements = draft.scop.statements.clone();
+    interchange(&draft.scop, &mut statements, &draft.raised, 0)?;
+    draft.scop.statements = statements;
+    let mut marker = Marker { draft, parallel: Vec::new(), is_in_parallel: false };
+    let (root, parallel) = (marker.visit(instances(draft).schedule().root())?, marker.parallel);
+    Ok(Scheduled { tree: keep_iterations_whole(root, &parallel)?.schedule(), raised: draft.raised.clone(), parallel })
+}
+
+/// The SCoP in which an operation, with its start and its finish, is one instance: the first corner of its box.
+fn instances(draft: &Draft) -> Scop {
+    let mut scop = draft.scop.clone();
+    scop.statements
+        .retain(|statement| draft.raised.iter().all(|raised| !raised.ends.contains(&Some(statement.number))));
+    for statement in &mut scop.statements {
+        if let Some(raised) = draft.operation(statement) {
+            let corner = raised
+                .found
+                .ranges()
+                .map(|it| PwAff::parameter(draft.scop.variables.name(it.counter)).eq_set(&it.least));
+            statement.condition = corner
+                .fold(existence(&draft.scop, statement, raised.depth), |all, next| all.intersect(&next))
+                .coalesce();
+        }
+    }
+    scop
 }
 
 /// isl may move a statement out of its loop, away from the iteration's private arrays, unless the body is one group.
@@ -86,37 +94,37 @@ fn interchange(scop: &Scop, statements: &mut [Statement], raised: &[Raised], dep
     Ok(())
 }
 
-struct Marker<'a> {
-    scop: &'a Scop,
-    webs: &'a [Web],
-    raised: &'a [Raised],
-    options: Options,
-    instances: UnionSet,
+struct Marker<'a, 't> {
+    draft: &'a Draft<'t>,
     parallel: Vec<ParallelLoop>,
     is_in_parallel: bool,
 }
 
-impl Marker<'_> {
+impl Marker<'_, '_> {
     /// Marks a subtree, and returns the same position in the new tree.
     fn visit(&mut self, mut node: ScheduleNode) -> Result<ScheduleNode> {
         if node.kind()? == NodeKind::Band {
+            let (draft, depth) = (self.draft, node.depth()?);
             let names: Vec<String> = node.domain().sets()?.iter().map(Set::name).try_collect()?;
-            let members = self
-                .scop
-                .statements
-                .iter()
-                .filter(|statement| names.contains(&statement.name()))
-                .cloned()
-                .collect_vec();
-            let (depth, numbers) = (node.depth()?, numbers(&members));
-            if self.raised.iter().any(|raised| raised.depth == depth && numbers.contains(&raised.statement)) {
-                return self.operation(&node, &members[0]);
+            let mut numbers = names.iter().filter_map(|name| Statement::number_of(name)).collect_vec();
+            let operations = draft.raised.iter().filter(|raised| numbers.contains(&raised.statement)).collect_vec();
+            if let Some(raised) = operations.iter().find(|raised| raised.depth == depth) {
+                if !raised.found.tree().matches(&node)? {
+                    return Err(Cause::Failed("an operation does not have its loops to itself".into()));
+                }
+                return Ok(node.cut().insert_mark(raised.label.name()));
             }
-            let has_work = members.iter().any(|member| member.loops.len() > depth + 1 || cost::calls_library(member));
-            if has_work
+            numbers.extend(operations.iter().flat_map(|raised| raised.ends).flatten());
+            let members = draft.scop.statements.iter().filter(|it| numbers.contains(&it.number)).cloned().collect_vec();
+            let is_work = |it: &Statement| {
+                (it.loops.len() > depth + 1 || cost::calls_library(it)) && !draft.cold.contains(&it.number)
+            };
+            // A function of the user's may not expect to run on several threads.
+            if members.iter().any(is_work)
                 && !self.is_in_parallel
+                && operations.iter().all(|raised| draft.options.rule(raised.found.tactic).is_none())
                 && let Some(private) = self.private(&numbers, depth)
-                && !is_carried(self.scop, &members, depth)?
+                && !is_carried(&draft.scop, &members, depth)?
             {
                 let mark = format!("parallel {}", self.parallel.len());
                 self.parallel.push(ParallelLoop { mark: mark.clone(), depth, statements: numbers, private });
@@ -132,29 +140,11 @@ impl Marker<'_> {
         Ok(node)
     }
 
-    /// Replaces the loops of a matched statement by their first instance.
-    fn operation(&mut self, node: &ScheduleNode, statement: &Statement) -> Result<ScheduleNode> {
-        let (scop, lost) = (self.scop, || Cause::Failed("an operation no longer matches".into()));
-        let found =
-            best_match(catalogue(), scop, statement, node.depth()?, self.options.algebra())?.ok_or_else(lost)?;
-        if !found.tree().matches(node)? {
-            return Err(lost());
-        }
-        let mut first = statement.condition.clone();
-        for range in found.indices.iter().flat_map(|index| &index.loops) {
-            first = first.intersect(&scop.function(&scop.variables.read(range.counter))?.eq_set(&range.least));
-        }
-        let (all, first) =
-            (scop.domain(statement).to_union(), first.unbind(&scop.tuple(statement)).coalesce().to_union());
-        self.instances = self.instances.subtract(&all.universe()).union(&first);
-        Ok(node.cut().insert_mark(found.tactic.name()))
-    }
-
     /// The webs of which each iteration of a loop needs a copy, if all of those fit on the stack.
     fn private(&self, statements: &[usize], depth: usize) -> Option<Vec<ArrayId>> {
         let mut private = Vec::new();
-        for web in self.webs.iter().filter(|web| web.depth > depth) {
-            let users = users(self.scop, web.array).map(|user| &self.scop.statements[user]).collect_vec();
+        for web in self.draft.webs.iter().filter(|web| web.depth > depth) {
+            let users = users(&self.draft.scop, web.array).map(|user| &self.draft.scop.statements[user]).collect_vec();
             if users.iter().all(|user| statements.contains(&user.number)) {
                 (shared_depth(users.into_iter()) >= web.depth).then(|| private.push(web.array))?;
             }

@@ -15,9 +15,15 @@ fn scattered(scop: &Scop, statement: &Statement, depth: usize) -> Vec<(Element, 
     statement.elements().filter(changes_row).unique().map(|element| (element.clone(), counters(element))).collect()
 }
 
-/// Whether each element that would be copied is used many times.
+pub fn is_needed(scop: &Scop, statement: &Statement, depth: usize) -> bool {
+    !scattered(scop, statement, depth).is_empty()
+}
+
+/// Whether each element that would be copied is used many times, and the copy holds one matrix.
 pub fn pays(scop: &Scop, statement: &Statement, depth: usize) -> bool {
-    scattered(scop, statement, depth).iter().all(|(_, counters)| depth + counters.len() < statement.loops.len())
+    let is_reused = |(_, counters): &(_, Vec<_>)| counters.len() <= 2 && depth + counters.len() < statement.loops.len();
+    // A copy would read what the tests skip.
+    scattered(scop, statement, depth).iter().all(|it| is_reused(it) && statement.guarded().0.is_empty())
 }
 
 /// The statement on dense operands, between the statements that copy them in and its result out.

@@ -19,17 +19,20 @@ fn outcome(body: &str, float_mode: FloatMode) -> Outcome {
     }
     let unit =
         parse(format!("double exp(double); void f({PARAMETERS}) {{ {text} }}").into(), &Dialect::default()).unwrap();
-    optimise(unit.program(), Options { float_mode, always: false }).remove(0)
+    optimise(unit.program(), Options { float_mode, ..Options::default() }).remove(0)
 }
 
 fn plan(body: &str, float_mode: FloatMode) -> Plan {
     match outcome(body, float_mode) {
         Outcome::Planned(planned) => planned.plan,
         Outcome::Left { remark, .. } => panic!("{remark}"),
+        Outcome::Advice { notes, .. } => panic!("{notes:?}"),
     }
 }
 
 /// Loops, operations and the arrays assigned, without the conditions around them.
+///
+/// A start or a finish also stays as a serial loop, for when the sum is empty.
 fn outline(plan: &Plan, nodes: &[Node]) -> String {
     let node = |node: &Node| match node {
         Node::For(each) => {
@@ -41,7 +44,12 @@ fn outline(plan: &Plan, nodes: &[Node]) -> String {
             array if matches!(array.storage, Storage::Temporary) => format!("temporary{}", array.dimensions.len()),
             array => array.name.clone(),
         },
-        Node::Raised(operation) => operation.tactic.clone(),
+        Node::Raised(it) => {
+            [it.start.as_ref().map(|_| "start"), Some(&*it.tactic), it.finish.as_ref().map(|_| "finish")]
+                .iter()
+                .flatten()
+                .join("+")
+        }
     };
     nodes.iter().map(node).join(" ")
 }
@@ -61,15 +69,15 @@ const SUM: &str = "double s = 0; EACH(k, p) s += a[i * p + k] * b[k * n + j];";
 
 #[test]
 fn a_sum_lives_in_its_destination() {
-    check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] = s; }}"), "parallel(for(c)) gemm");
+    check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] = s; }}"), "for(for(c)) start+gemm");
     check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"), "gemm");
     check(
         &format!("EACH(i, m) EACH(j, n) {{ {SUM} double v = s / 3; c[i * n + j] = v; }}"),
-        "parallel(for(c)) gemm parallel(for(c))",
+        "for(for(c)) for(for(c)) start+gemm+finish",
     );
     check(
         &format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] = 2 * c[i * n + j] + alpha * s; }}"),
-        "parallel(for(c)) gemm",
+        "for(for(c)) start+gemm",
     );
 }
 
@@ -77,7 +85,7 @@ fn a_sum_lives_in_its_destination() {
 fn a_sum_that_cannot_move_gets_only_the_dimensions_of_its_operation() {
     let (body, expected) = (
         format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"),
-        "parallel(for(temporary2)) gemm parallel(for(c))",
+        "for(for(temporary2)) start+gemm parallel(for(c))",
     );
     check_in(FloatMode::Strict, &body, expected);
     check_in(FloatMode::Strict, &format!("EACH(t, 9) {body}"), &format!("for({expected})"));
@@ -116,7 +124,7 @@ fn loops_join_into_one_index_only_without_gaps() {
     let body =
         "EACH(h, m) EACH(i, m) EACH(j, n) EACH(k, p) c[(h * m + i) * n + j] += a[(h * m + i) * p + k] * b[k * n + j];";
     check(body, "gemm");
-    check(&body.replace("a[(h * m", "a[(h * n"), "parallel(gemm)");
+    check(&body.replace("a[(h * m", "a[(h * n"), "contraction");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use raise_isl::{Flow, Result, UnionMap};
 
-use crate::{ArrayId, Scop, Statement};
+use crate::{ArrayId, Element, Scop, Statement};
 
 /// Each relation goes from an instance to the later ones that touch the same element.
 #[derive(Clone, Debug)]
@@ -17,12 +17,24 @@ pub struct Dependences {
 
 impl Dependences {
     pub fn of(scop: &Scop) -> Result<Self> {
-        let reads = scop.statements.iter().flat_map(|statement| scop.reads(statement));
-        let reads = scop.relations(reads, |array| scop.is_written(array))?.coalesce();
-        let writes = scop.relations(scop.statements.iter().map(|statement| scop.write(statement)), |_| true)?;
-        let schedule = scop.schedule();
-        let between = |earlier, later| Flow::earlier(later, earlier, &schedule).dependences();
-        Ok(Self { flow: between(&writes, &reads), anti: between(&reads, &writes), output: between(&writes, &writes) })
+        Self::among(scop, &scop.statements, |_| false)
+    }
+
+    /// Those between some statements. Two that are both `reorderable` may add to one element in any order.
+    pub fn among(scop: &Scop, statements: &[Statement], reorderable: impl Fn(&Statement) -> bool) -> Result<Self> {
+        let is_sum = |statement: &Statement| statement.addends().is_some() && reorderable(statement);
+        let is_written = |array| statements.iter().any(|statement| statement.target.array == array);
+        let reads = statements.iter().flat_map(|statement| scop.reads(statement));
+        let inputs = reads.filter(|read| *read.element != read.statement.target || !is_sum(read.statement));
+        let reads = scop.relations(inputs, is_written)?.coalesce();
+        let [sums, stores] = [true, false].map(|wanted| {
+            scop.relations(statements.iter().filter(|it| is_sum(it) == wanted).map(|it| scop.write(it)), |_| true)
+        });
+        let (sums, stores, schedule) = (sums?, stores?, scop.schedule_of(statements, 0));
+        let (writes, between) =
+            (sums.union(&stores), |earlier, later| Flow::earlier(later, earlier, &schedule).dependences());
+        let output = between(&writes, &stores).union(&between(&stores, &sums));
+        Ok(Self { flow: between(&writes, &reads), anti: between(&reads, &writes), output })
     }
 
     /// Every pair of instances whose order a schedule must keep.
@@ -32,6 +44,18 @@ impl Dependences {
 }
 
 impl Scop {
+    /// The inputs of a statement that some of `members` wrote before, in the same iteration of `depth` loops.
+    pub fn fed_by(&self, members: &[Statement], statement: &Statement, depth: usize) -> Result<Vec<Element>> {
+        let writes = self.relations(members.iter().map(|member| self.write(member)), |_| true)?;
+        let (schedule, mut fed) = (self.schedule_of(members, 0), Vec::new());
+        for read in self.reads(statement).into_iter().filter(|read| *read.element != statement.target) {
+            for pairs in Flow::earlier(&self.relation(&read)?.to_union(), &writes, &schedule).dependences().maps()? {
+                fed.extend((!pairs.equate_prefix(depth).is_empty()?).then(|| read.element.clone()));
+            }
+        }
+        Ok(fed)
+    }
+
     /// From each instance that writes `array` to those that read the value which it wrote.
     pub fn dataflow(&self, array: ArrayId) -> Result<UnionMap> {
         let uses = |statement: &&Statement| statement.elements().any(|element| element.array == array);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use raise_isl::{Schedule, Set, Tuple, UnionPwAff, UnionSet};
 
 use crate::variables::unique_identifier;
-use crate::{ArrayId, BinaryOp, Element, Expr, ExprKind, Polynomial, Slot, Span, Type, VarId, Variables};
+use crate::{ArrayId, BinaryOp, Element, Expr, ExprKind, Polynomial, Scratch, Slot, Span, Type, VarId, Variables};
 
 /// The polyhedral model of a region. It means what the source means wherever its assumptions hold.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,8 @@ pub struct Scop {
     /// Whether it assumes that a branch is not taken which lies outside a nest of two or more loops. That nest is worth
     /// a kernel of its own, for when this one declines.
     pub checks_around_nest: bool,
+    /// The arrays in the program's memory that the rest of the function does not read.
+    pub scratch: Vec<Scratch>,
     numbers: usize,
 }
 

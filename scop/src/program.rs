@@ -44,6 +44,8 @@ pub struct Function {
     pub body: Vec<Stmt>,
     /// The parts that the author marked as SCoPs.
     pub marked: Vec<Span>,
+    /// The names of the arrays whose values, by the author's promise, only this function's own code reads.
+    pub dead: Vec<String>,
     /// Whether a call may be replaced by this body: no other definition can take its place when the program is linked.
     pub inlinable: bool,
 }

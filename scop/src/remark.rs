@@ -64,6 +64,8 @@ pub enum Cause {
     NoEffect,
     #[error("no tactic matches, and no loop with enough work in it can run in parallel")]
     NoGain,
+    #[error("your compiler makes code for this that is as fast as a kernel")]
+    AsFast,
     #[error("the sizes are too small to gain from a kernel")]
     TooSmall,
 }
@@ -97,7 +99,7 @@ impl Cause {
             Self::OverBudget => "over-budget",
             Self::Failed(_) => "failed",
             Self::NoEffect => "no-effect",
-            Self::NoGain => "no-gain",
+            Self::NoGain | Self::AsFast => "no-gain",
             Self::TooSmall => "too-small",
         }
     }

@@ -1,8 +1,44 @@
-//! Expressions and statements as sums of terms.
+//! Expressions and statements as sums of terms, and terms as products.
 
 use crate::{BinaryOp, Expr, ExprKind, Statement, Type, UnaryOp};
 
+/// An expression that multiplies or divides.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Factor {
+    pub inverse: bool,
+    pub expr: Expr,
+}
+
 impl Expr {
+    /// The factors of a product, where a negation is one too. Anything else is one factor.
+    pub fn factors(&self) -> Vec<Factor> {
+        let plain = |expr| vec![Factor { inverse: false, expr }];
+        match &self.kind {
+            ExprKind::Binary(BinaryOp::Mul, left, right) => [left.factors(), right.factors()].concat(),
+            ExprKind::Binary(BinaryOp::Div, left, right) if self.ty.is_float() => {
+                [left.factors(), vec![Factor { inverse: true, expr: Self::clone(right) }]].concat()
+            }
+            ExprKind::Unary(UnaryOp::Negate, operand) if operand.elements().next().is_some() => {
+                [plain(Self::unary(UnaryOp::Negate, Self::index(1).convert(self.ty))), operand.factors()].concat()
+            }
+            _ => plain(self.clone()),
+        }
+    }
+
+    /// Multiplies and divides from left to right.
+    pub fn product(ty: Type, factors: Vec<Factor>) -> Self {
+        let one = || Self::index(1).convert(ty);
+        let join = |product: Option<Self>, Factor { inverse, expr }| match (product, inverse) {
+            (None, false) => Some(expr),
+            (product, _) => Some(Self::binary(
+                if inverse { BinaryOp::Div } else { BinaryOp::Mul },
+                product.unwrap_or_else(one),
+                expr,
+            )),
+        };
+        factors.into_iter().fold(None, join).unwrap_or_else(one)
+    }
+
     /// The terms of a sum, each with whether it is subtracted. Anything else is one term.
     pub fn terms(&self) -> Vec<(bool, &Self)> {
         fn negated(terms: Vec<(bool, &Expr)>) -> Vec<(bool, &Expr)> {

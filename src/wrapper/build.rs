@@ -67,13 +67,15 @@ impl Build<'_> {
 
     fn examine<'a>(&self, source: Source<'a>, stdin: &[u8]) -> Option<Candidate<'a>> {
         let is_plain = |text: Vec<u8>| panic::catch_unwind(|| !may_expand_to_nests(&text)).unwrap_or(false);
-        if !self.settings.options.always && includes::gather(self.invocation, source.path).is_some_and(is_plain) {
+        if !self.settings.options.takes_any_loop()
+            && includes::gather(self.invocation, source.path).is_some_and(is_plain)
+        {
             return None;
         }
         let examined =
             self.compiler.preprocess(self.invocation, source.path, source.language, stdin).and_then(|text| {
                 let promising = panic::catch_unwind(|| candidate_nests(&text) > 0);
-                Ok((promising.map_err(|_| Error::Panicked)? || self.settings.options.always).then_some(text))
+                Ok((promising.map_err(|_| Error::Panicked)? || self.settings.options.takes_any_loop()).then_some(text))
             });
         Some(Candidate { source, preprocessed: examined.transpose()? })
     }

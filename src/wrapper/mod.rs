@@ -21,7 +21,7 @@ use crate::flags::Stage;
 use crate::handoff::Budget;
 use crate::invocation::Invocation;
 use crate::options::{Fp, Options};
-use crate::{Error, complain, files, process};
+use crate::{Error, complain, files, process, tactics};
 use build::Build;
 
 const PREFIX: &str = "--raise-";
@@ -90,6 +90,9 @@ fn run(driver: Driver, mut words: Vec<OsString>) -> Result<ExitCode, Error> {
         || compiler::is_nested()
     {
         return Err(Error::io("run", &compiler.program)(command.exec()));
+    }
+    if let Some(path) = &settings.options.tactics {
+        tactics::load(path)?;
     }
     let build = Build { compiler: &compiler, invocation: &invocation, settings: &settings };
     build.run(command, &sources)

@@ -14,4 +14,5 @@ mod project;
 mod raise;
 mod runtime;
 mod scale;
+mod tactics;
 mod wrapper;

@@ -4,15 +4,16 @@
 //!
 //! | Expectation | Meaning |
 //! |---|---|
-//! | `raised: gemm, gemv` | The nest is a kernel in which exactly these tactics matched. |
+//! | `raised: gemm, gemv` | The nest is a kernel in which exactly these tactics matched. `axpy`, `copy` and `scal` count only if no other did. |
 //! | `loops` | The nest is a kernel in which none did. |
 //! | `left: call` | The nest stays as written, for the cause with this code. |
+//! | `noted: text` | `explain` has a note on this line, which need not start a nest, with this text in it or in its help. |
 //! | `ran`, `ran: 4` | The kernel ran (four times). |
 //! | `declined`, `declined: overlap` | The kernel declined (a claim with this text). Otherwise it must never decline. |
 //! | `not called` | The program kept to the original loops, and did not ask the kernel. |
 //!
 //! `// options: --always`, on any line, gives options of `raise` for the whole file, and `// flags: -fopenmp` gives
-//! flags for every compiler. In C89, write `/* // ran */`.
+//! flags for every compiler. `// kernels: relaxed` says that the kernels exist only in that mode. In C89, write `/* // ran */`.
 //!
 //! `// calls: dgemm, sger` has the case built for each BLAS library too, of which those routines must run. Every trap is
 //! built in those ways.
@@ -25,12 +26,14 @@ pub struct Case {
     pub flags: Vec<String>,
     pub routines: Vec<String>,
     pub nests: Vec<Nest>,
+    pub has_strict_calls: bool,
 }
 
 #[derive(Default)]
 pub struct Nest {
     pub line: usize,
     pub verdict: Option<Verdict>,
+    pub note: Option<String>,
     /// Empty if the case does not say.
     pub calls: Vec<Calls>,
 }
@@ -52,6 +55,7 @@ impl Case {
     pub fn read(path: PathBuf) -> Result<Self, String> {
         let text = fs::read_to_string(&path).map_err(|error| error.to_string())?;
         let (mut options, mut flags, mut routines, mut nests) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut has_strict_calls = true;
         for (source, line) in text.lines().zip(1..) {
             let Some((_, comment)) = source.split_once("// ") else { continue };
             let comment = comment.trim_end_matches(" */");
@@ -59,13 +63,14 @@ impl Case {
                 Some(("options", words)) => options.extend(words.split(' ').map(String::from)),
                 Some(("flags", words)) => flags.extend(words.split(' ').map(String::from)),
                 Some(("calls", names)) => routines.extend(names.split(", ").map(String::from)),
+                Some(("kernels", "relaxed")) => has_strict_calls = false,
                 _ => nests.push(Nest::parse(line, comment).ok_or(format!("line {line}: cannot read `{comment}`"))?),
             }
         }
         if nests.is_empty() {
             Err("the case expects nothing of any nest".into())
         } else {
-            Ok(Self { path, options, flags, routines, nests })
+            Ok(Self { path, options, flags, routines, nests, has_strict_calls })
         }
     }
 
@@ -92,6 +97,7 @@ impl Nest {
                 }
                 ("loops", "") => nest.verdict = Some(Verdict::Kernel { tactics: BTreeSet::new() }),
                 ("left", cause) => nest.verdict = Some(Verdict::Left { cause: cause.into() }),
+                ("noted", text) => nest.note = Some(text.into()),
                 ("ran", "") => nest.calls.push(Calls::Ran { times: None }),
                 ("ran", times) => nest.calls.push(Calls::Ran { times: Some(times.parse().ok()?) }),
                 ("declined", claim) => nest.calls.push(Calls::Declined { claim: claim.into() }),

@@ -1,5 +1,7 @@
 //! What `raise explain --json` says of each nest, against what the case expects.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use crate::case::{Case, Nest, Verdict};
@@ -7,6 +9,7 @@ use crate::case::{Case, Nest, Verdict};
 #[derive(Deserialize)]
 struct Report {
     nests: Vec<Reported>,
+    notes: Vec<Remark>,
 }
 
 #[derive(Deserialize)]
@@ -31,13 +34,20 @@ struct Operation {
 struct Remark {
     code: String,
     message: String,
+    help: Option<String>,
+    location: Location,
 }
 
 impl Reported {
     fn verdict(&self) -> Verdict {
         match &self.remark {
             Some(remark) => Verdict::Left { cause: remark.code.clone() },
-            None => Verdict::Kernel { tactics: self.operations.iter().map(|raised| raised.tactic.clone()).collect() },
+            None => {
+                let all = self.operations.iter().map(|raised| raised.tactic.clone());
+                let (minor, major): (BTreeSet<_>, BTreeSet<_>) =
+                    all.partition(|name| ["axpy", "copy", "scal"].contains(&&**name));
+                Verdict::Kernel { tactics: if major.is_empty() { minor } else { major } }
+            }
         }
     }
 }
@@ -54,5 +64,11 @@ pub fn faults(case: &Case, json: &[u8]) -> serde_json::Result<Vec<String>> {
         let (found, why) = (reported.verdict(), reported.remark.as_ref().map_or("", |remark| &remark.message));
         (found != *expected).then(|| format!("line {line}: expected {expected:?}, found {found:?} {why}"))
     };
-    Ok(case.nests.iter().filter_map(fault).collect())
+    let lacks_note = |Nest { line, note, .. }: &Nest| {
+        let (expected, here) = (note.as_ref()?, report.notes.iter().filter(|note| note.location.line == *line));
+        let said: Vec<_> = here.flat_map(|note| note.help.iter().chain([&note.message])).collect();
+        (!said.iter().any(|text| text.contains(expected)))
+            .then(|| format!("line {line}: expected `{expected}`, found {said:?}"))
+    };
+    Ok(case.nests.iter().filter_map(fault).chain(case.nests.iter().filter_map(lacks_note)).collect())
 }

@@ -54,6 +54,7 @@ fn check(case: &Case) -> Result<(), Failed> {
             let run = setting.run(&program).map_err(|fault| format!("{build}, {setting}: {fault}"))?;
             let precision = if build.strict { Precision::Exact } else { Precision::Rounded };
             let mut found = statistics::faults(case, build.library, &String::from_utf8_lossy(&run.stderr));
+            found.retain(|_| case.has_strict_calls || !build.strict);
             found.extend(results::first_difference(&expected, &run.stdout, precision));
             faults.extend(found.iter().map(|fault| format!("{build}, {setting}: {fault}")));
             if !found.is_empty() {

@@ -19,6 +19,16 @@ pub(super) fn sign_operation(function: MathFunction) -> Option<&'static str> {
     }
 }
 
+/// What stands for a function in the body of an operation, which runs on vectors.
+fn vector_operation(function: MathFunction) -> Option<&'static str> {
+    match function.name() {
+        "fma" => Some("math.fma"),
+        "fmin" => Some("arith.minnumf"),
+        "fmax" => Some("arith.maxnumf"),
+        _ => None,
+    }
+}
+
 impl<'c> Scope<'_, 'c> {
     pub fn value(&mut self, expr: &Expr) -> Value<'c> {
         if let Some(&value) = self.known.get(expr) {
@@ -102,7 +112,7 @@ impl<'c> Scope<'_, 'c> {
             ExprKind::Select(condition, then, otherwise) => self.select(condition, then, otherwise),
             ExprKind::Math(function, arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
-                match sign_operation(*function) {
+                match sign_operation(*function).or(vector_operation(*function).filter(|_| self.eager)) {
                     Some(name) => b.op(name).operands(&arguments).value(ty),
                     None => self.function.emitter.declarations.call_mathematics(b, *function, expr.ty, &arguments),
                 }

@@ -49,6 +49,12 @@ impl Pragma {
         self.words[..clause.map_or(self.words.len(), |open| (open - open.min(1)).max(open.min(2)))].join(" ")
     }
 
+    /// The names in `raise dead(E, F)`.
+    pub fn dead_names(&self) -> Vec<String> {
+        let names = self.words.iter().skip(3).filter(|word| *word != "," && *word != ")");
+        names.filter(|_| self.is("raise dead (")).cloned().collect()
+    }
+
     /// Whether it changes the layout or the linkage of what follows.
     pub fn shapes_declarations(&self) -> bool {
         self.is_any(&["pack", "ms_struct", "options align", "align", "GCC visibility"])

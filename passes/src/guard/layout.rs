@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use raise_scop::{ArrayId, BinaryOp, Expr, Origin, Type};
+use raise_isl::Set;
+use raise_scop::{ArrayId, BinaryOp, Expr, Origin, Scop, Type};
 
 use super::interval::{Interval, address, extreme, fold, weighted_sum};
+use super::padding::clipped_offset;
+use crate::draft::existence;
 use crate::plan::{Array, Dimension, Storage};
 use crate::prelude::Prelude;
 use crate::{Result, storage};
@@ -44,7 +47,7 @@ pub fn lay_out(prelude: &mut Prelude) -> Result<(Vec<Array>, Footprints)> {
         let (array, subscripts) = (prelude.scop.array(id).clone(), subscripts(prelude, id)?);
         let mut in_place = Vec::new();
         if !subscripts.is_empty() && !array.strides.is_empty() {
-            let footprint = footprint(prelude, id, &subscripts[subscripts.len() - array.strides.len()..]);
+            let footprint = footprint(prelude, id, &subscripts[subscripts.len() - array.strides.len()..])?;
             let dimension = |(stride, [_, greatest]): &(Expr, Interval)| Dimension {
                 size: prelude.define(&format!("{}_size", array.name), greatest.successor()),
                 stride: stride.clone(),
@@ -56,10 +59,19 @@ pub fn lay_out(prelude: &mut Prelude) -> Result<(Vec<Array>, Footprints)> {
             Origin::Memory(base) if !subscripts.is_empty() => (Storage::Memory(base), in_place),
             Origin::Rows(table) if !subscripts.is_empty() => (Storage::Rows(table), in_place),
             _ => match storage::local_box(&prelude.scop, id)? {
-                Some(fixed) => {
-                    (Storage::Local, dense(prelude, id, fixed.into_iter().map(|ends| ends.map(Expr::index)).collect()))
+                Some(fixed) => (
+                    Storage::Local,
+                    dense(
+                        prelude,
+                        id,
+                        fixed.into_iter().map(|ends| ends.map(Expr::index)).collect(),
+                        Expr::truth(true),
+                    ),
+                ),
+                None => {
+                    let is_used = usage(&prelude.scop, id)?;
+                    (Storage::Temporary, dense(prelude, id, subscripts, is_used))
                 }
-                None => (Storage::Temporary, dense(prelude, id, subscripts)),
             },
         };
         arrays.push(Array { name: array.name, element: array.element, storage, dimensions });
@@ -83,8 +95,15 @@ fn subscripts(prelude: &Prelude, array: ArrayId) -> Result<Vec<Interval>> {
     Ok(intervals.collect())
 }
 
+/// Whether any statement writes an array. The products of a chain's other bracketings must take no memory.
+fn usage(scop: &Scop, array: ArrayId) -> Result<Expr> {
+    let writers = scop.statements.iter().filter(|statement| statement.target.array == array);
+    let used = writers.fold(Set::empty(), |all, writer| all.union(&existence(scop, writer, 0)));
+    Ok(scop.variables.condition(&used, &Set::universe())?)
+}
+
 /// Shifts the subscripts of a temporary array to start at zero, and gives it dimensions that hold them.
-fn dense(prelude: &mut Prelude, array: ArrayId, subscripts: Vec<Interval>) -> Vec<Dimension> {
+fn dense(prelude: &mut Prelude, array: ArrayId, subscripts: Vec<Interval>, is_used: Expr) -> Vec<Dimension> {
     let (mut dimensions, mut stride) = (Vec::new(), Expr::index(1));
     for (position, [least, greatest]) in subscripts.into_iter().enumerate().rev() {
         let from_least = |index: &Expr| Expr::binary(BinaryOp::Sub, index.clone(), least.clone()).normalised();
@@ -95,14 +114,16 @@ fn dense(prelude: &mut Prelude, array: ArrayId, subscripts: Vec<Interval>) -> Ve
                 }
             });
         }
-        let size = prelude.define("size", fold(BinaryOp::Max, from_least(&greatest.successor()), Expr::index(0)));
+        let size = fold(BinaryOp::Max, from_least(&greatest.successor()), Expr::index(0));
+        let size = prelude
+            .define("size", if position == 0 { Expr::select(is_used.clone(), size, Expr::index(0)) } else { size });
         let outer_stride = prelude.define("stride", fold(BinaryOp::Mul, stride.clone(), size.clone()));
         dimensions.insert(0, Dimension { size, stride: std::mem::replace(&mut stride, outer_stride) });
     }
     dimensions
 }
 
-fn footprint(prelude: &mut Prelude, id: ArrayId, subscripts: &[Interval]) -> Footprint {
+fn footprint(prelude: &mut Prelude, id: ArrayId, subscripts: &[Interval]) -> Result<Footprint> {
     let array = prelude.scop.array(id).clone();
     let mut define = |(stride, interval): (&Expr, Interval)| {
         (prelude.define("stride", stride.clone()), interval.map(|bound| prelude.define("bound", bound)))
@@ -114,6 +135,7 @@ fn footprint(prelude: &mut Prelude, id: ArrayId, subscripts: &[Interval]) -> Foo
         Expr::zero(Type::WIDE)
     };
     let element_size = array.element.size().into();
-    let bytes = byte_range(&base, element_size, &dimensions).map(|byte| prelude.define(&array.name, byte));
-    Footprint { dimensions, bytes, element_size, base }
+    let clipped = clipped_offset(&prelude.scop, id)?;
+    let bytes = byte_range(&base, element_size, clipped.as_ref().unwrap_or(&dimensions));
+    Ok(Footprint { bytes: bytes.map(|byte| prelude.define(&array.name, byte)), dimensions, element_size, base })
 }

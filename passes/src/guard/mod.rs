@@ -5,6 +5,7 @@
 mod blocks;
 mod interval;
 mod layout;
+mod padding;
 mod rows;
 
 use itertools::Itertools;

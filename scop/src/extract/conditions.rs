@@ -57,6 +57,35 @@ impl Builder<'_> {
         }
     }
 
+    /// A comparison such as `y * stride + u < h` as one of indices, which a tactic can read. Any other leaves no trace.
+    pub(super) fn strided_comparison(&mut self, test: &Expr) -> Option<Expr> {
+        let ExprKind::Compare(comparison, left, right) = &test.kind else { return None };
+        let may_change = |part: &Expr| matches!(part.kind, ExprKind::Load(_)) && self.roles.stored.contains(&part.ty);
+        // The difference of two narrow values cannot overflow an index.
+        if !left.ty.is_integer() || left.ty.size() > 4 || test.walk().any(may_change) || self.rehearsal.is_some() {
+            return None;
+        }
+        let before = (self.parameters.clone(), self.excluded.clone(), self.scop.assumptions.len());
+        let mut side = |side: &Expr| {
+            // An unsigned value may be meant to wrap around.
+            let number = self
+                .integer(side)
+                .ok()
+                .filter(|it| (it.exact || side.ty.is_signed()) && !it.value.atoms().any(is_base))?;
+            self.exact(number, side.ty).ok()
+        };
+        let difference = side(left).zip(side(right)).map(|(left, right)| &left - &right);
+        let is_strided = |(atoms, _): (&[Expr], i128)| {
+            atoms.len() == 2 && self.scop.variables.varies(&atoms[0]) != self.scop.variables.varies(&atoms[1])
+        };
+        let difference = difference.filter(|it| it.terms().any(is_strided) && it.degree() == 2);
+        if difference.is_none() {
+            (self.parameters, self.excluded) = (before.0, before.1);
+            self.scop.assumptions.truncate(before.2);
+        }
+        Some(Expr::compare(*comparison, difference?.to_expr(), Expr::index(0)))
+    }
+
     /// Evaluates each arm of a choice where it is taken, if it ever is.
     pub(super) fn arms<T>(
         &mut self,

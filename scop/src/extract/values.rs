@@ -64,6 +64,12 @@ impl Builder<'_> {
                 return self.data(&Expr::select(flag.clone(), then, otherwise));
             }
             ExprKind::Load(address) => return self.element(address, expr.ty).map(|element| self.scop.read(element)),
+            ExprKind::Compare(..)
+                if loads == Loads::InPlace
+                    && let Some(test) = self.strided_comparison(expr) =>
+            {
+                return Ok(test);
+            }
             ExprKind::Select(test, then, otherwise) => {
                 if loads == Loads::InPlace
                     && then.has_load() != otherwise.has_load()

@@ -16,13 +16,32 @@ const BLOCKING_DEPTH: usize = 2;
 impl Program {
     /// Inlines each call in a loop whose function can be part of a SCoP. Inlined code has no sites.
     pub(super) fn inline_calls(&mut self) {
-        let candidates = self.functions.iter().filter(|function| can_inline(function));
+        self.inline(false, |_| true);
+    }
+
+    /// The program with every call of the `chosen` functions inlined, outside loops too.
+    #[must_use]
+    pub fn with_inlined(&self, chosen: impl Fn(&Function) -> bool) -> Self {
+        let mut program = self.clone();
+        program.inline(true, chosen);
+        program
+    }
+
+    fn inline(&mut self, everywhere: bool, chosen: impl Fn(&Function) -> bool) {
+        let candidates = self.functions.iter().filter(|function| chosen(function) && can_inline(function));
         let callees: HashMap<String, Function> =
             candidates.map(|function| (function.name.clone(), function.clone())).collect();
         for function in &mut self.functions {
             let labels = function.label_count();
-            Inliner { callees: &callees, variables: &mut self.variables, labels, active: Vec::new(), added: 0 }
-                .list(&mut function.body, 0);
+            Inliner {
+                callees: &callees,
+                variables: &mut self.variables,
+                labels,
+                active: Vec::new(),
+                added: 0,
+                allows_obstacles: everywhere,
+            }
+            .list(&mut function.body, if everywhere { BLOCKING_DEPTH } else { 0 });
         }
     }
 }
@@ -82,6 +101,8 @@ struct Inliner<'a> {
     /// The functions being inlined, outermost first.
     active: Vec<&'a str>,
     added: usize,
+    /// Whether a body may come with calls, such as a `memset` that becomes loops later.
+    allows_obstacles: bool,
 }
 
 impl<'a> Inliner<'a> {
@@ -152,7 +173,7 @@ impl<'a> Inliner<'a> {
         self.list(&mut body, depth);
         self.active.pop();
         // Otherwise this call is the better thing to blame.
-        unavoidable(&body).is_none().then_some(StmtKind::Block { label: copy.end, body })
+        (self.allows_obstacles || unavoidable(&body).is_none()).then_some(StmtKind::Block { label: copy.end, body })
     }
 }
 

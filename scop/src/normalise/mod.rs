@@ -1,6 +1,7 @@
 //! Rewrites the program form so that more of it is static control. The sites stay those of the source.
 
 mod breaks;
+mod clears;
 mod flat;
 mod inline;
 mod jumps;

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use raise::files;
 use raise::handoff::Spliced;
 use raise::options::{Fp, Frontend, Options};
-use raise_codegen::{Kernel, Target};
+use raise::{files, tactics};
+use raise_codegen::{Isa, Kernel, Target};
 use raise_frontends::c::{self, KernelCall, Unit};
 use raise_passes::library::{self, Choice};
 use raise_passes::plan::{self, Node};
@@ -89,7 +89,12 @@ impl Analysis {
             (options.frontend == Frontend::Pet).then(|| pet::program(&unit, &preprocessed, &dialect)).transpose()?;
         let program = through_pet.as_ref().unwrap_or(unit.program());
         let mode = if strict || unit.asks_for_strict_floats() { FloatMode::Strict } else { FloatMode::Relaxed };
-        let passes = raise_passes::Options { float_mode: mode, always: options.always };
+        let mut tactics = options.tactics.as_deref().map(tactics::load).transpose()?.unwrap_or_default();
+        // A function's own loops must not become a call of it.
+        if tactics.iter().any(|rule| unit.defines(rule.function())) {
+            tactics.clear();
+        }
+        let passes = raise_passes::Options { float_mode: mode, always: options.always, tactics: &tactics };
         let (outcomes, excluded) = filter::optimise(program, &options.filter, passes);
         let hidden = assembly::library_imports().find(|name| unit.defines(name));
         let mut outcomes: Vec<_> = outcomes.into_iter().map(|it| callable(&unit, hidden, it)).collect();
@@ -143,7 +148,9 @@ impl Analysis {
 
     fn lower(&self, plans: &[Named], target: &Target) -> Result<String, Error> {
         let ir = raise_codegen::llvm_ir(&plans.iter().map(Named::kernel).collect::<Vec<_>>(), self.mode, target)?;
-        Ok(if self.host.mathematics_sets_errno() { ir } else { clang::define_square_roots(&ir) })
+        let ir =
+            if target.versions.contains(&Isa::Baseline) { ir } else { clang::define_as_instruction(&ir, "fma", 3) };
+        Ok(if self.host.mathematics_sets_errno() { ir } else { clang::define_as_instruction(&ir, "sqrt", 1) })
     }
 
     pub fn splice(&self) -> Result<Spliced, Error> {
@@ -164,11 +171,7 @@ impl Analysis {
     }
 
     fn all(&self) -> impl Iterator<Item = Named<'_>> {
-        let plans = self.outcomes.iter().filter_map(|outcome| match outcome {
-            Outcome::Planned(planned) => Some(&**planned),
-            Outcome::Left { .. } => None,
-        });
-        plans.enumerate().map(|(number, planned)| {
+        self.outcomes.iter().filter_map(Outcome::planned).enumerate().map(|(number, planned)| {
             let location = self.unit.locate(planned.region.span);
             // Without the folder, the object does not depend on where it was built.
             let file = location.file.file_name().unwrap_or_default().display();

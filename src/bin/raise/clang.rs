@@ -27,15 +27,17 @@ pub fn processor(march: &str) -> Option<String> {
     Some(name.to_owned())
 }
 
-/// Makes `sqrt` one instruction, as it is without `errno`. Such a program may not link the mathematics library at all.
-pub fn define_square_roots(ir: &str) -> String {
+/// Makes a function of `arity` arguments one instruction. The user's compiler has done so too, and so the program may
+/// not link the mathematics library at all.
+pub fn define_as_instruction(ir: &str, function: &str, arity: usize) -> String {
     let define = |line: &str| {
         let declared = line.strip_prefix("declare extern_weak ")?;
-        let (ty, name, suffix) = [("double", "sqrt", "f64"), ("float", "sqrtf", "f32")]
+        let (ty, letter, suffix) = [("double", "", "f64"), ("float", "f", "f32")]
             .into_iter()
-            .find(|(ty, name, _)| declared.starts_with(&format!("{ty} @{name}(")))?;
-        let body = format!("  %root = call {ty} @llvm.sqrt.{suffix}({ty} %x)\n  ret {ty} %root");
-        Some(format!("define internal {ty} @{name}({ty} %x) alwaysinline {{\n{body}\n}}\n"))
+            .find(|(ty, letter, _)| declared.starts_with(&format!("{ty} @{function}{letter}(")))?;
+        let values = (0..arity).map(|position| format!("{ty} %x{position}")).collect::<Vec<_>>().join(", ");
+        let body = format!("  %result = call {ty} @llvm.{function}.{suffix}({values})\n  ret {ty} %result");
+        Some(format!("define internal {ty} @{function}{letter}({values}) alwaysinline {{\n{body}\n}}\n"))
     };
     ir.split_inclusive('\n').map(|line| define(line).unwrap_or_else(|| line.to_owned())).collect()
 }

@@ -32,12 +32,6 @@ pub fn optimise(program: &Program, filter: &Filter, options: raise_passes::Optio
         }
     }
     let mut outcomes = raise_passes::optimise(&visible, options);
-    outcomes.retain(|outcome| {
-        let function = match outcome {
-            Outcome::Planned(planned) => planned.region.function,
-            Outcome::Left { function, .. } => *function,
-        };
-        filter.objection(&program.functions[function].name).is_none()
-    });
+    outcomes.retain(|outcome| filter.objection(&program.functions[outcome.function()].name).is_none());
     (outcomes, excluded)
 }

@@ -107,6 +107,7 @@ impl<'a> Lowerer<'a> {
             parameters,
             body: statements,
             marked: pragma::ranges(self.source.pragmas_in(span), &["scop"], &["endscop"], |_| span.end),
+            dead: self.source.pragmas_in(span).iter().flat_map(pragma::Pragma::dead_names).collect(),
             inlinable: is_plain && !replaceable && !cursor.ty().is_variadic(),
         }
     }

@@ -3,12 +3,17 @@
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
 
-use super::report::{Blas, Fate, Nest, Report};
+use super::report::{Blas, Fate, Nest, Remark, Report};
 use super::source::Place;
 
 /// With colours, which the stream removes if it must.
 pub fn report(report: &Report) -> String {
-    let groups = report.nests.iter().map(nest).chain([Group::with_title(Level::NOTE.primary_title(summary(report)))]);
+    let groups = report
+        .nests
+        .iter()
+        .map(nest)
+        .chain(report.notes.iter().map(note))
+        .chain([Group::with_title(Level::NOTE.primary_title(summary(report)))]);
     groups.map(|group| Renderer::styled().render(&[group])).join("\n\n")
 }
 
@@ -66,6 +71,11 @@ fn nest(nest: &Nest) -> Group<'_> {
         }
     }
     title.elements(excerpts(&nest.location, &labels)).elements(notes)
+}
+
+fn note(note: &Remark) -> Group<'_> {
+    let title = Level::NOTE.primary_title(&note.message).id(&note.code);
+    title.elements(excerpts(&note.location, &[])).elements(note.help.as_ref().map(|help| Level::HELP.message(help)))
 }
 
 /// The nest's first line and the labels, grouped by file.

@@ -1,5 +1,6 @@
 //! What became of each nest. These types are the JSON format.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -21,6 +22,8 @@ pub struct Report {
     /// Why `raise-cc` would compile the whole file as written.
     pub steps_aside: Option<String>,
     pub nests: Vec<Nest>,
+    /// Rewrites, suggestions and near misses.
+    pub notes: Vec<Remark>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -82,21 +85,30 @@ pub struct Remark {
 
 impl Report {
     pub fn stepping_aside(file: &Path, reason: impl ToString) -> Self {
-        Self { file: file.display().to_string(), fp: None, steps_aside: Some(reason.to_string()), nests: Vec::new() }
+        Self {
+            file: file.display().to_string(),
+            fp: None,
+            steps_aside: Some(reason.to_string()),
+            nests: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     pub fn of(file: &Path, analysis: &Analysis) -> Self {
         let mut sources = Sources::new(analysis);
         let name = |function: usize| analysis.unit.program().functions[function].name.clone();
-        let nests = analysis.outcomes.iter().map(|outcome| match outcome {
-            Outcome::Left { function, span, remark } => Nest::left(name(*function), *span, Some(remark), &mut sources),
-            Outcome::Planned(planned) => Nest::planned(
+        let nests = analysis.outcomes.iter().filter_map(|outcome| match outcome {
+            Outcome::Left { function, span, remark } => {
+                Some(Nest::left(name(*function), *span, Some(remark), &mut sources))
+            }
+            Outcome::Planned(planned) => Some(Nest::planned(
                 name(planned.region.function),
                 planned.region.span,
                 &planned.plan,
                 analysis.blas,
                 &mut sources,
-            ),
+            )),
+            Outcome::Advice { .. } => None,
         });
         let mut nests: Vec<_> = nests.collect();
         for Excluded { function, span, reason } in &analysis.excluded {
@@ -106,15 +118,24 @@ impl Report {
             nests.push(nest);
         }
         nests.sort_by_key(|nest| nest.offset);
+        let notes = analysis.outcomes.iter().flat_map(Outcome::notes).sorted_by_key(|note| note.span);
+        let notes = notes.unique_by(|note| (note.span, note.code())).map(|note| Remark {
+            code: note.code().into(),
+            message: note.message(|span| sources.place(span).line),
+            help: note.help(),
+            location: sources.place(note.span),
+        });
+        let notes = notes.collect();
         let fp = Some(if analysis.mode == FloatMode::Strict { "strict" } else { "relaxed" }.into());
-        Self { file: file.display().to_string(), fp, steps_aside: None, nests }
+        Self { file: file.display().to_string(), fp, steps_aside: None, nests, notes }
     }
 
     pub fn places(&mut self) -> impl Iterator<Item = &mut Place> {
-        self.nests.iter_mut().flat_map(|Nest { location, operations, remark, .. }| {
+        let nests = self.nests.iter_mut().flat_map(|Nest { location, operations, remark, .. }| {
             let operations = operations.iter_mut().map(|operation| &mut operation.location);
             operations.chain([location]).chain(remark.as_mut().map(|remark| &mut remark.location))
-        })
+        });
+        nests.chain(self.notes.iter_mut().map(|note| &mut note.location))
     }
 }
 
@@ -166,6 +187,11 @@ impl Nest {
                 Node::If { .. } | Node::Assign { .. } => {}
             }
         }
+        // Blocks, versions and the other bracketings of a chain repeat a statement.
+        let identity =
+            |it: &Operation| (it.tactic.clone(), it.location.file.clone(), it.location.line, it.location.column);
+        let mut seen = HashSet::new();
+        nest.operations.retain(|operation| seen.insert(identity(operation)));
         nest.checks = plan.guard.iter().filter_map(Step::claim).unique().map(String::from).collect();
         nest.gated = !matches!(plan.gate.kind, ExprKind::Int(_));
         nest.outcome = match (&plan.unprofitable, nest.operations.is_empty()) {

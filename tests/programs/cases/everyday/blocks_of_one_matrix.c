@@ -16,7 +16,7 @@ NOINLINE void meeting(int m, int n, int k, double *a, int lda, double *b, int ld
 
 /* Every placement of one block around another, forwards and backwards, with equal and unequal strides. */
 NOINLINE void add(int m, int n, double *from, int from_stride, double *to, int to_stride) {
-  for (int i = 0; i < m; i++) // loops; ran; declined: overlap
+  for (int i = 0; i < m; i++) // raised: axpy; ran; declined: overlap
     for (int j = 0; j < n; j++) to[i * to_stride + j] += from[i * from_stride + j];
 }
 

@@ -52,7 +52,7 @@ NOINLINE void apply(int n, const Matrix *a, const double *x, double *y) {
 
 /* Nothing may be loaded through a pointer that the source checks first. */
 NOINLINE void halve(const Matrix *m, double *y) {
-  for (int i = 0; i < 9; i++) // loops; ran: 1; declined: branch
+  for (int i = 0; i < 9; i++) // raised: scal; ran: 1; declined: branch
     for (int j = 0; j < columns(m); j++) y[i * 40 + j] /= 2;
 }
 

@@ -10,7 +10,7 @@ static inline void set(Matrix *m, unsigned r, unsigned c, float v) { m->data[r *
 
 static float dot(const float *p, const float *q, int n) {
   float sum = 0;
-  while (n-- > 0) sum += *p++ * *q++; // loops
+  while (n-- > 0) sum += *p++ * *q++; // raised: dot
   return sum;
 }
 

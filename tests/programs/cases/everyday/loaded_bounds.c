@@ -10,7 +10,7 @@ NOINLINE void unequal(const struct shape *s, double *x) {
 
 NOINLINE void at_least_once(const struct shape *s, double *x) {
   int i = 0;
-  do x[i] *= 3; while (++i != s->columns); // loops; ran: 1
+  do x[i] *= 3; while (++i != s->columns); // raised: scal; ran: 1
 }
 
 NOINLINE void behind_a_test(int n, const struct shape *s, double *x) {

@@ -34,7 +34,7 @@ int main(void) {
   for (int i = 1; i < m; i++) // loops; ran: 1
     for (int j = 1; j < n; j++) c[i][j] += c[0][j] * c[i - 1][j - 1];
   show(c, m, n);
-  for (int i = 0; i < m; i++) // loops; ran: 1
+  for (int i = 0; i < m; i++) // raised: dot; ran: 1
     for (int j = 0; j < n; j++) y[i] += c[i][j] * x[j];
   result('d', y, m);
   struct vector *v = malloc(m * sizeof *v);

@@ -3,7 +3,7 @@
 #include "case.h"
 
 NOINLINE void forward(int batch, int steps, int stride, int in, int out, const float *x, const float *w, const float *bias, float *y) {
-  for (int b = 0; b < batch; b++) // raised: gemm; ran: 3
+  for (int b = 0; b < batch; b++) // raised: contraction; ran: 3
     for (int t = 0; t < steps; t++)
       for (int o = 0; o < out; o++) {
         float v = bias ? bias[o] : 0;

@@ -35,7 +35,7 @@ NOINLINE void multiply(Matrix c, Matrix a, const Matrix *b) {
 }
 
 NOINLINE void multiply_complex(int n, Complex c[n][n], Complex a[n][n], Complex b[n][n]) {
-  for (int i = 0; i < n; i++) // raised: gemm; ran: 1
+  for (int i = 0; i < n; i++) // raised: complex_gemm; ran: 1
     for (int j = 0; j < n; j++) {
       Complex sum = {0};
       for (int k = 0; k < n; k++) sum = add(sum, mul(a[i][k], b[k][j]));

@@ -10,7 +10,7 @@
 struct matrix { double complex *data; };
 
 NOINLINE void multiply(int n, struct matrix *a, struct matrix *b, struct matrix *c) {
-  EACH SUM c->data[i * n + j] += a->data[i * n + k] * b->data[k * n + j]; // raised: gemm; ran
+  EACH SUM c->data[i * n + j] += a->data[i * n + k] * b->data[k * n + j]; // raised: complex_gemm; ran
 }
 
 int main(void) {
@@ -18,11 +18,11 @@ int main(void) {
   double complex alpha = 0.5 - 1.25 * I * opaque(1);
   double complex(*a)[n] = (void *)doubles(2 * n * n), (*b)[n] = (void *)doubles(2 * n * n);
   double complex(*c)[n] = (void *)doubles(2 * n * n);
-  EACH SUM c[i][j] += alpha * a[i][k] * b[k][j]; // raised: gemm; ran
+  EACH SUM c[i][j] += alpha * a[i][k] * b[k][j]; // raised: complex_gemm; ran
   result('d', c, 2 * n * n);
   EACH SUM c[i][j] -= 2.0 * I * (a[i][k] * b[k][j]); // raised: gemm; ran
   result('d', c, 2 * n * n);
-  EACH { // raised: gemm; ran
+  EACH { // raised: complex_gemm; ran
     double complex sum = 0;
     SUM sum += a[i][k] * conj(b[j][k]);
     c[i][j] = alpha * sum + alpha * c[i][j];

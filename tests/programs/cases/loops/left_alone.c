@@ -8,7 +8,7 @@ int main(void) {
   for (int i = 0; i < n; i++) a[i] += device[i]; // left: volatile
   for (int i = 1; i < n; i++) { // left: call
     a[i * n] = rand() % 50;
-    for (int j = 1; j < n; j++) a[i * n + j] += a[(i - 1) * n + j - 1]; // loops; ran: 49
+    for (int j = 1; j < n; j++) a[i * n + j] += a[(i - 1) * n + j - 1]; // raised: axpy; ran: 49
   }
   for (int i = 0; i < n; i++) { // left: unsupported
     __asm__ volatile("" ::: "memory");

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 NOINLINE void shift(unsigned first, unsigned count, const int *in, int *out) {
-  for (unsigned i = 0; i < count; i++) out[i] = in[first + i]; // loops; ran: 1; declined
+  for (unsigned i = 0; i < count; i++) out[i] = in[first + i]; // raised: copy; ran: 1; declined
 }
 
 NOINLINE void differences(size_t n, int *a) {

@@ -22,7 +22,7 @@ int main(void) {
   }
   result('d', c, n * n);
   double(*batch)[n][n] = (void *)doubles(steps * n * n);
-  for (int t = 1; t < steps; t++) // raised: gemm; ran: 1
+  for (int t = 1; t < steps; t++) // raised: contraction; ran: 1
     for (int i = 0; i < n; i++)
       for (int j = 0; j < n; j++)
         for (int k = 0; k < n; k++) c[i][j] += batch[t][i][k] * batch[t - 1][k][j];

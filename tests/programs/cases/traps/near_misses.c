@@ -7,7 +7,7 @@
 int main(void) {
   int n = opaque(160);
   double(*a)[n] = (void *)doubles(n * n), (*b)[n] = (void *)doubles(n * n), (*c)[n] = (void *)doubles(n * n);
-  NEST c[i][j] += a[i][k] * b[k][i]; // loops; ran
+  NEST c[i][j] += a[i][k] * b[k][i]; // raised: dot; ran
   result('d', c, n * n);
   NEST c[i][j] = a[i][k] * b[k][j]; // loops; ran
   result('d', c, n * n);

@@ -7,11 +7,11 @@ int main(void) {
   double(*l)[n] = (void *)doubles(n * n), (*b)[n] = (void *)doubles(n * n), (*c)[n] = (void *)doubles(n * n);
   for (int i = 0; i < n; i++)
     for (int j = i; j < n; j++) l[i][j] = NAN;
-  for (int i = 0; i < n; i++) // raised: vecmat; ran
+  for (int i = 0; i < n; i++) // raised: trmm; ran
     for (int j = 0; j < n; j++)
       for (int k = 0; k < i; k++) c[i][j] += l[i][k] * b[k][j];
   result('d', c, n * n);
-  for (int i = 0; i < n; i++) // raised: gemv; ran
+  for (int i = 0; i < n; i++) // raised: syrk; ran
     for (int j = 0; j < i; j++)
       for (int k = 0; k < n; k++) c[i][j] += b[i][k] * b[j][k];
   result('d', c, n * n);

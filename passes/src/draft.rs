@@ -1,0 +1,219 @@
+//! A SCoP on its way to a plan, with the operations that have been found in it.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use raise_isl::{PwAff, Set};
+use raise_matchers::{Algebra, Match, Rule, Subject, Tactic, Verdict, catalogue, joint_match};
+use raise_scop::{Cause, Element, Expr, Polynomial, Scop, Statement, VarId};
+
+use crate::scalars::Web;
+use crate::{Note, Options, Result};
+
+pub struct Draft<'t> {
+    pub scop: Scop,
+    pub options: Options<'t>,
+    pub webs: Vec<Web>,
+    pub raised: Vec<Raised<'t>>,
+    pub notes: Vec<Note>,
+    /// The numbers of the statements that run only beside an empty operation.
+    pub cold: Vec<usize>,
+    /// Stores that no longer happen. The guard still checks that they would have hit nothing else.
+    pub retired: Vec<Statement>,
+}
+
+/// The loops of the statement with this number, from `depth` on, are one operation.
+#[derive(Clone)]
+pub struct Raised<'t> {
+    pub statement: usize,
+    pub depth: usize,
+    pub found: Match<'t>,
+    /// What the source computes. That is more than `found` says if this is one part of it.
+    pub label: &'t Tactic,
+    /// Whether the sizes make it worth a kernel. Absent if none do.
+    pub pays: Option<Expr>,
+    /// The statements that it does first and last to each element. They have its counters.
+    pub ends: [Option<usize>; 2],
+}
+
+impl<'t> Draft<'t> {
+    pub fn new(scop: Scop, webs: Vec<Web>, options: Options<'t>) -> Self {
+        Self { scop, options, webs, raised: Vec::new(), notes: Vec::new(), cold: Vec::new(), retired: Vec::new() }
+    }
+
+    pub fn subject<'a>(&'a self, statement: &'a Statement, depth: usize) -> Subject<'a> {
+        Subject::new(&self.scop, statement, depth, self.options.algebra())
+    }
+
+    /// Tries the user's tactics, and then the catalogue.
+    pub fn examine(&self, statement: &Statement, depth: usize) -> Result<Verdict<'t>> {
+        let (subject, rules) = (self.subject(statement, depth), self.options.tactics);
+        let is_accepted =
+            |found: &Match| self.options.rule(found.tactic).is_some_and(|it| it.accepts(&self.scop, found));
+        if self.may_reorder(statement)
+            && let verdict @ Verdict::Match(_) = subject.examine_if(rules.iter().map(Rule::tactic), is_accepted)?
+        {
+            return Ok(verdict);
+        }
+        Ok(subject.examine(catalogue())?)
+    }
+
+    pub fn may_reorder(&self, statement: &Statement) -> bool {
+        self.options.algebra() == Algebra::Associative || statement.value.walk().all(|part| !part.ty.is_float())
+    }
+
+    /// Makes a statement that has loops of its own an operation, if it is one.
+    pub fn raise(
+        &mut self,
+        statement: &mut Statement,
+        depth: usize,
+        pays: &Option<Expr>,
+    ) -> Result<Option<&mut Raised<'t>>> {
+        let Verdict::Match(found) = self.examine(statement, depth)? else { return Ok(None) };
+        Ok(Some(self.record(statement, depth, found, pays.clone())))
+    }
+
+    pub fn record(
+        &mut self,
+        statement: &mut Statement,
+        depth: usize,
+        found: Match<'t>,
+        pays: Option<Expr>,
+    ) -> &mut Raised<'t> {
+        let stored = statement.guarded().1.clone();
+        statement.value.replace(&mut |part| (*part == stored).then(|| found.value.clone()));
+        self.raised.retain(|raised| raised.statement != statement.number);
+        self.raised.push_mut(Raised {
+            statement: statement.number,
+            depth,
+            label: found.tactic,
+            found,
+            pays,
+            ends: [None; 2],
+        })
+    }
+
+    pub fn operation(&self, statement: &Statement) -> Option<&Raised<'t>> {
+        self.raised.iter().find(|raised| raised.statement == statement.number)
+    }
+
+    pub fn position(&self, number: usize) -> Result<usize> {
+        let position = self.scop.statements.iter().position(|statement| statement.number == number);
+        position.ok_or_else(|| Cause::Failed(format!("statement {number} is lost")))
+    }
+
+    pub fn statement(&self, number: usize) -> Result<&Statement> {
+        Ok(&self.scop.statements[self.position(number)?])
+    }
+
+    pub fn remove(&mut self, numbers: &[usize]) {
+        self.scop.statements.retain(|statement| !numbers.contains(&statement.number));
+        self.raised.retain(|raised| !numbers.contains(&raised.statement));
+    }
+
+    /// Makes the loops of some statements, from `depth` on, differ from those of any other.
+    pub fn detach(&mut self, statements: &mut [Statement], depth: usize) {
+        let copy = self.scop.fresh_number();
+        statements
+            .iter_mut()
+            .flat_map(|statement| &mut statement.loops[depth..])
+            .for_each(|counter| counter.copy = copy);
+    }
+
+    /// Gives neighbouring operations the name that they have together, as the two halves of a symmetric product do.
+    pub fn name_pairs(&mut self) -> Result<()> {
+        for at in 1..self.raised.len() {
+            let part = |raised: &'_ Raised<'t>| {
+                let is_unnamed =
+                    std::ptr::eq(raised.label, raised.found.tactic) && self.options.rule(raised.label).is_none();
+                is_unnamed
+                    .then(|| self.statement(raised.statement).ok())
+                    .flatten()
+                    .map(|it| self.subject(it, raised.depth))
+            };
+            let (first, second) = (&self.raised[at - 1], &self.raised[at]);
+            if let (Some(a), Some(b), true) = (part(first), part(second), first.depth == second.depth)
+                && let Some(label) = joint_match(catalogue(), &[(a, &first.found), (b, &second.found)])
+            {
+                self.raised[at - 1..=at].iter_mut().for_each(|raised| raised.label = label);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where some iteration of a statement's loops from `depth` on runs.
+pub fn existence(scop: &Scop, statement: &Statement, depth: usize) -> Set {
+    scop.variables.project_out(&statement.condition, statement.counters().skip(depth))
+}
+
+/// Whether two statements are in the same outermost `depth` loops.
+pub fn are_together(a: &Statement, b: &Statement, depth: usize) -> bool {
+    depth == 0 || a.shares_loop(b, depth - 1)
+}
+
+/// The values that a statement's counters have when it writes a given element.
+pub struct Writing(BTreeMap<VarId, Expr>);
+
+impl Writing {
+    /// Solves for the counters from `depth` on that the target has, if each has a subscript to itself.
+    pub fn of(scop: &Scop, statement: &Statement, depth: usize, element: &Element) -> Option<Self> {
+        let (inner, mut values) = (statement.counters().skip(depth).collect_vec(), BTreeMap::new());
+        for (own, wanted) in statement.target.subscripts.iter().zip(&element.subscripts) {
+            if let Ok(counter) = own.variables().filter(|it| inner.contains(it)).unique().exactly_one() {
+                let (own, atom) = (Polynomial::of(own), scop.variables.read(counter));
+                let step = own.coefficient(&atom);
+                let rest = &own - &Polynomial::atom(atom).scale(step);
+                values.extend(
+                    (step.abs() == 1).then(|| (counter, (&Polynomial::of(wanted) - &rest).scale(step).to_expr())),
+                );
+            }
+        }
+        let mut written = statement.target.subscripts.iter().flat_map(Expr::variables).filter(|it| inner.contains(it));
+        let solution = written.all(|counter| values.contains_key(&counter)).then_some(Self(values))?;
+        let normal = |element: &Element| element.subscripts.iter().map(Polynomial::of).collect_vec();
+        (statement.target.array == element.array && normal(&solution.element(&statement.target)) == normal(element))
+            .then_some(solution)
+    }
+
+    pub fn counters(&self) -> impl Iterator<Item = VarId> {
+        self.0.keys().copied()
+    }
+
+    pub fn with(mut self, counter: VarId, value: Expr) -> Self {
+        self.0.insert(counter, value);
+        self
+    }
+
+    pub fn value(&self, expr: &Expr) -> Expr {
+        let mut value = expr.substitute(|variable| self.0.get(&variable).cloned());
+        value.edit_elements(&mut |element| element.subscripts.iter_mut().for_each(|it| *it = it.clone().normalised()));
+        value
+    }
+
+    pub fn element(&self, element: &Element) -> Element {
+        Element {
+            array: element.array,
+            subscripts: element.subscripts.iter().map(|it| self.value(it).normalised()).collect(),
+        }
+    }
+
+    /// A condition on the counters, as one on their values.
+    pub fn set(&self, scop: &Scop, condition: &Set) -> Result<Set> {
+        // A value may mention a counter that is replaced, so all move out of the way first.
+        let aside = |counter: &VarId| format!("#{}", counter.0);
+        let mut set = condition.clone();
+        for counter in self.0.keys() {
+            let name = scop.variables.name(*counter);
+            set = set
+                .intersect(&PwAff::parameter(&aside(counter)).eq_set(&PwAff::parameter(name)))
+                .project_out_param(name);
+        }
+        for (counter, value) in &self.0 {
+            set = set
+                .intersect(&PwAff::parameter(&aside(counter)).eq_set(&scop.function(value)?))
+                .project_out_param(&aside(counter));
+        }
+        Ok(set.coalesce())
+    }
+}
