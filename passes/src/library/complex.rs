@@ -14,7 +14,7 @@ use crate::plan::{Array, Operation, Pointwise};
 type Parts = [usize; 3];
 
 /// The operations run in this order, and either may be the real part.
-pub fn product(operations @ [first, second]: [&Operation; 2], arrays: &[Array]) -> Option<Product> {
+pub fn product(operations @ [first, _]: [&Operation; 2], arrays: &[Array]) -> Option<Product> {
     let [real, complex] = product::numbers(first.body.ty)?;
     let mut terms = Vec::new();
     for operation in operations {
