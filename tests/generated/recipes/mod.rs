@@ -1,6 +1,8 @@
 //! What nests compute.
 
+mod algebra;
 mod arbitrary;
+mod catalogue;
 mod products;
 mod stencils;
 
@@ -11,13 +13,19 @@ use crate::tree::Nest;
 type Recipe = fn(&mut Builder);
 
 pub fn nest(name: String, choices: &mut Choices, exact: bool) -> Nest {
-    let recipes: [(usize, Recipe); 6] = [
+    let recipes: [(usize, Recipe); 12] = [
         (10, products::single),
         (1, products::chain),
         (1, products::in_place),
         (2, stencils::time_loop),
         (5, arbitrary::loops),
         (1, arbitrary::rows_with_scratch),
+        (3, catalogue::triangle),
+        (2, catalogue::recurrence),
+        (3, catalogue::windows),
+        (2, catalogue::other_operation),
+        (2, algebra::chain),
+        (2, algebra::sweep),
     ];
     let recipe = choices.weighted("recipe", &recipes);
     let mut builder = Builder::new(name, choices, exact);
