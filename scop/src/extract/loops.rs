@@ -77,7 +77,10 @@ impl Builder<'_> {
             self.rehearse(wanted, true, |builder| builder.execute(header))?;
         }
         let after = std::mem::replace(&mut self.bindings, before);
-        self.bindings.extend(after.into_iter().filter(|(variable, _)| inductions.contains(variable)));
+        // On other paths, such as the other arm of an `if`, they keep the values that they had.
+        for (variable, pieces) in after.into_iter().filter(|(variable, _)| inductions.contains(variable)) {
+            pieces.into_iter().try_for_each(|piece| self.add_piece(variable, piece))?;
+        }
         Ok(())
     }
 

@@ -16,5 +16,12 @@ int main(void) {
     for (j = 0; j < n; j++) y[i] += t[i * n + j] * x[j];
   }
   result('i', (int[]){i, j, k}, 3);
+  /* Each arm leaves the same counter with a value of its own. */
+  for (i = 0; i < n - 1; i++) // loops; ran
+    if (i % 2 == 0)
+      for (j = 0; j < n - 5; j++) t[i * n + j] += 1;
+    else
+      for (j = 0; j < n - 9; j++) t[i * n + j] -= 1;
+  result('i', &j, 1);
   result('d', &sum, 1), result('d', t, n * n), result('d', y, n);
 }
