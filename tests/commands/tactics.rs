@@ -15,6 +15,12 @@ fn matching_loops_call_the_users_functions() {
     // Not for an empty sum, an overlap or a transposed operand.
     assert_eq!(project.succeeds("cat calls"), "my_gemm 3 4 5 -2 9 9 9\nmy_distance 20 2\n");
 
+    // They come before a BLAS library.
+    project.succeeds(
+        "raise-cc '--raise-tactics=my tactics' --raise-blas=openblas --raise-always -O2 my_loops.c my_library.c",
+    );
+    assert_contains(&project.succeeds("./a.out 2>&1"), "my_gemm 3 4 5");
+
     assert_contains(&project.succeeds("raise explain '--tactics=my tactics' my_loops.c"), "a product for my library");
     project.succeeds(
         "raise '--tactics=my tactics' my_loops.c >module; grep -q @my_gemm module; mlir-opt-22 module >/dev/null",

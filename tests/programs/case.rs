@@ -15,8 +15,8 @@
 //! `// options: --always`, on any line, gives options of `raise` for the whole file, and `// flags: -fopenmp` gives
 //! flags for every compiler. `// kernels: relaxed` says that the kernels exist only in that mode. In C89, write `/* // ran */`.
 //!
-//! `// calls: dgemm, sger` has the case built for each BLAS library too, of which those routines must run. Every trap is
-//! built in those ways.
+//! `// calls: dgemm, sger 2` has the case built for each BLAS library too, of which those routines must run (the second
+//! twice). Every trap is built in those ways.
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 

@@ -27,8 +27,10 @@ pub fn faults(case: &Case, library: Option<&str>, stderr: &str) -> Vec<String> {
         (!holds(&nest.calls, &seen)).then(|| format!("line {}: expected {:?}, saw {seen:?}", nest.line, nest.calls))
     };
     let idle = |routine: &String| {
-        let expected = format!("raise: {routine} ({}): ran ", library?);
-        (!stderr.contains(&expected)).then(|| format!("{routine} did not run:\n{stderr}"))
+        let (name, times) =
+            routine.split_once(' ').map_or((&routine[..], String::new()), |(name, n)| (name, format!("{n} ")));
+        let expected = format!("raise: {name} ({}): ran {times}", library?);
+        (!stderr.contains(&expected)).then(|| format!("expected `{expected}` in:\n{stderr}"))
     };
     let unloaded = stderr.lines().filter(|line| line.contains("the library can be loaded")).map(String::from);
     let nests = case.nests.iter().filter(|nest| !nest.calls.is_empty());

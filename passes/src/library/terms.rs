@@ -49,30 +49,36 @@ fn sum<'a>(parts: &[(bool, &Expr)], operation: &'a Operation) -> Option<Vec<Term
     (terms.len() <= MOST_TERMS).then_some(terms)
 }
 
+/// Signs are taken out of the scalars, so that equal factors look alike.
 fn expand<'a>(expr: &Expr, operation: &'a Operation) -> Option<Vec<Term<'a>>> {
     let input = |variable| operation.inputs.iter().find(|view| view.value == variable);
     let moves =
         |variable| variable == operation.output.value || input(variable).is_some_and(|view| !view.axes.is_empty());
-    if !expr.variables().any(moves) {
-        let mut scalar = expr.clone();
-        scalar.replace(&mut |part| match part.kind {
-            ExprKind::Variable(variable) => {
-                Some(Expr::new(part.ty, ExprKind::Element(input(variable)?.origin.clone())))
-            }
-            _ => None,
-        });
-        return Some(vec![Term { scalars: vec![scalar], ..Term::default() }]);
-    }
-    match &expr.kind {
-        ExprKind::Variable(variable) => Some(vec![Term { views: vec![input(*variable)?], ..Term::default() }]),
+    let term = match &expr.kind {
+        ExprKind::Unary(UnaryOp::Negate, operand) => return sum(&[(true, operand)], operation),
         ExprKind::Binary(BinaryOp::Mul, left, right) => {
             let (left, right) = (expand(left, operation)?, expand(right, operation)?);
             let terms = iproduct!(&left, &right).map(|(left, right)| left.times(right)).collect_vec();
-            (terms.len() <= MOST_TERMS).then_some(terms)
+            return (terms.len() <= MOST_TERMS).then_some(terms);
         }
-        ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, ..) | ExprKind::Unary(UnaryOp::Negate, _) => {
-            sum(&expr.terms(), operation)
+        ExprKind::Float(bits) => {
+            let value = f64::from_bits(*bits);
+            let scalars = Vec::from_iter((value.abs() != 1.0).then(|| Expr::float(expr.ty, value.abs())));
+            Term { is_negated: value.is_sign_negative(), scalars, ..Term::default() }
         }
-        _ => None,
-    }
+        _ if !expr.variables().any(moves) => {
+            let mut scalar = expr.clone();
+            scalar.replace(&mut |part| match part.kind {
+                ExprKind::Variable(variable) => {
+                    Some(Expr::new(part.ty, ExprKind::Element(input(variable)?.origin.clone())))
+                }
+                _ => None,
+            });
+            Term { scalars: vec![scalar], ..Term::default() }
+        }
+        ExprKind::Variable(variable) => Term { views: vec![input(*variable)?], ..Term::default() },
+        ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, ..) => return sum(&expr.terms(), operation),
+        _ => return None,
+    };
+    Some(vec![term])
 }

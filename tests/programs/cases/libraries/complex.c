@@ -1,5 +1,5 @@
 /* The two parts of a complex product are one call, with any factor and either operand conjugated. */
-// calls: cgemm, zgemm
+// calls: cgemm 1, zgemm 3
 // flags: -fcx-limited-range
 #include "case.h"
 #include <complex.h>

@@ -1,6 +1,6 @@
 /* Strides that BLAS rejects, or that overflow a 32-bit integer, beside the nearest ones that it takes. */
 // options: --always
-// calls: sgemm
+// calls: sgemm 4
 #include "case.h"
 #include <sys/mman.h>
 

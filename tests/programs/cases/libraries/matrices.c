@@ -1,5 +1,5 @@
 /* Every transposition reaches gemm, as parts of larger matrices, and down to a single row, column or term. */
-// calls: sgemm, dgemm
+// calls: sgemm 7, dgemm 10
 #include "case.h"
 
 NOINLINE void plain(int m, int n, int k, int ld, double alpha, double a[][ld], double b[][ld], double c[][ld]) {

@@ -1,6 +1,6 @@
 /* Sums reach dot and axpy. A sum of squares is a dot, so it overflows and underflows where the loop does. */
 // options: --always
-// calls: sdot, ddot, saxpy, daxpy
+// calls: sdot 3, ddot 2, saxpy 3, daxpy 1
 #include "case.h"
 
 NOINLINE double dot(int n, double start, double *x, double *y) {

@@ -1,5 +1,5 @@
 /* Either triangle reaches syrk and syr2k, by rows and by columns, and the other triangle keeps its NaN. */
-// calls: ssyrk, dsyrk, ssyr2k, dsyr2k
+// calls: ssyrk 2, dsyrk 2, ssyr2k 2, dsyr2k 2
 #include "case.h"
 
 NOINLINE void lower(int n, int k, double alpha, double beta, double a[n][k], double c[n][n]) {

@@ -1,5 +1,5 @@
 /* The reference BLAS skips elements that are zero. A NaN that meets one must still spread, and reach nothing else. */
-// calls: dgemm, dgemv, dger
+// calls: dgemm 6, dgemv 12, dger 3
 #include "case.h"
 
 NOINLINE void product(int n, double a[n][n], double b[n][n], double c[n][n]) {

@@ -1,5 +1,5 @@
 /* A factor of zero still spreads NaN and infinity; BLAS skips those operands, the C loops do not. */
-// calls: dgemm
+// calls: dgemm 1
 #include "case.h"
 
 __attribute__((noinline)) void update(int n, double alpha, double beta, double a[n][n], double b[n][n], double c[n][n]) {
