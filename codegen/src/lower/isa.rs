@@ -28,9 +28,9 @@ impl Isa {
         }
     }
 
-    /// Whether a load or a store of any type can leave out some lanes at little cost.
-    pub(super) fn has_masks(self) -> bool {
-        self == Self::Avx512
+    /// Whether a load or a store of elements of this size can leave out some lanes.
+    pub(super) fn masks(self, bytes: i64) -> bool {
+        self == Self::Avx512 || self == Self::Avx2 && bytes >= 4
     }
 
     /// Those that can hold values. SSE2 overwrites an operand, and so needs one of its 16 for copies.

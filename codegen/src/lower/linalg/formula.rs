@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use melior::ir::{Attribute, Type, TypeLike, ValueLike, operation::OperationLike};
 
+use super::pairs;
 use crate::{
     builder::{self, BlockRef, Value},
     lower::{
@@ -25,6 +26,8 @@ pub struct Formula<'c> {
     pub accumulator: NodeId,
     /// Its next value.
     pub result: NodeId,
+    /// Partial sums on the way to it. Each stands in for the accumulator in all that follows.
+    pub stages: Vec<NodeId>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -80,7 +83,19 @@ impl<'c> Formula<'c> {
             reader.add(value, Kind::Operation { name, attributes: attributes.collect() }, operands)?;
         }
         let result = reader.node(result)?;
-        Some((Self { nodes: reader.nodes, accumulator, result }, reader.scalars))
+        Some((Self { nodes: reader.nodes, accumulator, result, stages: Vec::new() }, reader.scalars))
+    }
+
+    /// Adds an operation whose operands and result have one type.
+    pub fn push(&mut self, name: &str, operands: [NodeId; 2]) -> NodeId {
+        let kind = Kind::Operation { name: name.into(), attributes: Vec::new() };
+        self.nodes.push(Node { kind, operands: operands.into(), ..self.nodes[operands[0]].clone() });
+        self.nodes.len() - 1
+    }
+
+    /// What each stage starts from, and what it gives. The last gives the result.
+    pub fn steps(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        [self.accumulator].into_iter().chain(self.stages.iter().copied()).chain([self.result]).tuple_windows()
     }
 
     /// `roots` and all that they are computed from, without looking behind `cuts`.
@@ -160,6 +175,9 @@ impl<'c> Node<'c> {
             return code.vector(&(0..lanes).map(|at| self.apply(code, name, attributes, &lane(at))).collect_vec());
         }
         let operands = operands.iter().map(|&operand| code.broadcast(operand, lanes)).collect_vec();
+        if name == pairs::PRODUCTS {
+            return pairs::products(code, [operands[0], operands[1]]);
+        }
         let attributes = attributes.iter().map(|(key, value)| (key.as_str(), *value)).collect_vec();
         code.builder().op(name).operands(&operands).attributes(&attributes).value(code.vector_type(self.ty, lanes))
     }

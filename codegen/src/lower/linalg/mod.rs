@@ -8,26 +8,30 @@
 //! have no identity and the bits are the source's. The exceptions are sums of integers and of relaxed floats.
 
 mod bounds;
+mod chain;
 mod formula;
 mod fusion;
 mod group;
 mod operand;
 mod pack;
+mod pairs;
 mod problem;
 mod product;
 mod read;
 mod rectangle;
 mod stream;
 mod tile;
+mod transpose;
 mod update;
+mod window;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
 
 use itertools::Itertools;
 use raise_passes::FloatMode;
 
 use self::{
-    problem::{Problem, Shape},
+    problem::{Index, Problem, Shape},
     product::Product,
 };
 use super::{
@@ -98,21 +102,38 @@ impl<'c> Library<'c> {
 
 /// Streams what packing would not pay for, or has no memory for.
 fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMode) {
-    let Some(product) = Product::recognise(main) else { return stream::compute(main, mode) };
     let code = main.code;
     // Packing reads each input that no constraint mentions throughout the box, so the box must be tight.
     let mut tight = (0..main.extents.len()).fold(main.clone(), |part, index| part.narrowed(index));
-    let pays = product.pays(&tight);
-    let is_fused = steps.iter().flatten().fold(pays, |all, step| all & fusion::cover(step, &tight));
     tight.fused = steps.map(|step| Some(fusion::pointwise(step?, &tight)));
+    let Some((product, packed, paired)) = best_product(&tight, mode) else { return stream::compute(main, mode) };
+    let is_odd = paired.map_or(code.flag(0), |index| (tight.extents[index] % 2).equals(1));
+    let pays = product.pays(&packed);
+    let is_fused = steps.iter().flatten().fold(pays & !is_odd, |all, step| all & fusion::cover(step, &tight));
 
     let [start, finish] = steps.map(|step| step.map(|step| stream::function(step, mode)));
-    let run_if =
-        |is_due, step: &Option<Function<'c>>| step.iter().for_each(|it| code.if_then(is_due, || drop(it.call(&[]))));
+    let run_if = |is_due, step: &Option<Function<'c>>| {
+        step.iter().for_each(|step| code.if_then(is_due, || drop(step.call(&[]))));
+    };
     run_if(!is_fused, &start);
-    let done = code.choose(pays, || vec![product.compute(&tight, is_fused).value()], || vec![code.flag(0).value()]);
+    let done = code.choose(pays, || vec![product.compute(&packed, is_fused).value()], || vec![code.flag(0).value()]);
     let done = code.flag(done[0]);
     run_if(is_fused & !done, &start);
-    code.if_then(!done, || stream::compute(main, mode));
+    code.if_then(!done | is_odd, || {
+        let last_step = |index: Index| {
+            let first = done.select(main.extents[index] - 1, 0);
+            main.slice(index, (first, main.extents[index] - first))
+        };
+        stream::compute(&paired.map_or_else(|| main.clone(), last_step), mode);
+    });
     run_if(!(is_fused & done), &finish);
+}
+
+/// The fastest form of `problem` that is a product, and the index whose steps that form takes in pairs.
+fn best_product<'c>(problem: &Problem<'c>, mode: FloatMode) -> Option<(Product, Problem<'c>, Option<Index>)> {
+    let chain = chain::of_products(&problem.formula).filter(|_| mode == FloatMode::Relaxed);
+    let chained = chain.map(|formula| (Problem { formula: Rc::new(formula), ..problem.clone() }, None));
+    let paired = pairs::index(problem).and_then(|index| Some((pairs::paired(problem, index)?, Some(index))));
+    let mut forms = chained.into_iter().chain(paired).chain([(problem.clone(), None)]);
+    forms.find_map(|(form, index)| Some((Product::recognise(&form)?, form, index)))
 }

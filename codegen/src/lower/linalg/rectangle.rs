@@ -161,7 +161,7 @@ impl<'c> Blocking<'_, 'c> {
     fn share_of_panel(&self, next: &Problem<'c>, number: Int<'c>) -> Vec<Operand<'c>> {
         let Side { index, reduction, ref values, width, .. } = self.tile.rows;
         // A tile fetches once in each unrolled group of steps. If those are not in one line, tiles take turns.
-        let turns = if Side::is_dense(next, values, reduction) { 1 } else { next.code.isa().tile_unrolling() };
+        let turns = if Side::is_dense(next, values, reduction) { 1 } else { self.tile.unrolling };
         let spacing = if Side::is_dense(next, values, index) { width } else { 1 };
         let start = next.at(index, (number / turns * spacing).min(width - 1)).at(reduction, number % turns);
         let settled = |matrix: &&Operand<'c>| {

@@ -11,6 +11,7 @@ use raise_passes::FloatMode;
 use super::{
     operand::Lanes,
     problem::{Index, Problem},
+    transpose, window,
 };
 use crate::{
     builder::Value,
@@ -28,6 +29,9 @@ const BYTES_PER_THREAD: i64 = 256 << 10;
 /// Threads that cut rows into shorter pieces than this defeat the processor's prefetching.
 const PIECE_BYTES: i64 = 1024;
 
+/// The most pieces of a sum that has one result.
+const MOST_PIECES: i64 = 64;
+
 /// [`compute`], as a closure without parameters.
 pub fn function<'c>(problem: &Problem<'c>, mode: FloatMode) -> Function<'c> {
     problem.code.function("streamed", Inlining::Allowed, &[], |_| compute(problem, mode))
@@ -42,6 +46,10 @@ pub fn compute(problem: &Problem, mode: FloatMode) {
         nest.loops(&problem.with_values(&mut values.iter().copied()), &nest.outer);
     });
     let alone = || drop(serial.call(&problem.values()));
+
+    if problem.output().axes.is_empty() && may_reorder(problem, mode) {
+        return in_pieces(problem, &nest, &serial);
+    }
 
     // Threads share the output along the index that has the most pieces.
     let splits = problem.output().axes.iter().filter(|&&index| problem.extents[index].known().is_none());
@@ -69,8 +77,42 @@ pub fn compute(problem: &Problem, mode: FloatMode) {
     code.if_else(threads.exceeds(1), together, alone);
 }
 
-/// An order for the loops. The reductions keep theirs.
+/// Cuts a long sum into pieces for the threads. Only its length decides where, and so what the result is.
+fn in_pieces<'c>(problem: &Problem<'c>, nest: &Nest, serial: &Function<'c>) {
+    let (code, index) = (problem.code, nest.outer.first().copied().or(nest.rows).unwrap_or(nest.inner));
+    let (extent, grain, total) = (problem.extents[index], nest.grain(index), problem.output().origin());
+    let worth = (problem.points() / (BYTES_PER_THREAD / nest.element_bytes)).min(MOST_PIECES);
+    let pieces = if extent.known().is_some() { code.int(1) } else { worth.min(extent.div_ceil(grain)) };
+    let apart = || {
+        let sums = code.stack(total.element, MOST_PIECES);
+        code.in_parallel("pieces", pieces, |piece, _| {
+            let mut part = problem.slice(index, extent.share(piece, pieces, grain));
+            part.operands[problem.formula.accumulator].base = sums.offset(piece);
+            part.output().origin().store(empty_sum(problem), 1);
+            serial.call(&part.values());
+        });
+        let name = if problem.formula.is_float() { "arith.addf" } else { "arith.addi" };
+        let add = |piece, sum: &[_]| vec![code.builder().binary(name, sum[0], sums.offset(piece).load(1, 1))];
+        total.store(code.range(0, pieces).fold(&[total.load(1, 1)], add)[0], 1);
+    };
+    code.if_else(pieces.exceeds(1), apart, || drop(serial.call(&problem.values())));
+}
+
+fn may_reorder(problem: &Problem, mode: FloatMode) -> bool {
+    problem.formula.is_sum() && (!problem.formula.is_float() || mode == FloatMode::Relaxed)
+}
+
+/// What is done inside a nest's outer loops.
+#[derive(Clone, Copy, PartialEq)]
+enum Core {
+    Rows,
+    Window,
+    Transpose,
+}
+
+/// An order for the loops. The reductions keep theirs, unless they may be reordered.
 struct Nest {
+    core: Core,
     outer: Vec<Index>,
     /// The loop around the inner one, of which several iterations run at once.
     rows: Option<Index>,
@@ -83,26 +125,33 @@ struct Nest {
 impl Nest {
     fn choose(problem: &Problem, mode: FloatMode) -> Self {
         let (formula, parallel, reductions) = (&problem.formula, &problem.output().axes, problem.reductions());
-        let candidates = parallel.iter().rev().chain(reductions.last()).copied();
-        let inner = candidates.min_by_key(|&index| scattering(problem, index)).expect("a problem has an index");
-        let others = parallel.iter().chain(&reductions).copied().filter(|&index| index != inner);
-        let mut outer = others.collect_vec();
-        let reduces = reductions.contains(&inner);
-        let rows = if reduces { parallel.last().copied() } else { outer.last().copied() };
-        outer.retain(|&index| Some(index) != rows);
-
-        let may_reorder = formula.is_sum() && (!formula.is_float() || mode == FloatMode::Relaxed);
         let needed = formula.all();
-        let lanes =
-            if reduces && !may_reorder || formula.calls(&needed) { 1 } else { formula.lanes(problem.code, &needed) };
+        let lanes = if formula.calls(&needed) { 1 } else { formula.lanes(problem.code, &needed) };
         let element_bytes = formula.nodes[..=formula.accumulator].iter().map(|node| node.bytes).max().unwrap_or(1);
-        Self { outer, rows, inner, lanes, element_bytes }
+        let nest = |core, loops: &[Index], rows: Option<Index>, inner, lanes| {
+            let outer = loops.iter().copied().filter(|&index| index != inner && Some(index) != rows).collect();
+            Self { core, outer, rows, inner, lanes, element_bytes }
+        };
+        if let Some(inner) = window::recognise(problem).filter(|_| lanes > 1) {
+            return nest(Core::Window, parallel, None, inner, lanes);
+        } else if let Some([rows, inner]) = transpose::recognise(problem).filter(|_| lanes > 1) {
+            return nest(Core::Transpose, parallel, Some(rows), inner, lanes);
+        }
+
+        let may_reorder = may_reorder(problem, mode);
+        let movable = reductions.iter().rev().take(if may_reorder { reductions.len() } else { 1 });
+        let candidates = parallel.iter().rev().chain(movable).copied();
+        let inner = candidates.min_by_key(|&index| scattering(problem, index)).expect("a problem has an index");
+        let (loops, reduces) = ([&parallel[..], &reductions].concat(), reductions.contains(&inner));
+        let rows = if reduces { parallel } else { &loops }.iter().copied().rfind(|&index| index != inner);
+        nest(Core::Rows, &loops, rows, inner, if reduces && !may_reorder { 1 } else { lanes })
     }
 
     /// The least that a thread takes of `index`.
     fn grain(&self, index: Index) -> i64 {
         match index {
             _ if index == self.inner => PIECE_BYTES / self.element_bytes,
+            _ if Some(index) == self.rows && self.core == Core::Transpose => transpose::BLOCK,
             _ if Some(index) == self.rows => ROWS,
             _ => 1,
         }
@@ -119,7 +168,14 @@ impl Nest {
             let (start, length) = problem.possible(*index);
             return code.range(start, start + length).each(|at| self.loops(&problem.fixed(*index, at), within));
         }
-        let Some(index) = self.rows else { return self.line(problem) };
+        let index = match (self.core, self.rows) {
+            (Core::Window, _) => return window::line(problem, self.inner, self.lanes),
+            (_, None) => return self.line(problem),
+            (Core::Transpose, Some(row)) => {
+                return transpose::plane(problem, [row, self.inner], self.lanes, |line| self.line(line));
+            }
+            (Core::Rows, Some(index)) => index,
+        };
         let most = if self.outer.is_empty() && !problem.reductions().is_empty() { ROWS } else { FEW_ROWS };
         if !problem.constraints.is_empty() {
             return self.ragged_rows(problem, index, most);
@@ -211,6 +267,7 @@ fn scattering(problem: &Problem, index: Index) -> usize {
         let weight = 2 * operand.axes.len().pow(2) - usize::from(is_kept_in_registers && !operand.axes.is_empty());
         match operand.axes.last() {
             _ if operand.is_contiguous(index) || !operand.axes.contains(&index) => 0,
+            _ if operand.is_dense(index) => weight / 2,
             Some(&last) if last == index => weight,
             _ => 2 * weight,
         }

@@ -2,12 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{
-    formula::{Kind, NodeId},
-    group::Group,
-    pack::Side,
-    problem::Problem,
-};
+use super::{formula::NodeId, group::Group, pack::Side, problem::Problem};
 use crate::lower::code::CACHE_LINE;
 
 /// The most bytes of the reduction in one row of a panel.
@@ -19,6 +14,8 @@ pub struct Tile {
     pub lanes: i64,
     /// The size of the widest value of a row.
     pub row_bytes: i64,
+    /// How many steps of its loop are written out.
+    pub unrolling: i64,
 }
 
 impl Tile {
@@ -41,12 +38,17 @@ impl Tile {
             return None;
         }
 
-        let (invariants, varying): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_invariant);
-        let is_temporary = |&&node: &&NodeId| formula.nodes[node].kind != Kind::Element;
-        let temporaries =
-            varying.iter().filter(is_temporary).count().saturating_sub(1).clamp(1, 2) + invariants.len().min(2);
-        let free = problem.code.isa().vector_registers() - temporaries as i64;
-        let (height, vectors) = best_shape(free, row_values.len() as i64, column_values.len() as i64)?;
+        // A tile goes through the stages in turn, so it holds the values of only one.
+        let shape = |(from, to)| {
+            let stage = formula.cone(&[to], &[&packable[..], &[from]].concat());
+            let count =
+                |nodes: &[NodeId]| nodes.iter().filter(|&node| *node != from && stage.contains(node)).count() as i64;
+            let (invariants, varying): (Vec<_>, Vec<_>) = rest.iter().partition(|node| is_invariant(node));
+            let temporaries = (count(&varying) - 1).clamp(1, 2) + count(&invariants).min(2);
+            best_shape(problem.code.isa().vector_registers() - temporaries, count(&row_values), count(&column_values))
+        };
+        let (height, vectors) =
+            formula.steps().map(shape).min_by_key(|shape| shape.map(|(height, vectors)| height * vectors))??;
 
         let (lanes, reduction) = (formula.lanes(problem.code, &needed), depth.index());
         let row_bytes = row_values.iter().map(|&node| formula.nodes[node].bytes).max()?;
@@ -61,8 +63,17 @@ impl Tile {
         let pitch = (MOST_DEPTH_BYTES + CACHE_LINE) / row_bytes;
         let order =
             if Side::runs_along(problem, &row_values, [rows.index(), reduction]) { [pitch, 1] } else { [1, height] };
+        // LLVM would regroup the integer sums of several steps, or interleave their stages, and spill.
+        let unrolling =
+            if formula.is_float() && formula.stages.is_empty() { problem.code.isa().tile_unrolling() } else { 1 };
         let (rows, width) = (side(rows, row_values, [height; 2], order), vectors * lanes);
-        Some(Self { rows, columns: side(columns, column_values, [width, lanes], [1, width]), lanes, row_bytes })
+        Some(Self {
+            rows,
+            columns: side(columns, column_values, [width, lanes], [1, width]),
+            lanes,
+            row_bytes,
+            unrolling,
+        })
     }
 
     /// Whether constraints rule out some steps of a sum, and not whole elements of the output.
@@ -78,6 +89,6 @@ impl Tile {
 fn best_shape(registers: i64, row_values: i64, column_values: i64) -> Option<(i64, i64)> {
     let shapes = [1, 2, 4].map(|vectors| ((registers - vectors * column_values - row_values) / vectors, vectors));
     let results_per_load =
-        |&(rows, vectors): &(i64, i64)| 1000 * rows * vectors / (rows * row_values + vectors * column_values);
+        |&(rows, vectors): &(i64, i64)| 1000 * rows * vectors / (rows * row_values + vectors * column_values).max(1);
     shapes.into_iter().filter(|&(rows, _)| rows > 0).max_by_key(results_per_load)
 }

@@ -6,6 +6,7 @@
 use itertools::{Itertools, iproduct};
 
 use super::{
+    formula::NodeId,
     operand::{Lanes, Operand},
     pack::Side,
     problem::{Pointwise, Problem},
@@ -135,7 +136,7 @@ impl<'c> Update<'_, 'c> {
             if self.tile.masks_steps() { code.range(start, end).fold(&sums, step) } else { sums }
         };
         sums = with_masks(sums, start, plain);
-        let unrolling = if width == columns.width { code.isa().tile_unrolling() } else { 1 };
+        let unrolling = if width == columns.width { self.tile.unrolling } else { 1 };
         for (range, count) in code.strips(masked - plain, &[unrolling, 1]) {
             sums = range.fold(&sums, |first, sums| {
                 for input in self.ahead.iter().filter(|_| count == unrolling) {
@@ -150,6 +151,17 @@ impl<'c> Update<'_, 'c> {
 
     /// The accumulators after one step.
     fn advance(&self, sums: &[Value<'c>], step: Int<'c>, with_masks: bool) -> Vec<Value<'c>> {
+        self.part.formula.steps().fold(sums.to_vec(), |sums, stage| self.advance_stage(&sums, step, stage, with_masks))
+    }
+
+    fn advance_stage(
+        &self,
+        sums: &[Value<'c>],
+        step: Int<'c>,
+        (from, to): (NodeId, NodeId),
+        with_masks: bool,
+    ) -> Vec<Value<'c>> {
+        let needed = self.part.formula.cone(&[to], &[from]);
         let (Tile { rows, columns, .. }, code) = (self.tile, self.part.code);
         let lanes = Lanes::whole(columns.index, self.tile.lanes);
         let load = |side: &Side, panels: &[Pointer<'c>], position: i64, count| {
@@ -157,14 +169,15 @@ impl<'c> Update<'_, 'c> {
             let mask = panels.last().filter(|_| with_masks && side.is_masked).map(|bytes| {
                 code.compare(code.broadcast(read(bytes), lanes.count), Comparison::Less, code.zeros(bytes.element, 1))
             });
-            (side.values.iter().copied().zip(panels.iter().map(read)).collect_vec(), mask)
+            let values = side.values.iter().zip(panels).filter(|(node, _)| needed.contains(node));
+            (values.map(|(&node, panel)| (node, read(panel))).collect_vec(), mask)
         };
         let starts = (0..sums.len() as i64 / rows.width).map(|vector| vector * lanes.count);
         let vectors = starts.map(|column| load(columns, &self.panels[1], column, lanes.count)).collect_vec();
         let update_row = |(row, sums): (i64, &[Value<'c>])| {
             let (scalars, row_mask) = load(rows, &self.panels[0], row, 1);
             let next = |(&sum, (vector, mask)): (_, &(Vec<_>, Option<_>))| {
-                let next = self.part.step(sum, lanes, &[&vector[..], &scalars].concat());
+                let next = self.part.evaluate(&[to], lanes, &[&vector[..], &scalars, &[(from, sum)]].concat())[0];
                 mask.or(row_mask).map_or(next, |mask| code.builder().select(mask, next, sum))
             };
             sums.iter().zip(&vectors).map(next).collect_vec()

@@ -148,7 +148,7 @@ fn other_shapes_stream() {
         &[
             (Case::product("f64 i, f64 j -> f64 ij"), STREAMED),
             (Case::product("i32 ij, i32 j -> i32 i"), STREAMED),
-            (Case::product("f32 i, f32 i -> f32"), SERIAL),
+            (Case::product("f32 i, f32 i -> f32"), STREAMED),
             (Case::product("f64 ijk, f64 jk -> f64 i"), STREAMED),
             (Case::new("i32 ij, i32 j -> i32 i", least, "a + b < z ? a + b : z"), STREAMED),
             (Case::new("f64 ij, f64 j -> f64 i", damped, "a * b - z"), STREAMED),
@@ -212,9 +212,15 @@ fn parallel_loops_run_each_iteration_once() {
 #[test]
 fn tiles_keep_their_accumulators_in_registers() {
     let least = "%p = arith.addf %a, %b : T\n%less = arith.cmpf olt, %p, %z : T\n%r = arith.select %less, %p, %z : T";
+    let widened = "%x = arith.extsi %a : i8 to T\n%y = arith.extsi %b : i8 to T\n%p = arith.muli %x, %y : T
+        %r = arith.addi %z, %p : T";
+    let twice = "%p = arith.mulf %a, %b : T\n%q = arith.mulf %c, %d : T\n%t = arith.subf %p, %q : T
+        %r = arith.addf %z, %t : T";
     let cases = [
         (Relaxed, Case::product("f64 ik, f64 kj -> f64 ij"), &["vfmadd231pd", "vfmadd231pd", "mulpd"][..]),
         (Strict, Case::product("f32 ki, f32 kj -> f32 ij"), &["vmulps", "vmulps", "mulps"]),
+        (Strict, Case::new("i8 ik, i8 kj -> i32 ij", widened, ""), &["vpmaddwd", "vpmaddwd"]),
+        (Relaxed, Case::new("f64 ik, f64 jk, f64 ik, f64 jk -> f64 ij", twice, ""), &["vfnmadd231pd", "vfnmadd231pd"]),
         // SSE2's minimum overwrites the term and not the accumulator, and LLVM spills around that.
         (Strict, Case::new("f32 ik, f32 kj -> f32 ij", least, ""), &["vminps", "vminps"]),
     ];

@@ -90,6 +90,37 @@ fn contractions_have_any_rank() {
 }
 
 #[test]
+fn sums_of_products_are_regrouped() {
+    let difference = "%p = arith.mulf %a, %b : T\n%q = arith.mulf %c, %d : T\n%t = arith.subf %p, %q : T";
+    let scaled = format!("{difference}\n%u = arith.mulf %s, %t : T\n%r = arith.subf %z, %u : T");
+    let complex = "f64 i2k, f64 j2k, f64 i2k, f64 j2k -> f64 i2j";
+    let scaled = |signature| Case::new(signature, &scaled, "z - s * (a * b - c * d)");
+    let triangle = scaled("f32 ik, f32 jk, f32 ik, f32 jk -> f32 ij").within(&["i -j"]).sized(SQUARES);
+    check(Relaxed, &[(scaled(complex), PACKED), (triangle, PACKED)]);
+}
+
+#[test]
+fn short_integers_are_exact_in_pairs() {
+    let widened = |signature, [left, right]: [&str; 2], expression| {
+        let sum = "%p = arith.muli %x, %y : T\n%r = arith.addi %z, %p : T";
+        Case::new(signature, &format!("%x = arith.{left} to T\n%y = arith.{right} to T\n{sum}"), expression)
+    };
+    let bytes = ["extsi %a : i8", "extsi %b : i8"];
+    let cleared = Some(Step::new("%r = arith.constant 0 : T", "0"));
+    let extreme = "%k = arith.constant -32768 : i16\n%c = arith.andi %a, %k : i16\n%d = arith.andi %b, %k : i16
+        %x = arith.extsi %c : i16 to T\n%y = arith.extsi %d : i16 to T\n%p = arith.muli %x, %y : T
+        %r = arith.addi %z, %p : T";
+    let cases = [
+        Case { start: cleared, ..widened("i8 ik, i8 kj -> i32 ij", bytes, "z + a * b") },
+        widened("i8 ki, i16 jk -> i32 ij", ["extui %a : i8", "extsi %b : i16"], "z + (uint8_t)a * b"),
+        widened("i16 ik, i16 kj -> i32 ij", ["extui %a : i16", "extsi %b : i16"], "z + (uint16_t)a * b"),
+        widened("i8 lj+mk+n, i8 ilmn -> i32 ijk", bytes, "z + a * b").within(PADDING).sized(IMAGES),
+        Case::new("i16 ik, i16 kj -> i32 ij", extreme, "z + (a & -32768) * (b & -32768)"),
+    ];
+    check(Strict, &cases.map(|case| (case, PACKED)));
+}
+
+#[test]
 fn a_start_and_a_finish_happen_once() {
     let scale = || Some(Step::new("%r = arith.mulf %z, %s : T", "z * s"));
     let bias = || Some(Step::new("%r = arith.negf %c : T", "-c"));
@@ -124,8 +155,9 @@ fn operations_need_neither_a_reduction_nor_an_output_index() {
             (copy("f64 kij -> f64 ijk"), STREAMED),
             (copy("f64 ji -> f64 ij").within(&["j -i -1"]), STREAMED),
             (copy("f64 i2j -> f64 i3j"), STREAMED),
-            (fused("f64 ij, f64 ij -> f64").within(&["i -j"]), SERIAL),
+            (fused("f64 ij, f64 ij -> f64").within(&["i -j"]), STREAMED),
             (least, SERIAL),
+            (Case::product("f32 ji, f32 ij -> f32 ij"), STREAMED),
         ],
     );
 }
