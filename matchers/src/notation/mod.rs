@@ -25,24 +25,7 @@ macro_rules! tactic {
 
 /// A computation in index notation, such as `C[i, j] += alpha * A[i, k] * B[k, j]`.
 ///
-/// | Notation | Meaning |
-/// |---|---|
-/// | `+=`, `-=`, `min=`, `max=` | Combines the terms for every value of the indices that the output lacks |
-/// | `=` | Sets each element once |
-/// | `A[i, k]` | Any expression that varies with exactly these indices, in any order |
-/// | `alpha` | Whatever does not vary, or nothing |
-/// | `+`, `-`, `*`, `^2`, `abs`, `min`, `max` | That arithmetic, up to commutativity, association and conversions |
-/// | `i` | One loop, or several that walk through memory as one |
-/// | `i..` | Any number of loops |
-/// | `I[x + u]` | A sliding window, with any stride and dilation |
-/// | `X[i] -= A[i, k] * X[k]` | A recurrence: the second `X` holds earlier results |
-/// | `where j <= i` | Exactly this triangle. Without `where`, the domain is a box |
-/// | `where triangle(i, j)` | Any triangle or band between two indices |
-/// | `where convex` | A box, or one that is cut by triangles or padding |
-/// | `...; ...` | Several statements, which together deserve a name |
-///
-/// A repeated name stands for the same data each time. If every operand has every index, the tactic is elementwise:
-/// its operands must then be plain elements, with their indices in the order written.
+/// [The front page](crate#index-notation) has the notation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tactic {
     name: String,
