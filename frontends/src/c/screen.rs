@@ -3,10 +3,14 @@
 //! A loop that is wrongly admitted costs a parse, and one that is wrongly ruled out stays as written. This runs inside
 //! the compiler wrapper, so it takes linear time and does not recurse.
 
+mod written;
+
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use raise_scop::MathFunction;
+
+pub use written::may_expand_to_nests;
 
 use super::lexer::{Lexer, TokenKind};
 use super::lines::Marker;
@@ -28,7 +32,8 @@ const PLAIN: &str = "abs labs llabs lround lroundf lrint lrintf malloc calloc fr
 pub fn candidate_nests(preprocessed: &[u8]) -> usize {
     let code = Code::new(preprocessed);
     let functions = code.functions();
-    let mut loops: Vec<_> = code.clear_loops(&functions).into_iter().map(|start| start..code.ends[start]).collect();
+    let mut loops: Vec<_> =
+        code.clear_loops(&code.obstacles(&functions)).into_iter().map(|start| start..code.ends[start]).collect();
 
     let mut repeats: Vec<_> = loops.iter().map(|extent| extent.start).collect();
     let is_costly =
@@ -42,44 +47,16 @@ pub fn candidate_nests(preprocessed: &[u8]) -> usize {
     loops.len()
 }
 
-/// Whether text that is not yet preprocessed may have candidate nests once it is. It must hold all the user's headers.
-pub fn may_expand_to_nests(written: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(written).replace("\r\n", "\n").replace('\r', "\n").replace("\\\n", "");
-    let directives = Lexer::new(text.as_bytes()).filter(|token| token.kind == TokenKind::Directive);
-    let mut directives: Vec<_> =
-        directives.map(|token| Code::new(&text.as_bytes()[token.span.start + 1..token.span.end])).collect();
-    directives.retain(|directive| directive.spelling(0) == b"define");
-    let code = Code::new(text.as_bytes());
-    let looping = directives.iter().filter(|definition| !definition.loops.is_empty());
-    let looping: HashSet<_> = looping.map(|definition| definition.spelling(1)).collect();
-    let bodies = directives.iter().flat_map(|definition| definition.tokens.iter().skip(2));
-    if bodies.chain(&code.tokens).any(|(_, spelling)| looping.contains(spelling)) {
-        return true;
-    }
-    let count = |mark| (0..code.tokens.len()).filter(|&position| code.is(position, mark)).count();
-    // Any call may be of a macro that leads to a loop or to a costly function, and so may a statement of one word.
-    let may_repeat = |&position: &usize| match code.callee(position) {
-        Some(name) if mathematics(name).is_some_and(MathFunction::is_costly) => true,
-        Some(name) => !matches!(name, b"if" | b"switch" | b"sizeof" | b"return") && !is_known(name),
-        None => {
-            let starts_statement = b";{})".iter().any(|&mark| code.is(position.wrapping_sub(1), mark));
-            code.spelling(position) == b"do"
-                || code.tokens[position].0 == TokenKind::Word && starts_statement && code.is(position + 1, b';')
-        }
-    };
-    let repeats: Vec<_> = (0..code.tokens.len()).filter(may_repeat).collect();
-    let encloses = |&start: &usize| any_in(&repeats, start + 1..code.ends[start]);
-    // The branches of an `#if` may each open or close the same brace.
-    count(b'{') != count(b'}') && !code.loops.is_empty() || code.loops.iter().any(encloses)
-}
-
 fn any_in(sorted: &[usize], range: Range<usize>) -> bool {
     sorted.get(sorted.partition_point(|&position| position < range.start)).is_some_and(|first| range.contains(first))
 }
 
 /// The user's tokens. All numbers are positions among them.
+#[derive(Default)]
 struct Code<'a> {
     tokens: Vec<(TokenKind, &'a [u8])>,
+    /// Each with the token that follows it.
+    directives: Vec<(usize, &'a [u8])>,
     /// The keywords that start loops.
     loops: Vec<usize>,
     /// The position after each token or, if it opens a bracket, after the one that closes it.
@@ -97,7 +74,7 @@ struct Function<'a> {
 
 impl<'a> Code<'a> {
     fn new(text: &'a [u8]) -> Self {
-        let mut code = Self { tokens: Vec::new(), loops: Vec::new(), groups: Vec::new(), ends: Vec::new() };
+        let mut code = Self::default();
         // A system header's macro is marked as system text, so what counts is where the outermost brace is.
         let (mut in_system_text, mut is_system, mut depth) = (false, false, 0usize);
         for token in Lexer::new(text) {
@@ -106,6 +83,7 @@ impl<'a> Code<'a> {
             match token.kind {
                 TokenKind::Directive => {
                     in_system_text = Marker::parse(text, token.span).map_or(in_system_text, |new| new.is_system);
+                    code.directives.push((code.tokens.len(), spelling));
                     continue;
                 }
                 TokenKind::Mark(b'{') => depth += 1,
@@ -215,12 +193,11 @@ impl<'a> Code<'a> {
     }
 
     /// The loops in which each obstacle is under a test that the guard may be able to make beforehand.
-    fn clear_loops(&self, functions: &[Function]) -> Vec<usize> {
-        let obstacles = self.obstacles(functions);
+    fn clear_loops(&self, obstacles: &[usize]) -> Vec<usize> {
         let data: Vec<_> = (0..self.tokens.len()).filter(|&position| self.is_data(position)).collect();
         let is_check = |position: usize| {
             let test = position + 1..self.after_group(position + 1);
-            self.spelling(position) == b"if" && !any_in(&data, test.clone()) && !any_in(&obstacles, test)
+            self.spelling(position) == b"if" && !any_in(&data, test.clone()) && !any_in(obstacles, test)
         };
         // The loops and checks around the position, outermost first.
         let (mut open, mut obstructed) = (Vec::<usize>::new(), HashSet::new());
@@ -388,27 +365,10 @@ mod tests {
     }
 
     #[test]
-    fn before_preprocessing_any_macro_is_suspect() {
-        for (text, may) in [
-            ("/* for a while */ g(n); for (;;) a[n] = 0;", false),
-            ("while (n--) a[n] = exp(a[n]);", true),
-            ("#define ACTIVATE tanh\nwhile (n--) a[n] = ACTIVATE(a[n]);", true),
-            ("for (;;) if (n) a[n] = fabs(n); while (n--) a[n] = 0;", false),
-            ("#define CHECK(x) do { x; } while (0)\nCHECK(1);", false),
-            ("#define EACH(i) \\\r\n for (i = 0; i < n; i++)\r\nEACH(i) EACH(j);", true),
-            ("#define UNUSED for (;;)\nint n;", false),
-            ("for (;;) for (;;) {\n#ifdef DEBUG\nputs(s);\n#endif\n}", true),
-            ("void g() { for (;;); } void f() { for (;;) STEP; }", true),
-            ("for (;;) {\n#if A\n}\n#else\nfor (;;); }\n#endif", true),
-        ] {
-            assert_eq!(may_expand_to_nests(text.as_bytes()), may, "{text}");
-        }
-    }
-
-    #[test]
     fn any_prefix_or_depth_is_survived() {
         let text = format!("}} ) g(a) int a; {{ do if (0) {NEST} {{ p = p->q; }} else g(); while (1); }}");
         assert!((0..text.len()).all(|end| candidate_nests(&text.as_bytes()[..end]) <= 1));
+        assert!((0..text.len()).filter(|&end| may_expand_to_nests(&text.as_bytes()[..end])).count() > 0);
         assert_eq!(count("", &"NEST ".repeat(50_000)), 1);
     }
 }
