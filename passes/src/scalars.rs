@@ -227,6 +227,8 @@ fn substitute(scop: &mut Scop, web: &Web) -> bool {
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => is_moved,
         _ => true,
     };
+    // As in a loop that was unrolled by hand, which adds to its accumulator several times.
+    let is_partial_sum = is_moved && write.value.terms().len() > 1;
     let reads_memory = write.value.elements().any(|element| !scop.array(element.array).is_owned());
     let is_single = write.target.array == web.array
         && readers.iter().all(|reader| scop.statements[*reader].target.array != web.array);
@@ -234,7 +236,7 @@ fn substitute(scop: &mut Scop, web: &Web) -> bool {
         && (reads_memory || is_moved || is_index_test)
         && web.depth == write.loops.len()
         && write.value.walk().all(is_cheap)
-        && (write.value.walk().count() <= MAX_SUBSTITUTED || is_index_test))
+        && (write.value.walk().count() <= MAX_SUBSTITUTED || is_index_test || is_partial_sum))
     {
         return false;
     }

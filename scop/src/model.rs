@@ -93,7 +93,7 @@ pub struct Counter {
 /// Something that the model takes for granted, and that isl could not prove.
 #[derive(Clone, Debug)]
 pub enum Assumption {
-    /// An affine condition on the parameters.
+    /// A condition on the slots and definitions.
     Holds { condition: Expr, claim: String },
     /// A sum of `factor * index` stays in the range of a type, wherever `condition` holds. Both parts are affine.
     Fits { terms: Vec<(Expr, Expr)>, condition: Set, counters: Vec<VarId>, ty: Type },

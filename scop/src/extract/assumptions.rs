@@ -3,10 +3,29 @@
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 
+use super::parameters::Parameters;
 use super::{Builder, Result};
 use crate::{ArrayId, Assumption, Cause, Cell, Expr, Origin, Polynomial, Source, Type};
 
+/// What was defined and assumed up to some point.
+pub struct Checkpoint {
+    parameters: Parameters,
+    excluded: Set,
+    failed: Set,
+    assumptions: usize,
+}
+
 impl Builder<'_> {
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        let (parameters, excluded, failed) = (self.parameters.clone(), self.excluded.clone(), self.failed.clone());
+        Checkpoint { parameters, excluded, failed, assumptions: self.scop.assumptions.len() }
+    }
+
+    pub(super) fn rewind(&mut self, to: Checkpoint) {
+        (self.parameters, self.excluded, self.failed) = (to.parameters, to.excluded, to.failed);
+        self.scop.assumptions.truncate(to.assumptions);
+    }
+
     /// The values of the parameters for which some iteration of the enclosing loops is in `set`.
     pub(super) fn sometimes(&self, set: &Set) -> Set {
         self.scop.variables.project_out(set, self.loops.iter().map(|counter| counter.variable))

@@ -83,9 +83,10 @@ impl Builder<'_> {
         self.suppose(&if outcome { holds } else { holds.complement() }, "no accessor finds its index out of range")
     }
 
-    fn is_range_test(&mut self, test: &Expr) -> bool {
+    pub(super) fn is_range_test(&mut self, test: &Expr) -> bool {
         match &test.kind {
             ExprKind::Int(_) => true,
+            ExprKind::Variable(variable) => self.range_tests.contains(variable),
             ExprKind::Compare(_, left, _) if left.ty == Type::Pointer => self.is_fixed(test),
             ExprKind::Compare(Comparison::Eq | Comparison::Ne, operand, zero) => {
                 zero.as_int() == Some(0) && operand.ty.is_integer() && self.is_range_test(operand)

@@ -42,16 +42,14 @@ impl Builder<'_> {
 
     /// Like [`Self::condition`], but leaves no trace unless the test is affine and makes at most so many parts.
     pub(super) fn condition_if_affine(&mut self, test: &Expr, max_parts: usize) -> Result<Option<Set>> {
-        let before = (self.parameters.clone(), self.excluded.clone(), self.failed.clone());
-        let assumed = self.scop.assumptions.len();
+        let before = self.checkpoint();
         match self.condition(test) {
             Ok(holds) if self.path.domain.subtract(&holds).coalesce().parts()? + holds.parts()? <= max_parts => {
                 Ok(Some(holds))
             }
             Err(Cause::OverBudget) => Err(Cause::OverBudget),
             _ => {
-                (self.parameters, self.excluded, self.failed) = before;
-                self.scop.assumptions.truncate(assumed);
+                self.rewind(before);
                 Ok(None)
             }
         }
@@ -65,7 +63,7 @@ impl Builder<'_> {
         if !left.ty.is_integer() || left.ty.size() > 4 || test.walk().any(may_change) || self.rehearsal.is_some() {
             return None;
         }
-        let before = (self.parameters.clone(), self.excluded.clone(), self.scop.assumptions.len());
+        let before = self.checkpoint();
         let mut side = |side: &Expr| {
             // An unsigned value may be meant to wrap around.
             let number = self
@@ -80,8 +78,7 @@ impl Builder<'_> {
         };
         let difference = difference.filter(|it| it.terms().any(is_strided) && it.degree() == 2);
         if difference.is_none() {
-            (self.parameters, self.excluded) = (before.0, before.1);
-            self.scop.assumptions.truncate(before.2);
+            self.rewind(before);
         }
         Some(Expr::compare(*comparison, difference?.to_expr(), Expr::index(0)))
     }

@@ -87,6 +87,9 @@ impl Builder<'_> {
                 .arms(&holds, &then, &otherwise, |builder, arm| builder.assign_tracked(variable, arm))
                 .map(drop);
         }
+        if matches!(&value.kind, ExprKind::Convert(test) if test.ty == Type::Bool && self.is_range_test(test)) {
+            self.range_tests.insert(variable);
+        }
         let value = self.integer(value)?;
         self.bind(variable, value)
     }

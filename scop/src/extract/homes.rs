@@ -3,7 +3,7 @@
 use super::control::Path;
 use super::{Builder, Result};
 use crate::program::{Stmt, walk};
-use crate::{Cause, Expr, ExprKind, Polynomial, VarId};
+use crate::{Assumption, BinaryOp, Cause, Comparison, Expr, ExprKind, Polynomial, Type, VarId};
 
 impl<'a> Builder<'a> {
     /// The load that a variable stands for, if the region does not assign it.
@@ -35,17 +35,31 @@ impl<'a> Builder<'a> {
     /// Stores a counter's last value, as an array of its own. So the guard checks that nothing else reaches it.
     pub(super) fn store_at_home(&mut self, counter: VarId) -> Result<()> {
         let Some(Expr { ty, kind: ExprKind::Load(address) }) = self.program.homes.get(&counter) else { return Ok(()) };
+        let address = self.fixed(address)?;
+        self.keep_from_loads(counter, &address, *ty);
         for piece in self.bindings.remove(&counter).unwrap_or_default() {
             if !piece.path.predicate.is_empty() {
                 return Err(Cause::DataDependent("the last value of a counter"));
             }
             self.path = piece.path;
-            let address = self.fixed(address)?;
-            let pointer = self.pointer(address, &self.program.variable(counter).name);
+            let pointer = self.pointer(address.clone(), &self.program.variable(counter).name);
             let target = self.element_at(&pointer, &Polynomial::default(), *ty)?;
             self.record(target, piece.value.value.to_expr().convert(*ty))?;
         }
         self.path = Path::everywhere();
         Ok(())
+    }
+
+    /// Checks that no value loaded ahead of time is the counter, and does so before anything can rest on that value.
+    fn keep_from_loads(&mut self, counter: VarId, home: &Expr, ty: Type) {
+        let ends_before = |first: &Expr, ty: Type, second: &Expr| {
+            let end = Expr::binary(BinaryOp::Add, first.clone().convert(Type::INDEX), Expr::index(ty.size().into()));
+            Expr::compare(Comparison::Le, end, second.clone().convert(Type::INDEX))
+        };
+        for cell in self.loaded_cells() {
+            let condition = ends_before(home, ty, &cell.address).or(ends_before(&cell.address, cell.ty, home));
+            let claim = format!("`{}` and `{}` do not overlap", self.program.variable(counter).name, cell.name);
+            self.scop.assumptions.push(Assumption::Holds { condition, claim });
+        }
     }
 }

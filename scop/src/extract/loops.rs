@@ -13,7 +13,7 @@ use super::integers::Number;
 use super::{Builder, MAX_DEPTH, Result, roles};
 use crate::liveness::VarSet;
 use crate::program::{self, Loop, Stmt};
-use crate::{Cause, Comparison, Counter, Expr, Polynomial, Role, Type, VarId};
+use crate::{BinaryOp, Cause, Comparison, Counter, Expr, ExprKind, Polynomial, Role, Type, VarId};
 
 pub const LOOP_BOUND: &str = "a loop bound";
 
@@ -54,7 +54,7 @@ impl Builder<'_> {
         }
 
         self.bindings = bindings;
-        let number = Polynomial::of(&self.scop.variables.expression(&count, &entry.domain)?);
+        let number = self.plainest(&count)?;
         self.leave(stmt, &counted, &number)?;
         for (&variable, pieces) in &last {
             if counted.inductions.iter().all(|it| it.variable != variable) && self.is_live(variable, stmt) {
@@ -63,6 +63,24 @@ impl Builder<'_> {
         }
         self.blocks = blocks;
         Ok(())
+    }
+
+    /// A trip count as a polynomial. isl may give it in pieces of which one is right everywhere.
+    fn plainest(&self, count: &PwAff) -> Result<Polynomial> {
+        let possible = self.path.domain.intersect(&self.parameters.known).intersect(&count.domain());
+        let whole = self.scop.variables.expression(count, &self.path.domain)?;
+        let pieces = whole.walk().filter_map(|part| match &part.kind {
+            ExprKind::Select(_, then, otherwise) if part.ty == Type::INDEX => Some([then, otherwise]),
+            _ => None,
+        });
+        for piece in pieces.flatten() {
+            if let Some(function) = self.scop.variables.function(piece)
+                && possible.is_subset(&function.eq_set(count))?
+            {
+                return Polynomial::of(piece).try_map_atoms(|atom| Ok(plain_quotient(atom)));
+            }
+        }
+        Ok(Polynomial::of(&whole))
     }
 
     /// Gives the induction variables their values after so many iterations, and after the header of the last test.
@@ -236,4 +254,20 @@ impl Builder<'_> {
         }
         Ok(())
     }
+}
+
+/// isl writes `n / 4` as `n - (3 * n + 3) / 4`, whose first term would be taken for a whole row. This turns it back.
+fn plain_quotient(atom: &Expr) -> Polynomial {
+    if let ExprKind::Binary(BinaryOp::FloorDiv, dividend, divisor) = &atom.kind
+        && let Some(length) = divisor.as_int()
+    {
+        let dividend = Polynomial::of(dividend);
+        let large = dividend.terms().filter(|(atoms, coefficient)| !atoms.is_empty() && 2 * coefficient > length);
+        let whole: Polynomial = large.map(|(atoms, _)| (atoms.to_vec(), 1)).collect();
+        if !whole.is_zero() {
+            let rest = &(&whole.scale(length) - &dividend) + &Polynomial::constant(length - 1);
+            return &whole - &Polynomial::atom(Expr::binary(BinaryOp::FloorDiv, rest.to_expr(), Expr::index(length)));
+        }
+    }
+    Polynomial::atom(atom.clone())
 }

@@ -95,6 +95,8 @@ struct Builder<'a> {
     /// The fewest loops around any check.
     shallowest_check: usize,
     bindings: Bindings,
+    /// The variables that hold the outcome of comparing counters with fixed values.
+    range_tests: VarSet,
     /// The array of each variable that is assigned and not tracked.
     scalars: BTreeMap<VarId, ArrayId>,
     /// The array for each pointer, number of subscripts and type of element.
@@ -131,6 +133,7 @@ impl<'a> Builder<'a> {
             failed: Set::empty(),
             shallowest_check: MAX_DEPTH,
             bindings: Bindings::new(),
+            range_tests: VarSet::new(),
             scalars: BTreeMap::new(),
             arrays: BTreeMap::new(),
             memory,

@@ -201,7 +201,6 @@ impl Builder<'_> {
             let array = self.scop.array(statement.target.array);
             !array.is_owned() && array.element.is_integer()
         });
-        let stores_integers = stores_integers || self.program.homes.keys().any(|it| self.roles.assigned.contains(it));
         let rests_on_load = self.parameters.loads().any(|(variable, _)| deciding.contains(&variable));
         let same_object = |(_, other): (VarId, &Expr)| matches!(&value.kind, ExprKind::Load(address) if address.variables().eq(other.variables()));
         if stores_integers && rests_on_load && !self.parameters.loads().any(same_object) {

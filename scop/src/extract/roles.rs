@@ -27,9 +27,8 @@ impl Roles {
         for stmt in walk(region) {
             match &stmt.kind {
                 StmtKind::Declare(variable) => _ = declared.insert(*variable),
-                StmtKind::Assign { variable, value } if program.homes.contains_key(variable) => {
-                    stored.insert(value.ty);
-                    seeds.insert(*variable);
+                StmtKind::Assign { variable, .. } if program.homes.contains_key(variable) => {
+                    _ = seeds.insert(*variable)
                 }
                 StmtKind::Assign { variable, value } if value.ty == Type::Pointer => _ = seeds.insert(*variable),
                 StmtKind::Call { result, arguments, .. } if stmt.manages_memory() => {
@@ -60,11 +59,18 @@ impl Roles {
             });
             selects.chain(if let StmtKind::If { condition, .. } = &stmt.kind { Some(condition) } else { None })
         });
+        // As in the result of `in_range(m, i)`, which compares `i` with `m->rows`.
+        let is_size = |load: &Expr, value: &Expr| {
+            let is_test = matches!(&value.kind, ExprKind::Convert(test) if test.ty == Type::Bool);
+            let ExprKind::Load(address) = &load.kind else { return false };
+            let has_fields = |variable| !program.variable(variable).fields.is_empty();
+            is_test && !self.stored.contains(&load.ty) && address.variables().all(has_fields)
+        };
         let from_data = |sources: &VarSet| {
             assignments(region).any(|(variable, value)| {
                 sources.contains(&variable)
                     && !self.tracked.contains(&variable)
-                    && value.walk().any(|part| is_load(part) || part.ty.is_float())
+                    && value.walk().any(|part| is_load(part) && !is_size(part, value) || part.ty.is_float())
             })
         };
         let candidates: VarSet =

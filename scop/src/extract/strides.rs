@@ -120,11 +120,11 @@ impl Builder<'_> {
 
     /// Whether something holds all over the current path. What is not affine does not.
     fn is_proven(&mut self, holds: impl FnOnce(&mut Self) -> Result<Set>) -> Result<bool> {
-        let before = self.parameters.clone();
+        let before = self.checkpoint();
         match holds(self) {
             Ok(holds) if self.path.domain.is_subset(&holds)? => return Ok(true),
             Err(Cause::OverBudget) => return Err(Cause::OverBudget),
-            _ => self.parameters = before,
+            _ => self.rewind(before),
         }
         Ok(false)
     }

@@ -47,6 +47,7 @@ impl Flat {
         let ExprKind::Compare(Comparison::Lt, tested, end) = &repeated.condition.kind else { return None };
         let &Expr { ty, kind: ExprKind::Variable(counter) } = narrowest(tested) else { return None };
         let (step, body) = repeated.body.split_last()?;
+        let step = if let StmtKind::Site(inner) = &step.kind { inner.iter().exactly_one().ok()? } else { step };
         let next = Expr::binary(BinaryOp::Add, Expr::variable(ty, counter), Expr::int(ty, 1));
         let steps =
             matches!(&step.kind, StmtKind::Assign { variable, value } if *variable == counter && *value == next);

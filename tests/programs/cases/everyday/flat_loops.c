@@ -22,7 +22,10 @@ int main(void) {
     size_t i = t / (n * depth), j = t / depth % n, k = t % depth;
     c[i * n + j] += a[i * depth + k] * b[k * n + j];
   }
-  for (int t = 0; t < 20 * 20; t++) // raised: gemm; ran: 1
-    for (int k = 0; k < 20; k++) c[t] += a[t / 20 * 20 + k] * b[k * 20 + t % 20];
+  int t = 0;
+  while (t < 20 * 20) { // raised: gemm; ran: 1
+    for (int k = 0; k < 20; k++) c[t] = fma(a[t / 20 * 20 + k], b[k * 20 + t % 20], c[t]);
+    t++;
+  }
   result('d', c, n * n);
 }

@@ -12,8 +12,10 @@ static double get(const Matrix *m, int i, int j) {
 
 static double peek(const Matrix *m, int i, int j) { return i < m->rows && j < m->cols ? m->data[i * m->cols + j] : 1; }
 
+static int is_outside(const Matrix *m, int i, int j) { return i >= m->rows || j >= m->cols; }
+
 static int set(Matrix *m, int i, int j, double value) {
-  if (i >= m->rows || j >= m->cols) return -1;
+  if (is_outside(m, i, j)) return -1;
   m->data[i * m->cols + j] = value;
   return 0;
 }

@@ -3,6 +3,8 @@
 
 typedef struct { uint16_t rows, cols; float *data; } Matrix;
 
+#define STEP (sum += *left++ * *right, right += width)
+
 NOINLINE void walk(const Matrix *a, const Matrix *b, Matrix *c, float *first_column) {
   float *left, *right, *row_of_a = a->data, *out = c->data, *to;
   uint16_t width = b->cols, depth = a->cols;
@@ -11,8 +13,10 @@ NOINLINE void walk(const Matrix *a, const Matrix *b, Matrix *c, float *first_col
     to = out + done, column = width, right = b->data;
     do {
       float sum = 0;
-      left = row_of_a, count = depth;
-      while (count > 0) sum += *left++ * *right, right += width, count--;
+      left = row_of_a, count = depth >> 2;
+      for (; count > 0; count--) STEP, STEP, STEP, STEP;
+      count = depth % 4;
+      while (count > 0) STEP, count--;
       *to++ = sum, column--;
       right = first_column + (width - column);
     } while (column > 0);
@@ -43,7 +47,7 @@ NOINLINE void step_back(int n, const float *a, const float *b, float *c) {
 }
 
 int main(void) {
-  int n = opaque(20);
+  int n = opaque(22);
   Matrix a = {n, n, floats(n * n)}, b = {n, n, floats(n * n)}, c = {n, n, floats(n * n)};
   walk(&a, &b, &c, b.data), result('f', c.data, n * n);
   walk(&a, &b, &c, a.data), result('f', c.data, n * n);
