@@ -124,7 +124,7 @@ impl<'c> Int<'c> {
     }
 
     /// The start and the length of one of `parts` nearly equal parts of `0..self`, which are cut at multiples of `grain`.
-    pub fn share(self, part: Self, parts: Self, grain: i64) -> (Self, Self) {
+    pub fn share(self, part: Self, parts: Self, grain: impl Into<Term<'c>> + Copy) -> (Self, Self) {
         let grains = self.div_ceil(grain);
         let [start, end] = [part, part + 1].map(|part| grains * part / parts * grain);
         (start, end.min(self) - start)
@@ -194,7 +194,10 @@ impl<'c, T: Into<Term<'c>>> Rem<T> for Int<'c> {
     type Output = Self;
 
     fn rem(self, other: T) -> Self {
-        self.combine(other.into(), "arith.remui", i64::checked_rem, None)
+        match other.into() {
+            Term::Known(1) => self.code.int(0),
+            other => self.combine(other, "arith.remui", i64::checked_rem, None),
+        }
     }
 }
 

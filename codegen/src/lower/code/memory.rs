@@ -87,7 +87,13 @@ impl<'c> Pointer<'c> {
 
     /// This address if `condition` holds, and `other` if not.
     pub fn or_else(self, condition: Flag<'c>, other: Self) -> Self {
-        Self { address: self.code.builder().select(condition.value(), self.address, other.address), ..self }
+        match condition.known() {
+            Some(true) => self,
+            Some(false) => other,
+            None => {
+                Self { address: self.code.builder().select(condition.value(), self.address, other.address), ..self }
+            }
+        }
     }
 
     /// Reads `lanes` elements that are `stride` apart. A stride of zero gives a scalar.

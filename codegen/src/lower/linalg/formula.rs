@@ -1,7 +1,7 @@
 //! The region of an operation, as a graph that can be cut up and evaluated at any vector length.
 
 use itertools::Itertools;
-use melior::ir::{Attribute, Type, TypeLike, ValueLike, operation::OperationLike};
+use melior::ir::{Attribute, Type, TypeLike, ValueLike, attribute::IntegerAttribute, operation::OperationLike};
 
 use super::pairs;
 use crate::{
@@ -139,6 +139,24 @@ impl<'c> Formula<'c> {
         self.cone(&[self.result, self.accumulator], &[])
     }
 
+    /// The term that the accumulator gives way to if it is greater, or if it is less, where the order of terms cannot
+    /// matter. That rules out floats that may be zeros of either sign.
+    pub fn contender(&self) -> Option<NodeId> {
+        const ORDERED_GREATER_OR_LESS: [i64; 2] = [2, 4];
+        let (old, result) = (self.accumulator, &self.nodes[self.result]);
+        let term = match (result.name(), &result.operands[..]) {
+            ("arith.maxnumf" | "arith.minnumf", &[kept, term] | &[term, kept]) if kept == old => term,
+            ("arith.select", &[test, term, kept]) if kept == old => {
+                let test = &self.nodes[test];
+                let compares =
+                    test.name() == "arith.cmpf" && [[term, old], [old, term]].iter().any(|it| test.operands == it);
+                (compares && ORDERED_GREATER_OR_LESS.contains(&test.integer("predicate")?)).then_some(term)?
+            }
+            _ => return None,
+        };
+        (self.nodes[term].name() == "math.absf" && !self.sources(&[term]).contains(&old)).then_some(term)
+    }
+
     /// Whether the result is the accumulator, plus or minus terms that do not depend on it.
     pub fn is_sum(&self) -> bool {
         let accumulates = |id| self.sources(&[id]).contains(&self.accumulator);
@@ -159,6 +177,11 @@ impl<'c> Node<'c> {
     /// Empty unless it is an operation.
     pub fn name(&self) -> &str {
         if let Kind::Operation { name, .. } = &self.kind { name } else { "" }
+    }
+
+    fn integer(&self, key: &str) -> Option<i64> {
+        let Kind::Operation { attributes, .. } = &self.kind else { return None };
+        Some(IntegerAttribute::try_from(attributes.iter().find(|(name, _)| name == key)?.1).ok()?.value())
     }
 
     /// Applies an operation. It stays scalar unless one of `operands` is a vector.

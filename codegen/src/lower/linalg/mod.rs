@@ -7,6 +7,7 @@
 //! Each output element takes its terms in the source's order, starting from its value in memory, so the formula need
 //! have no identity and the bits are the source's. The exceptions are sums of integers and of relaxed floats.
 
+mod ahead;
 mod bounds;
 mod chain;
 mod formula;
@@ -19,6 +20,7 @@ mod problem;
 mod product;
 mod read;
 mod rectangle;
+mod registers;
 mod stream;
 mod tile;
 mod transpose;
@@ -63,7 +65,8 @@ impl<'c> Library<'c> {
         let read = |operation| Some((operation, code.before(operation, || read::problem(code, operation))?));
         let mut pending = operations.map(read).collect_vec();
         for at in 0..pending.len() {
-            let Some((operation, main)) = pending[at].take_if(|(_, it)| Product::recognise(it).is_some()) else {
+            let Some((operation, main)) = pending[at].take_if(|(_, it)| Product::recognise(it, self.mode).is_some())
+            else {
                 continue;
             };
             let start = pending[..at].last_mut().and_then(|before| {
@@ -135,5 +138,5 @@ fn best_product<'c>(problem: &Problem<'c>, mode: FloatMode) -> Option<(Product, 
     let chained = chain.map(|formula| (Problem { formula: Rc::new(formula), ..problem.clone() }, None));
     let paired = pairs::index(problem).and_then(|index| Some((pairs::paired(problem, index)?, Some(index))));
     let mut forms = chained.into_iter().chain(paired).chain([(problem.clone(), None)]);
-    forms.find_map(|(form, index)| Some((Product::recognise(&form)?, form, index)))
+    forms.find_map(|(form, index)| Some((Product::recognise(&form, mode)?, form, index)))
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::problem::Index;
 use crate::{
     builder::{Comparison, Value},
-    lower::code::{Code, Int, Pointer, SHORT_STRIDE, lanes},
+    lower::code::{Code, Flag, Int, Pointer, SHORT_STRIDE, lanes},
 };
 
 /// How a number, such as an offset, changes with each index.
@@ -87,6 +87,15 @@ impl<'c> Operand<'c> {
         let mut moved = self.clone();
         moved.base = self.base.offset(moved.motion.advance(index, start));
         moved
+    }
+
+    /// This operand if `condition` holds, and otherwise another part of the same.
+    pub fn or_else(&self, condition: Flag<'c>, other: &Self) -> Self {
+        let mut chosen = Self { base: self.base.or_else(condition, other.base), ..self.clone() };
+        for (index, table) in &mut chosen.motion.tables {
+            *table = table.or_else(condition, other.motion.table(*index).unwrap_or(*table));
+        }
+        chosen
     }
 
     pub fn is_contiguous(&self, index: Index) -> bool {

@@ -120,9 +120,9 @@ impl<'c> Packer<'_, 'c> {
             let place = self.place(first);
             code.range(group, depth.min(group + STEPS_AT_ONCE)).each(|step| {
                 let from = block.at(index, first).at(reduction, step);
-                if lanes.count == width && takes_panels {
-                    let ahead = from.at(reduction, (depth - 1 - step).min(STEPS_AT_ONCE));
-                    Side::matrices(&ahead, values).iter().for_each(|matrix| matrix.origin().prefetch_run(width));
+                let ahead = from.at(reduction, (depth - 1 - step).min(STEPS_AT_ONCE));
+                for matrix in Side::matrices(&ahead, values).into_iter().filter(|matrix| matrix.is_dense(index)) {
+                    matrix.origin().prefetch_run(lanes.count * matrix.motion.strides[index].known().unwrap_or(1));
                 }
                 self.write(&self.read(&from, lanes), place + step * self.side.along);
             });

@@ -134,9 +134,9 @@ impl<'c> Problem<'c> {
         self.evaluate(&[self.formula.result], lanes, &[given, &[(self.formula.accumulator, accumulator)]].concat())[0]
     }
 
-    /// What one of the [`Self::fused`] formulas makes of `value`.
-    pub fn apply(&self, step: &Pointwise<'c>, value: Value<'c>, lanes: Lanes<'c>) -> Value<'c> {
-        let Pointwise { formula, inputs, scalars } = step.clone();
+    /// What the first or the last of the [`Self::fused`] formulas makes of `value`.
+    pub fn apply(&self, end: usize, value: Value<'c>, lanes: Lanes<'c>) -> Value<'c> {
+        let Some(Pointwise { formula, inputs, scalars }) = self.fused[end].clone() else { return value };
         Self { formula, operands: inputs, scalars, ..self.clone() }.step(value, lanes, &[])
     }
 

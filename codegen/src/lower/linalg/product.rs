@@ -5,6 +5,7 @@
 //! and their order cannot change a result.
 
 use itertools::Itertools;
+use raise_passes::FloatMode;
 
 use super::{
     group::Group,
@@ -34,7 +35,7 @@ pub struct Product {
 
 impl Product {
     /// Some two inputs say which indices are which: rows move one of them, and columns the other.
-    pub fn recognise(problem: &Problem) -> Option<Self> {
+    pub fn recognise(problem: &Problem, mode: FloatMode) -> Option<Self> {
         let output = problem.output();
         let axes = output.axes.iter().copied().sorted_by_key(|&axis| output.is_dense(axis)).collect_vec();
         problem.inputs().iter().permutations(2).find_map(|pair| {
@@ -46,7 +47,8 @@ impl Product {
             let (groups, batch) =
                 ([rows, columns, Group(problem.reductions())], moving(&|[left, right]| left == right));
             let is_product = groups.iter().all(|group| !group.0.is_empty()) && groups[1].0.last() == axes.last();
-            let tile = (is_product && can_mask(problem, &groups, &batch)).then(|| Tile::fit(problem, &groups))??;
+            let tile =
+                (is_product && can_mask(problem, &groups, &batch)).then(|| Tile::fit(problem, &groups, mode))??;
             Some(Self { tile, groups, batch })
         })
     }

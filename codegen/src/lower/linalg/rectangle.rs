@@ -6,8 +6,8 @@
 use itertools::Itertools;
 
 use super::{
+    ahead::Ahead,
     group::Group,
-    operand::Operand,
     pack::Side,
     problem::Problem,
     tile::{MOST_DEPTH_BYTES, Tile},
@@ -59,7 +59,8 @@ impl<'c> Blocking<'_, 'c> {
             let length = length.round_up(CACHE_LINE);
             side.buffers(problem, take(length * side.bytes(problem)), length)
         };
-        let panel = buffers(rows, code.int((MOST_DEPTH_BYTES + CACHE_LINE) / row_bytes * rows.width));
+        let length = code.int((MOST_DEPTH_BYTES + CACHE_LINE) / row_bytes * rows.width);
+        let panel = if self.tile.packs_rows { buffers(rows, length) } else { Vec::new() };
         let block = buffers(columns, self.columns * self.depth);
         let steps = take(self.columns / columns.width * if columns.is_masked { CACHE_LINE } else { 0 });
         let height = code.int(rows.width);
@@ -83,7 +84,9 @@ impl<'c> Blocking<'_, 'c> {
                     self.unless_empty(&sweep, due, || {
                         let below = row_group.slice(&block, (row + rows.step, code.int(height)), scratch.tables[1]);
                         self.touch_pages(&below);
-                        self.tile.rows.pack(&sweep, &scratch.panel);
+                        if self.tile.packs_rows {
+                            self.tile.rows.pack(&sweep, &scratch.panel);
+                        }
                         self.sweep(&sweep, &below, due, scratch);
                     });
                 });
@@ -128,10 +131,10 @@ impl<'c> Blocking<'_, 'c> {
             }
             code.if_then(has_work, || {
                 let is_last = (first + columns.width).at_least(sweep.extents[columns.index]);
-                self.fetch_output(below, &part.at(columns.index, columns.width), is_last);
+                let output = below.output().or_else(is_last, part.at(columns.index, columns.width).output());
                 let panels =
                     [scratch.panel.clone(), scratch.block.iter().map(|it| it.offset(first * depth)).collect_vec()];
-                let ahead = self.share_of_panel(below, first / columns.width);
+                let ahead = Ahead { tile, output, below, number: first / columns.width };
                 Update { tile, part, panels, steps, due, ahead }.run();
             });
         });
@@ -143,34 +146,6 @@ impl<'c> Blocking<'_, 'c> {
         let extent = problem.extents[index];
         let tiles = problem.code.range(0, extent).by(width);
         tiles.each(|first| body(&problem.slice(index, (first, (extent - first).min(width))), first));
-    }
-
-    /// Prefetches the tile that comes next: the first of those `below`, or the one to the `right`.
-    fn fetch_output(&self, below: &Problem<'c>, right: &Problem<'c>, is_last: Flag<'c>) {
-        let Tile { rows, columns, .. } = self.tile;
-        let spacing = right.output().motion.strides[columns.index].known().unwrap_or(1);
-        for row in 0..rows.width {
-            let [below, right] = [below, right].map(|part| part.output().at(rows.index, part.code.int(row)).origin());
-            let start = below.or_else(is_last, right);
-            start.prefetch_run(columns.width * spacing);
-            start.offset(columns.width * spacing - 1).prefetch(1);
-        }
-    }
-
-    /// What tile `number` of a sweep fetches of the rows that are packed `next`.
-    fn share_of_panel(&self, next: &Problem<'c>, number: Int<'c>) -> Vec<Operand<'c>> {
-        let Side { index, reduction, ref values, width, .. } = self.tile.rows;
-        // A tile fetches once in each unrolled group of steps. If those are not in one line, tiles take turns.
-        let turns = if Side::is_dense(next, values, reduction) { 1 } else { self.tile.unrolling };
-        let spacing = if Side::is_dense(next, values, index) { width } else { 1 };
-        let start = next.at(index, (number / turns * spacing).min(width - 1)).at(reduction, number % turns);
-        let settled = |matrix: &&Operand<'c>| {
-            let mut matrix = (*matrix).clone();
-            matrix.base = matrix.base.offset(matrix.motion.listed(next.code, Some(reduction)));
-            matrix.motion.tables.retain(|(index, _)| *index == reduction);
-            matrix
-        };
-        Side::matrices(&start, values).iter().map(settled).collect()
     }
 
     /// Prefetches both ends of each row of a sweep's input and output. A prefetch that misses the TLB stalls a tile,

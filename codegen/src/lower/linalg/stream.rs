@@ -9,13 +9,14 @@ use melior::ir::ValueLike;
 use raise_passes::FloatMode;
 
 use super::{
+    formula::NodeId,
     operand::Lanes,
     problem::{Index, Problem},
     transpose, window,
 };
 use crate::{
     builder::Value,
-    lower::code::{Function, Inlining, Int},
+    lower::code::{self, Function, Inlining, Int},
 };
 
 /// The rows that are read at once. They share loads of the vectors, and keep more cache misses in flight.
@@ -37,7 +38,7 @@ pub fn function<'c>(problem: &Problem<'c>, mode: FloatMode) -> Function<'c> {
     problem.code.function("streamed", Inlining::Allowed, &[], |_| compute(problem, mode))
 }
 
-pub fn compute(problem: &Problem, mode: FloatMode) {
+pub fn compute<'c>(problem: &Problem<'c>, mode: FloatMode) {
     if problem.formula.result == problem.formula.accumulator {
         return;
     }
@@ -60,16 +61,19 @@ pub fn compute(problem: &Problem, mode: FloatMode) {
     }
     let threads = code.threads_for(problem.points(), BYTES_PER_THREAD / nest.element_bytes);
     let together = || {
-        let (mut chosen, mut most) = (code.int(splits[0].0 as i64), pieces(&splits[0]));
-        for split in &splits[1..] {
-            chosen = pieces(split).exceeds(most).select(split.0 as i64, chosen);
-            most = most.max(pieces(split));
-        }
+        let facts = |split: &(Index, i64)| {
+            [pieces(split), code.int(split.0 as i64), problem.extents[split.0], code.int(split.1)]
+        };
+        let better = |old: [Int<'c>; 4], new: [Int<'c>; 4]| {
+            [0, 1, 2, 3].map(|at| new[0].exceeds(old[0]).select(new[at], old[at]))
+        };
+        let [most, chosen, extent, grain] = splits[1..].iter().map(facts).fold(facts(&splits[0]), better);
         let tasks = most.min(threads * chosen.equals(nest.inner as i64).select(1, 4));
         code.in_parallel("streams", tasks, |task, _| {
-            let part = splits.iter().fold(problem.clone(), |part, &(index, grain)| {
-                let split = chosen.equals(index as i64);
-                part.slice(index, part.extents[index].share(split.select(task, 0), split.select(tasks, 1), grain))
+            let (start, length) = extent.share(task, tasks, grain);
+            let part = splits.iter().fold(problem.clone(), |part, &(index, _)| {
+                let is_split = chosen.equals(index as i64);
+                part.slice(index, (is_split.select(start, 0), is_split.select(length, part.extents[index])))
             });
             serial.call(&part.values());
         });
@@ -138,7 +142,7 @@ impl Nest {
             return nest(Core::Transpose, parallel, Some(rows), inner, lanes);
         }
 
-        let may_reorder = may_reorder(problem, mode);
+        let may_reorder = may_reorder(problem, mode) || formula.contender().is_some();
         let movable = reductions.iter().rev().take(if may_reorder { reductions.len() } else { 1 });
         let candidates = parallel.iter().rev().chain(movable).copied();
         let inner = candidates.min_by_key(|&index| scattering(problem, index)).expect("a problem has an index");
@@ -246,7 +250,10 @@ impl Nest {
                 let lanes = Lanes::whole(self.inner, count);
                 rows.iter().zip(sums).map(|(row, &sum)| row.at(self.inner, at).step(sum, lanes, &[])).collect()
             };
-            totals = if count > 1 {
+            totals = if let Some(term) = formula.contender().filter(|_| count > 1) {
+                let best = range.fold(&totals.iter().map(|&total| code.broadcast(total, count)).collect_vec(), step);
+                best.into_iter().map(|lanes| best_lane(&rows[0], term, lanes)).collect()
+            } else if count > 1 {
                 let partial = range.fold(&vec![code.broadcast(empty_sum(&rows[0]), count); rows.len()], step);
                 partial.into_iter().zip(totals).map(|(lanes, total)| add_lanes(&rows[0], lanes, total)).collect()
             } else if self.lanes == 1 && !formula.is_float() {
@@ -279,6 +286,16 @@ fn scattering(problem: &Problem, index: Index) -> usize {
 fn empty_sum<'c>(problem: &Problem<'c>) -> Value<'c> {
     let (b, ty) = (problem.code.builder(), problem.output().base.element);
     if problem.formula.is_float() { b.float(ty, -0.0) } else { b.integer(ty, 0) }
+}
+
+/// Lets the halves of a vector contend, until one lane is left.
+fn best_lane<'c>(problem: &Problem<'c>, term: NodeId, vector: Value<'c>) -> Value<'c> {
+    let (code, count) = (problem.code, code::lanes(vector));
+    let round = |vector, power| {
+        let swapped = code.shuffle([vector; 2], (0..count).map(|lane| lane ^ (1_i64 << power)));
+        problem.step(vector, Lanes::whole(0, count), &[(term, swapped)])
+    };
+    code.lane((0..count.ilog2()).fold(vector, round), 0)
 }
 
 fn add_lanes<'c>(problem: &Problem<'c>, lanes: Value<'c>, total: Value<'c>) -> Value<'c> {

@@ -1,6 +1,7 @@
 //! The shape of the tile of a product's output that stays in registers, and what it takes from each side.
 
 use itertools::Itertools;
+use raise_passes::FloatMode;
 
 use super::{formula::NodeId, group::Group, pack::Side, problem::Problem};
 use crate::lower::code::CACHE_LINE;
@@ -16,12 +17,14 @@ pub struct Tile {
     pub row_bytes: i64,
     /// How many steps of its loop are written out.
     pub unrolling: i64,
+    /// Rows that need no computing and run along memory are read where they lie.
+    pub packs_rows: bool,
 }
 
 impl Tile {
     /// Cuts the formula into what each side can compute alone and the rest, and fits the rest to the registers.
     /// `None` if an input belongs to both sides, or a side has nothing to reuse.
-    pub fn fit(problem: &Problem, [rows, columns, depth]: &[Group; 3]) -> Option<Self> {
+    pub fn fit(problem: &Problem, [rows, columns, depth]: &[Group; 3], mode: FloatMode) -> Option<Self> {
         let formula = &problem.formula;
         let varies = |node, group: &Group| problem.varies(node, &group.0);
         let is_invariant = |&node: &NodeId| formula.sources(&[node]).is_empty();
@@ -63,17 +66,14 @@ impl Tile {
         let pitch = (MOST_DEPTH_BYTES + CACHE_LINE) / row_bytes;
         let order =
             if Side::runs_along(problem, &row_values, [rows.index(), reduction]) { [pitch, 1] } else { [1, height] };
-        // LLVM would regroup the integer sums of several steps, or interleave their stages, and spill.
-        let unrolling =
-            if formula.is_float() && formula.stages.is_empty() { problem.code.isa().tile_unrolling() } else { 1 };
+        // LLVM would regroup or interleave the steps of any but a multiply-add, and spill.
+        let is_plain = mode == FloatMode::Relaxed && formula.is_float() && formula.is_sum() && rest.len() <= 3;
+        let unrolling = if is_plain { problem.code.isa().tile_unrolling() } else { 1 };
         let (rows, width) = (side(rows, row_values, [height; 2], order), vectors * lanes);
-        Some(Self {
-            rows,
-            columns: side(columns, column_values, [width, lanes], [1, width]),
-            lanes,
-            row_bytes,
-            unrolling,
-        })
+        let is_ready = |&node: &NodeId| problem.inputs().get(node).is_some_and(|input| input.is_dense(reduction));
+        let packs_rows = rows.is_masked || !depth.is_single() || !rows.values.iter().all(is_ready);
+        let columns = side(columns, column_values, [width, lanes], [1, width]);
+        Some(Self { rows, columns, lanes, row_bytes, unrolling, packs_rows })
     }
 
     /// Whether constraints rule out some steps of a sum, and not whole elements of the output.

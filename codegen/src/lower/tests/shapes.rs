@@ -157,6 +157,14 @@ fn operations_need_neither_a_reduction_nor_an_output_index() {
             (copy("f64 i2j -> f64 i3j"), STREAMED),
             (fused("f64 ij, f64 ij -> f64").within(&["i -j"]), STREAMED),
             (least, SERIAL),
+            (
+                Case::new(
+                    "f32 ij -> f32 i",
+                    &format!("%m = math.absf %a : T\n{}", GREATEST.replace("%a,", "%m,")),
+                    "fabsf(a) > z ? fabsf(a) : z",
+                ),
+                STREAMED,
+            ),
             (Case::product("f32 ji, f32 ij -> f32 ij"), STREAMED),
         ],
     );
