@@ -2,18 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use raise_isl::Set;
-use raise_scop::{Cause, Element, Expr, ExprKind, Scop, Statement, Type};
+use raise_scop::{Cause, ExprKind, Scop, Statement};
 
 use crate::Result;
-
-pub const CLAIM: &str = "no factor that the loops would skip is zero";
-
-/// Statements that only set scalars, and the test of their outcome.
-pub struct Scan {
-    pub statements: Vec<Statement>,
-    pub condition: Expr,
-}
+use crate::scan::Scan;
 
 /// Takes the test for zeros out of a SCoP, with a copy of all that computes the factors.
 pub fn take_scan(scop: &mut Scop) -> Result<Option<Scan>> {
@@ -37,13 +29,5 @@ pub fn take_scan(scop: &mut Scop) -> Result<Option<Scan>> {
         return Err(Cause::DataDependent("whether a loop runs"));
     }
     scop.statements.retain(|statement| statement.target.array != array);
-
-    let target = Element { array, subscripts: Vec::new() };
-    let (condition, value) = (scop.read(target.clone()).convert(Type::Bool), Expr::int(scop.array(array).element, 1));
-    statements.insert(
-        0,
-        Statement { number: 0, span: statements[0].span, loops: Vec::new(), condition: Set::universe(), target, value },
-    );
-    statements.iter_mut().for_each(|statement| statement.number = scop.fresh_number());
-    Ok(Some(Scan { statements, condition }))
+    Ok(Some(Scan::new(scop, array, statements, "no factor that the loops would skip is zero")))
 }

@@ -6,11 +6,24 @@ use itertools::Itertools;
 use raise_matchers::{Match, Verdict};
 use raise_scop::{Element, Expr, Statement, VarId};
 
+use crate::blocks::Blocks;
 use crate::draft::Draft;
-use crate::graph::{Graph, numbers};
+use crate::graph::{Graph, is_carried, numbers};
 use crate::note::{Kind, Reason};
 use crate::recurrences::Recurrence;
+use crate::scalars::Web;
 use crate::{Note, Result, cost, reroll, staging};
+
+/// The rows and columns of sums that are kept at once, where they cannot live in the output.
+const TILE: [i128; 2] = [384, 2048];
+/// The same where the program has no array of that shape.
+const SMALL_TILE: [i128; 2] = [96, 2048];
+/// With `--always`, small sizes must take every path.
+const TINY_TILE: [i128; 2] = [8, 16];
+
+fn uses(statement: &Statement, web: &Web) -> bool {
+    statement.elements().any(|element| element.array == web.array)
+}
 
 /// Statements that one matched statement can replace.
 struct Candidate<'t> {
@@ -80,8 +93,15 @@ impl<'t> Distributor<'_, 't> {
                 (part, _) => parts.push((component, part)),
             }
         }
-        let needs_memory =
-            self.needs_much_memory(run, &parts.iter().map(|(members, _)| &members[..]).collect_vec(), depth);
+        let passed = self.passed_webs(run, &parts.iter().map(|(members, _)| &members[..]).collect_vec(), depth);
+        let needs_memory = passed.iter().any(|web| self.is_too_large(web, run, depth));
+        let rank = passed.iter().map(|web| web.depth - depth).max().unwrap_or(0);
+        if self.blocked.is_empty()
+            && (rank == 2 || rank > 2 && !needs_memory)
+            && parts.iter().any(|(_, part)| matches!(part, Part::Operation(_)))
+        {
+            return self.in_tiles(run, depth, rank == 2, needs_memory);
+        }
         if needs_memory {
             candidates.iter().for_each(|candidate| self.note(candidate, Reason::Memory));
         }
@@ -154,29 +174,69 @@ impl<'t> Distributor<'_, 't> {
         self.list(members, depth + 1)
     }
 
-    /// Whether a web would pass between groups with more elements than any array of the program in the same loops.
-    fn needs_much_memory(&self, run: &[Statement], groups: &[&[usize]], depth: usize) -> bool {
-        self.draft.webs.iter().filter(|web| web.depth > depth).any(|web| {
-            let users =
-                run.iter().filter(|user| user.elements().any(|element| element.array == web.array)).collect_vec();
-            if users.iter().map(|user| groups.iter().position(|group| group.contains(&user.number))).all_equal() {
-                return false;
-            }
-            let counters = users[0].counters().take(web.depth).skip(depth).collect_vec();
-            let is_as_large = |element: &Element| {
-                let dimension =
-                    |counter| element.subscripts.iter().position(|subscript| subscript.variables().contains(counter));
-                !self.draft.scop.array(element.array).is_owned()
-                    && counters.iter().map(dimension).chain([None]).all_unique()
-            };
-            !run.iter().flat_map(Statement::elements).any(is_as_large)
-        })
+    /// Runs a nest tile by tile, so that the accumulators between its statements need room for only one.
+    fn in_tiles(
+        &mut self,
+        run: &[Statement],
+        depth: usize,
+        is_matrix: bool,
+        is_scarce: bool,
+    ) -> Result<Vec<Statement>> {
+        let has_columns = is_matrix
+            && run.iter().all(|it| it.shares_loop(&run[0], depth + 1))
+            && !is_carried(&self.draft.scop, run, depth)?;
+        let sizes = match (self.draft.options.always, is_scarce) {
+            (true, _) => TINY_TILE,
+            (_, true) => SMALL_TILE,
+            _ => TILE,
+        };
+        let (mut members, own, count) = (run.to_vec(), numbers(run), 1 + usize::from(has_columns));
+        for (at, size) in sizes.into_iter().enumerate().take(count) {
+            let cut = run[0].loops[depth + at];
+            let places = [depth + at, depth + 2 * at];
+            Blocks::new(self.draft, cut, size)?
+                .enclose(self.draft, &mut members, places, |draft, web| draft.is_private(web, &own));
+            self.blocked.push(cut.variable);
+        }
+        let result = self.list(&members, depth + count);
+        self.blocked.clear();
+        result
+    }
+
+    /// The webs that would get dimensions, because several groups use them.
+    fn passed_webs(&self, run: &[Statement], groups: &[&[usize]], depth: usize) -> Vec<Web> {
+        let is_passed = |web: &&Web| {
+            let users = run.iter().filter(|user| uses(user, web));
+            web.depth > depth
+                && !users.map(|user| groups.iter().position(|group| group.contains(&user.number))).all_equal()
+        };
+        self.draft.webs.iter().filter(is_passed).cloned().collect()
+    }
+
+    /// Whether a web would have more elements than any array of the program in the same loops. A block counts as one.
+    fn is_too_large(&self, web: &Web, run: &[Statement], depth: usize) -> bool {
+        let counters = run
+            .iter()
+            .filter(|user| uses(user, web))
+            .take(1)
+            .flat_map(|user| user.counters().take(web.depth).skip(depth));
+        let counters = counters.filter(|counter| !self.blocked.contains(counter)).collect_vec();
+        let is_as_large = |element: &Element| {
+            let dimension =
+                |counter| element.subscripts.iter().position(|subscript| subscript.variables().contains(counter));
+            !self.draft.scop.array(element.array).is_owned()
+                && counters.iter().map(dimension).chain([None]).all_unique()
+        };
+        !run.iter().flat_map(Statement::elements).any(is_as_large)
     }
 
     fn candidates(&mut self, run: &[Statement], depth: usize) -> Result<Vec<Candidate<'t>>> {
         let mut candidates: Vec<Candidate> = Vec::new();
         for members in reroll::sums(run, self.draft.options.algebra()) {
-            if let Some(statement) = reroll::reroll(&mut self.draft.scop, &members, depth)? {
+            // The far and the near terms of a recurrence were cut apart on purpose.
+            let is_cut =
+                !self.blocked.is_empty() && members.len() > 1 && members.iter().map(|member| &member.value).all_equal();
+            if !is_cut && let Some(statement) = reroll::reroll(&mut self.draft.scop, &members, depth)? {
                 candidates.extend(self.candidate(statement, numbers(&members), run, depth)?.filter(|it| it.is_free));
             }
         }
@@ -224,7 +284,11 @@ impl<'t> Distributor<'_, 't> {
         } else if usage.reuses {
             may_pay
         } else {
-            members.len() == run.len() && (may_pay || depth == 0)
+            // Several sums in one loop, such as the parts of a complex one, wait for their additions and not for memory.
+            let is_sum =
+                |other: &Statement| other.addends().is_some() && cost::kept_and_summed(other, depth).0.is_empty();
+            let are_sums = may_pay && depth == 0 && run.iter().all(|other| is_sum(other) && other.loops.len() == 1);
+            members.len() == run.len() && (may_pay || depth == 0) || are_sums
         };
         let candidate = Candidate { members, statement, found, pays, is_free: obstacle.is_none() };
         if let Some(obstacle) = obstacle.filter(|_| is_wanted) {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 use raise_matchers::{Algebra, Match, Rule, Subject, Tactic, Verdict, catalogue, joint_match};
-use raise_scop::{Cause, Element, Expr, Polynomial, Scop, Statement, VarId};
+use raise_scop::{ArrayId, Cause, Element, Expr, Polynomial, Scop, Statement, VarId};
 
-use crate::scalars::Web;
+use crate::scalars::{Web, users};
 use crate::{Note, Options, Result};
 
 pub struct Draft<'t> {
@@ -104,6 +104,11 @@ impl<'t> Draft<'t> {
 
     pub fn statement(&self, number: usize) -> Result<&Statement> {
         Ok(&self.scop.statements[self.position(number)?])
+    }
+
+    /// Whether only the statements with these numbers use an array.
+    pub fn is_private(&self, array: ArrayId, numbers: &[usize]) -> bool {
+        users(&self.scop, array).all(|user| numbers.contains(&self.scop.statements[user].number))
     }
 
     pub fn remove(&mut self, numbers: &[usize]) {

@@ -2,8 +2,10 @@
 
 mod accumulators;
 mod algebra;
+mod blocks;
 mod calls;
 mod cases;
+mod choices;
 mod cost;
 mod density;
 mod distribute;
@@ -17,6 +19,7 @@ mod merges;
 mod nodes;
 mod note;
 mod operations;
+mod padding;
 pub mod plan;
 mod prelude;
 mod recurrences;
@@ -24,6 +27,7 @@ mod regions;
 mod reroll;
 mod resets;
 mod scalars;
+mod scan;
 mod schedule;
 mod staging;
 mod storage;
@@ -135,11 +139,12 @@ pub struct Planned {
 /// Runs the passes on one SCoP.
 fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     let model = scop.clone();
-    let scan = density::take_scan(&mut scop)?;
+    let dense = density::take_scan(&mut scop)?;
     hoist::hoist_calls(&mut scop);
     stores::sink(&mut scop);
     let mut webs = scalars::normalise(&mut scop)?;
     unused::skip_harmless_calls(&mut scop);
+    let mut scans = padding::skip_zeros(&mut scop, options.algebra());
     accumulators::coalesce(&mut scop, &mut webs, options.algebra())?;
     cases::split(&mut scop);
     if scop.statements.is_empty() {
@@ -147,7 +152,7 @@ fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     }
     let mut draft = Draft::new(scop, webs, options);
     distribute::distribute(&mut draft)?;
-    if scan.is_some() && draft.raised.iter().all(|raised| raised.pays.is_none()) {
+    if dense.is_some() && draft.raised.iter().all(|raised| raised.pays.is_none()) {
         return Err(Cause::DataDependent("whether a loop runs"));
     }
     algebra::rewrite(&mut draft)?;
@@ -158,17 +163,17 @@ fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
 
     // Statements that are not in the body still count when the arrays are laid out.
     scop.statements.extend(retired);
-    let main = scop.statements.len();
-    scop.statements.extend(scan.iter().flat_map(|scan| scan.statements.clone()));
+    scans.extend(dense);
+    scop.statements.extend(scans.iter().flat_map(|scan| scan.statements.clone()));
     let mut prelude = prelude::Prelude::new(scop);
     let arrays = guard::arrays_and_checks(&mut prelude)?;
     let worth = cost::Worth::of(&mut prelude, &scheduled, options)?;
     let body = nodes::generate(&mut prelude.scop, &scheduled, &arrays, &worth.threads, options)?;
-    if let Some(density::Scan { condition, .. }) = scan {
-        prelude.scop.statements.drain(..main);
+    for scan::Scan { statements, condition, claim } in scans {
+        prelude.scop.statements = statements;
         let plain = schedule::Scheduled { tree: prelude.scop.schedule(), raised: Vec::new(), parallel: Vec::new() };
         let body = nodes::generate(&mut prelude.scop, &plain, &arrays, &[], options)?;
-        prelude.push(plan::Step::Scan { body, condition, claim: density::CLAIM.into() });
+        prelude.push(plan::Step::Scan { body, condition, claim: claim.into() });
     }
     let unprofitable = worth.objection().map(|cause| Remark { span: region.span, cause });
     let plan = prelude.finish(arrays, &worth.gate, body, unprofitable);

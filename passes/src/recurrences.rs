@@ -6,11 +6,12 @@
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 use raise_matchers::{Constraint, Match, Tactic, Verdict, catalogue};
-use raise_scop::{Counter, Expr, Polynomial, Role, Span, Statement, Type, VarId};
+use raise_scop::{Counter, Expr, Polynomial, Span, Statement, VarId};
 
 use crate::Result;
+use crate::blocks::Blocks;
 use crate::draft::Draft;
-use crate::graph::is_carried;
+use crate::graph::{is_carried, numbers};
 
 /// The rows of a block, and of a block within that. Both are multiples of every register tile's height.
 const MATRIX_BLOCKS: &[i128] = &[192, 24];
@@ -101,21 +102,16 @@ impl<'t> Recurrence<'t> {
 
     /// The members inside a new loop over blocks, with each sum split into its far and its near terms.
     pub fn cut(&self, draft: &mut Draft, members: &[Statement]) -> Result<Vec<Statement>> {
-        let block = draft.scop.variables.add("block", Type::INDEX, Role::Counter);
-        let first = Polynomial::atom(draft.scop.variables.read(block)).scale(self.size);
-        let place = &Polynomial::atom(draft.scop.variables.read(self.counter())) - &first;
-        let within = draft.scop.function(&place.to_expr())?;
-        let within = PwAff::constant(0).le_set(&within).intersect(&within.lt_set(&PwAff::constant(self.size)));
-        let outer = Counter { variable: block, descending: self.carrier.descending, copy: 0 };
-
-        let mut members = members.to_vec();
-        self.adapt_webs(draft, &mut members, block, &place.to_expr());
+        let (blocks, mut members) = (Blocks::new(draft, self.carrier, self.size)?, members.to_vec());
+        let own = numbers(&members);
+        // Inside blocks, the SCoP's list is out of date, and far terms have been taken out.
+        blocks.enclose(draft, &mut members, [self.depth, self.level], |draft, web| {
+            self.is_outermost && draft.is_private(web, &own)
+        });
         let mut statements = Vec::new();
         for mut member in members {
-            member.loops.insert(self.depth, outer);
-            member.condition = member.condition.intersect(&within);
             if let Some(sum) = self.sums.iter().find(|sum| sum.number == member.number) {
-                let far = self.far_terms(draft, &member, &sum.diagonal, &place)?;
+                let far = self.far_terms(draft, &member, &sum.diagonal, &blocks.place)?;
                 statements.push(Statement {
                     number: draft.scop.fresh_number(),
                     condition: far.clone(),
@@ -142,33 +138,6 @@ impl<'t> Recurrence<'t> {
             draft.examine(&far, self.depth + 1).map(|verdict| matches!(verdict, Verdict::Match(_)))
         };
         Ok(if !is_free(&touching)? && is_free(&apart)? { apart } else { touching })
-    }
-
-    /// A web that lives within an iteration of the carrier needs room for one block. Any other now outlives its loops.
-    fn adapt_webs(&self, draft: &mut Draft, members: &mut [Statement], block: VarId, place: &Expr) {
-        let own = members.iter().map(|member| member.number).collect_vec();
-        for web in draft.webs.iter_mut().filter(|web| web.depth > self.depth) {
-            let uses = |statement: &Statement| statement.elements().any(|element| element.array == web.array);
-            if !members.iter().any(uses) {
-                continue;
-            }
-            // Inside blocks, the SCoP's list is out of date, and far terms have been taken out.
-            let is_private =
-                self.is_outermost && draft.scop.statements.iter().all(|it| own.contains(&it.number) || !uses(it));
-            if web.depth <= self.level || !is_private {
-                web.depth = self.depth;
-                continue;
-            }
-            web.depth += 1;
-            for member in &mut *members {
-                member.edit_elements(|element| {
-                    if element.array == web.array {
-                        element.subscripts[self.level] = place.clone();
-                        element.subscripts.insert(self.depth, draft.scop.variables.read(block));
-                    }
-                });
-            }
-        }
     }
 
     /// Names the operations after the first `known` for what they are part of, if one is as deep as its whole.

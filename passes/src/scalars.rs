@@ -10,7 +10,7 @@ use petgraph::unionfind::UnionFind;
 use raise_scop::{ArrayId, BinaryOp, Element, Expr, ExprKind, Origin, Scop, Statement};
 
 use crate::graph::{Edge, Graph};
-use crate::{Result, resets, storage};
+use crate::{Result, choices, resets, storage};
 
 /// The most nodes in an expression that is substituted, which keeps chains of temporaries from growing without bound.
 const MAX_SUBSTITUTED: usize = 48;
@@ -35,6 +35,9 @@ pub fn normalise(scop: &mut Scop) -> Result<Vec<Web>> {
     }
     remove_dead(scop);
     webs.sort_by_key(|web| users(scop, web.array).next());
+    for web in &webs {
+        choices::join_writes(scop, web)?;
+    }
     webs.retain(|web| !substitute(scop, web));
     remove_dead(scop);
     for array in arrays {
@@ -218,10 +221,10 @@ fn substitute(scop: &mut Scop, web: &Web) -> bool {
     let read = scop.read(scalar(web.array));
     let reads = readers.iter().flat_map(|reader| scop.statements[*reader].value.walk()).filter(|part| **part == read);
     let is_moved = reads.count() == 1 && scop.statements[*last].loops.len() == write.loops.len();
-    let is_index_test =
-        write.value.is_truth() && [false, true].iter().any(|outcome| write.value.inequalities(*outcome).1);
+    let is_index_test = write.value.tests_indices();
+    let is_padded = is_moved && matches!(&write.value.kind, ExprKind::Select(test, ..) if test.tests_indices());
     let is_cheap = |part: &Expr| match &part.kind {
-        ExprKind::Select(..) if is_index_test => true,
+        ExprKind::Select(..) if is_index_test || is_padded => true,
         ExprKind::Select(flag, ..) => (is_moved || !scop.variables.varies(flag)) && scop.variables.set(flag).is_some(),
         ExprKind::Math(function, _) => !function.is_costly(),
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => is_moved,
@@ -236,7 +239,7 @@ fn substitute(scop: &mut Scop, web: &Web) -> bool {
         && (reads_memory || is_moved || is_index_test)
         && web.depth == write.loops.len()
         && write.value.walk().all(is_cheap)
-        && (write.value.walk().count() <= MAX_SUBSTITUTED || is_index_test || is_partial_sum))
+        && (write.value.walk().count() <= MAX_SUBSTITUTED || is_index_test || is_padded || is_partial_sum))
     {
         return false;
     }

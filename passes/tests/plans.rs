@@ -82,10 +82,10 @@ fn a_sum_lives_in_its_destination() {
 }
 
 #[test]
-fn a_sum_that_cannot_move_gets_only_the_dimensions_of_its_operation() {
+fn a_sum_that_cannot_move_is_kept_for_one_tile_of_its_operation() {
     let (body, expected) = (
         format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"),
-        "for(for(temporary2)) start+gemm parallel(for(c))",
+        "for(for(for(for(temporary2)) start+gemm parallel(for(c))))",
     );
     check_in(FloatMode::Strict, &body, expected);
     check_in(FloatMode::Strict, &format!("EACH(t, 9) {body}"), &format!("for({expected})"));
@@ -94,7 +94,10 @@ fn a_sum_that_cannot_move_gets_only_the_dimensions_of_its_operation() {
 #[test]
 fn no_temporary_outgrows_the_arrays_of_the_program() {
     check("EACH(i, n) EACH(j, n) { double w = exp(x[i] - x[j]); y[i] += w * a[j]; }", "parallel(for(local y))");
-    check(&format!("EACH(i, m) EACH(j, n) {{ {SUM} x[i] += s * s * y[j]; }}"), "for(for(temporary1) vecmat for(x))");
+    check(
+        &format!("EACH(i, m) EACH(j, n) {{ {SUM} x[i] += s * s * y[j]; }}"),
+        "for(for(for(for(temporary2)) start+gemm parallel(for(x))))",
+    );
 }
 
 #[test]

@@ -32,8 +32,13 @@ impl Expr {
         }
     }
 
+    /// Whether it is a test that some inequalities decide, or their opposite.
+    pub fn tests_indices(&self) -> bool {
+        self.is_truth() && [false, true].iter().any(|outcome| self.inequalities(*outcome).1)
+    }
+
     /// Whether it is a truth value, perhaps held in another type.
-    pub fn is_truth(&self) -> bool {
+    fn is_truth(&self) -> bool {
         self.ty == Type::Bool || matches!(&self.kind, ExprKind::Convert(operand) if operand.is_truth())
     }
 }

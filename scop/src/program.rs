@@ -46,6 +46,8 @@ pub struct Function {
     pub marked: Vec<Span>,
     /// The names of the arrays whose values, by the author's promise, only this function's own code reads.
     pub dead: Vec<String>,
+    /// The arrays of static storage that no other code can name.
+    pub statics: Vec<VarId>,
     /// Whether a call may be replaced by this body: no other definition can take its place when the program is linked.
     pub inlinable: bool,
 }

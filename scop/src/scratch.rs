@@ -33,7 +33,8 @@ impl Scop {
                 continue;
             }
             let name = &program.variable(holder.variable).name;
-            let is_dead = holder.birth.is_some() || function.dead.contains(name);
+            let is_dead =
+                holder.birth.is_some() || function.statics.contains(&holder.variable) || function.dead.contains(name);
             let is_cleared = holder
                 .birth
                 .is_some_and(|it| matches!(&it.kind, StmtKind::Call { function, .. } if function == "calloc"));
@@ -173,8 +174,9 @@ impl<'a> Surroundings<'a> {
             (self.pointers(holder.variable)?, walk(self.sites).map(std::ptr::from_ref).collect::<BTreeSet<_>>());
         let jumps =
             self.statements().any(|stmt| matches!(stmt.kind, StmtKind::Goto(_) | StmtKind::Opaque { jumps: true, .. }));
-        let is_entered_again =
-            jumps || self.loop_around().is_some_and(|body| holder.birth.is_none_or(|birth| !always_runs(body, birth)));
+        let is_entered_again = jumps
+            || self.function.statics.contains(&holder.variable)
+            || self.loop_around().is_some_and(|body| holder.birth.is_none_or(|birth| !always_runs(body, birth)));
         let (mut is_after, mut is_written_elsewhere) = (is_entered_again, false);
         for stmt in self.statements() {
             let is_inside = inside.contains(&std::ptr::from_ref(stmt));

@@ -3,6 +3,7 @@
 //! A loop that is wrongly admitted costs a parse, and one that is wrongly ruled out stays as written. This runs inside
 //! the compiler wrapper, so it takes linear time and does not recurse.
 
+mod sums;
 mod written;
 
 use std::collections::{HashMap, HashSet};
@@ -26,8 +27,8 @@ const PLAIN: &str = "abs labs llabs lround lroundf lrint lrintf malloc calloc fr
 
 /// How many outermost loop nests, outside the system headers, may gain from a kernel.
 ///
-/// Such a nest is a loop around another, or around the call of a costly mathematical function or of a function of this
-/// file that loops. It does not return, walk a list, do input or output, or call a function of another of the user's files,
+/// Such a nest is a loop around another, around a sum of products, or around the call of a costly mathematical function
+/// or of a function of this file that loops. It does not return, walk a list, do input or output, or call a function of another of the user's files,
 /// except under an `if` that may test only counters and sizes.
 pub fn candidate_nests(preprocessed: &[u8]) -> usize {
     let code = Code::new(preprocessed);
@@ -41,6 +42,7 @@ pub fn candidate_nests(preprocessed: &[u8]) -> usize {
     repeats.extend((0..code.tokens.len()).filter(is_costly));
     repeats.sort_unstable();
     repeats.extend(code.calls_that_loop(&functions, &repeats));
+    repeats.extend(code.sums());
     repeats.sort_unstable();
     loops.retain(|extent| any_in(&repeats, extent.start + 1..extent.end));
     loops.dedup_by(|inner, outer| outer.contains(&inner.start));
@@ -319,6 +321,21 @@ mod tests {
             ("do while (n--) a[n] = 0; while (m--);", 1),
             ("while (n--) if (n) a[n] = 0; else if (m) m--; else while (m--) a[m] = 0;", 1),
             ("while (n--) if (n) a[n] = 0; while (m--) a[m] = 0;", 0),
+        ] {
+            assert_eq!(count("", body), nests, "{body}");
+        }
+    }
+
+    #[test]
+    fn one_loop_is_enough_for_a_floating_sum() {
+        for (body, nests) in [
+            ("double t, s = 0; while (n--) s += x[n] * y[n];", 1),
+            ("real s; while (n--) s = s + *x++ * *y++;", 1),
+            ("float s; while (n--) { d = x[n] - y[n]; s += d * d; }", 1),
+            ("float s; while (n--) s += fabsf(x[n]);", 1),
+            ("size_t i = f(1, 2), s; while (n--) s += x[n] * 31;", 0),
+            ("double s; while (n--) s += term * x;", 0),
+            ("while (n--) y[n] += a * x[n];", 0),
         ] {
             assert_eq!(count("", body), nests, "{body}");
         }

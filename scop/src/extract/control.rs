@@ -195,8 +195,8 @@ impl Builder<'_> {
     pub(super) fn assume_dense(&mut self) -> Result<()> {
         let dependent = Cause::DataDependent("whether a loop runs");
         let (flag, skipping) = match self.path.predicate.as_slice() {
-            [] => return Ok(()),
-            [_] if self.rehearsal.is_some() => return Err(dependent),
+            // A rehearsal does not compute tests, and the real pass judges them.
+            all if all.iter().all(Expr::tests_indices) || self.rehearsal.is_some() => return Ok(()),
             [Expr { kind: ExprKind::Unary(UnaryOp::Not, flag), .. }] => (&**flag, Comparison::Ne),
             [flag] => (flag, Comparison::Eq),
             _ => return Err(dependent),
@@ -218,12 +218,16 @@ impl Builder<'_> {
         self.record(so_far.clone(), Expr::binary(BinaryOp::And, self.scop.read(so_far), holds.convert(ty)))
     }
 
-    /// Keeps the outcome of a test in a scalar, since the arms may change what it reads.
+    /// Keeps the outcome of a test in a scalar, since the arms may change what it reads. Indices they cannot.
     fn flag(&mut self, test: &Expr) -> Result<Expr> {
         let array = self.scop.add_array("test", Type::Bool.in_memory(), Origin::TEMPORARY);
         let flag = Element { array, subscripts: Vec::new() };
         if self.rehearsal.is_none() {
-            let value = self.path.test().and(self.data(test)?);
+            let outcome = self.data(test)?;
+            if outcome.tests_indices() {
+                return Ok(outcome);
+            }
+            let value = self.path.test().and(outcome);
             self.record(flag.clone(), value.convert(Type::Bool.in_memory()))?;
         }
         Ok(self.scop.read(flag).convert(Type::Bool))

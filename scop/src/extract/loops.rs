@@ -126,7 +126,7 @@ impl Builder<'_> {
 
     /// Starts an arbitrary iteration within `domain`.
     fn enter(&mut self, counted: &Counted, domain: Set) -> Result<()> {
-        self.path = Path { domain, predicate: Vec::new() };
+        self.path.domain = domain;
         self.bindings.retain(|variable, _| !counted.assigned.contains(variable));
         counted
             .inductions

@@ -108,6 +108,7 @@ impl<'a> Lowerer<'a> {
             body: statements,
             marked: pragma::ranges(self.source.pragmas_in(span), &["scop"], &["endscop"], |_| span.end),
             dead: self.source.pragmas_in(span).iter().flat_map(pragma::Pragma::dead_names).collect(),
+            statics: Vec::new(),
             inlinable: is_plain && !replaceable && !cursor.ty().is_variadic(),
         }
     }

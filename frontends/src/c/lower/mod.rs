@@ -20,6 +20,7 @@ mod openmp;
 mod place;
 mod record;
 mod statement;
+mod statics;
 mod syntax;
 mod variable;
 
@@ -56,6 +57,7 @@ struct Lowerer<'a> {
     settings: &'a Settings,
     output: Output,
     bindings: HashMap<Entity, Binding>,
+    statics: Vec<statics::Static>,
     typedef_extents: HashMap<Entity, Vec<Expr>>,
     /// Variables that the linker or an attribute may make other than they seem.
     special: HashSet<Entity>,
@@ -90,6 +92,7 @@ pub fn unit(source: &Source, settings: &Settings) -> Result<Output, Error> {
             lowerer.output.program.functions.push(function);
         }
     }
+    statics::assign(&lowerer.statics, source, &mut lowerer.output.program.functions);
     lowerer.output.symbols = declarations.iter().filter_map(|it| it.defined_symbol(source, settings.is_cxx)).collect();
     Ok(lowerer.output)
 }
@@ -137,6 +140,7 @@ impl<'a> Lowerer<'a> {
             settings,
             output: Output::default(),
             bindings: HashMap::new(),
+            statics: Vec::new(),
             typedef_extents: HashMap::new(),
             special: HashSet::new(),
             special_names: naming.flat_map(|pragma| &pragma.words[1..]).map(String::as_str).collect(),

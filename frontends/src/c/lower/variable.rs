@@ -3,6 +3,7 @@
 use raise_clang::{Constant, Cursor, Kind};
 use raise_scop::{Expr, Span, Type, VarId};
 
+use super::statics::Static;
 use super::syntax::{self, Class, bare};
 use super::{Lowerer, arithmetic, cxx};
 use crate::c::names::{Entity, Form, Spelling};
@@ -126,6 +127,12 @@ impl<'a> Lowerer<'a> {
             }
             _ => Storage::Memory(named(name.clone(), None)),
         };
+        if let Storage::Memory(variable) = storage
+            && is_static
+            && !declaration.has_external_linkage()
+        {
+            self.statics.push(Static { variable, name: declaration.name(), offset: entity(declaration) });
+        }
         let constant = if is_static { self.static_constant(declaration, class) } else { None };
         Binding { storage, class, extents: Vec::new(), constant }
     }

@@ -48,6 +48,7 @@ pub fn may_expand_to_nests(written: &[u8]) -> bool {
     repeats.extend(uses.into_iter().filter(|&position| {
         repeating.contains(code.spelling(position)) || has_hidden_names && code.callee(position).is_some_and(is_unknown)
     }));
+    repeats.extend(code.sums());
     repeats.sort_unstable();
     loops.iter().any(|&start| any_in(&repeats, start + 1..code.ends[start]))
 }

@@ -35,7 +35,7 @@ NOINLINE void cleared(int m, int n, int p, int q, double *a, double *b, double *
 }
 
 NOINLINE void to_a_vector(double a[20][30], double b[40][30], double *x, double *y) {
-  double t[20][40];
+  static double t[20][40];
   UP_TO(i, 20) UP_TO(j, 40) { // ran
     double sum = 0;
     UP_TO(k, 30) sum += 2 * a[i][k] * b[j][k];
@@ -73,6 +73,14 @@ NOINLINE void input_replaced(int n, double *a, double *b, double *c, double *g) 
   result('d', g, 2 * n);
 }
 
+/* A later call reads what an earlier one left. */
+NOINLINE void remembered(int rows, double *a, double *b, double *c, double *g) {
+  static double t[400];
+  product(rows, 20, 20, a, b, t); // not called
+  product(20, 2, 20, t, c, g);
+  result('d', g, 40);
+}
+
 int main(void) {
   double *a = doubles(1600), *b = doubles(1600), *c = doubles(1600), *d = doubles(1600), *t = doubles(1600), *g = doubles(1600);
   int sizes[5][5] = {{30, 31, 32, 2, 33}, {2, 31, 32, 30, 33}, {30, 2, 32, 31, 33}, {30, 31, 2, 32, 33}, {30, 31, 32, 33, 2}};
@@ -85,6 +93,8 @@ int main(void) {
   result('d', t, n * n);
   read_later(n, a, b, c, g);
   result('d', g, 2 * n);
+  remembered(opaque(20), a, b, c, g);
+  remembered(opaque(3), b, a, c, g);
   input_replaced(n, a, b, c, g);
   input_replaced(n, a, b, c, a);
 }

@@ -22,6 +22,11 @@ int main(void) {
     x[i] = rest / t[i][i];
   }
   result('d', x, n);
+  for (int j = n - 1; j >= 0; j--) { // raised: trsv; ran
+    double solved = x[j] /= t[j][j];
+    for (int i = j - 1; i >= 0; i--) x[i] -= solved * t[j][i];
+  }
+  result('d', x, n);
   UP_TO(j, p) UP_TO(i, n) { // raised: trsm; ran
     UP_TO(k, i) b[i][j] -= t[i][k] * b[k][j];
     b[i][j] /= t[i][i];

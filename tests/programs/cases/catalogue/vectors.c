@@ -17,6 +17,9 @@ int main(void) {
   I J frobenius += a[i][j] * a[i][j]; // raised: nrm2; ran
   s[0] = dot, s[1] = squares, s[2] = magnitudes, s[3] = greatest, s[4] = frobenius;
   result('d', s, 5);
+  I dot += x[i] * y[i], squares += x[i] * x[i]; // ran
+  s[0] = dot, s[1] = squares;
+  result('d', s, 2);
   I y[i] += alpha * x[i]; // raised: axpy; ran
   result('d', y, n);
   I y[i] *= alpha; // raised: scal; ran
