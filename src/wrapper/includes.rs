@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -25,17 +26,22 @@ pub fn gather(invocation: &Invocation, source: &Path) -> Option<Vec<u8>> {
             _ => return None,
         }
     }
-    let (mut pending, mut seen) = (vec![source.to_owned()], HashSet::new());
+    let (mut pending, mut seen, mut resolved) = (vec![source.to_owned()], HashSet::new(), HashSet::new());
     while let Some(path) = pending.pop() {
-        if !seen.insert(fs::canonicalize(&path).ok()?) {
+        let file = fs::metadata(&path).ok()?;
+        if !seen.insert((file.dev(), file.ino())) {
             continue;
         }
         let text = fs::read(&path).ok()?;
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
         for operand in text.split(|byte| b"\r\n".contains(byte)).filter_map(included) {
-            pending.extend(resolve(operand, path.parent()?, &folders)?);
+            let beside = path.parent()?;
+            if resolved.insert((beside.to_owned(), operand.to_owned())) {
+                pending.extend(resolve(operand, beside, &folders)?);
+            }
         }
-        gathered.extend([text, b"\n\n"].concat());
+        gathered.extend_from_slice(text);
+        gathered.extend(b"\n\n");
     }
     Some(gathered)
 }

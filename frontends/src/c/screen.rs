@@ -25,6 +25,9 @@ const EFFECTS: &str = "printf fprintf sprintf snprintf scanf fscanf sscanf puts 
 /// Functions of the C library, besides those of mathematics, that a program may declare for itself.
 const PLAIN: &str = "abs labs llabs lround lroundf lrint lrintf malloc calloc free memset memcpy memmove";
 
+/// Of the functions that a kernel may stand in for. Headers declare thousands of names, which are mostly longer.
+const LONGEST_NAME: usize = "nearbyintf".len();
+
 /// How many outermost loop nests, outside the system headers, may gain from a kernel.
 ///
 /// Such a nest is a loop around another, around a sum of products, or around the call of a costly mathematical function
@@ -282,20 +285,31 @@ impl<'a> Code<'a> {
 
 /// Whether a kernel may stand in for the C library's function of this name.
 fn is_known(name: &[u8]) -> bool {
-    mathematics(name).is_some() || PLAIN.split(' ').any(|own| own.as_bytes() == name)
+    mathematics(name).is_some() || name.len() <= LONGEST_NAME && PLAIN.split(' ').any(|own| own.as_bytes() == name)
 }
 
 fn mathematics(name: &[u8]) -> Option<MathFunction> {
-    let name = str::from_utf8(name).ok()?;
-    let name = name.strip_prefix("__tg_").unwrap_or(name);
+    let name = name.strip_prefix(b"__tg_").unwrap_or(name);
+    let name = str::from_utf8(Some(name).filter(|name| name.len() <= LONGEST_NAME)?).ok()?;
     MathFunction::named(name).or_else(|| MathFunction::named(name.strip_suffix('f')?))
 }
 
 /// Whether a word is a keyword that a parenthesis may follow in a declaration.
 fn is_keyword(word: &[u8]) -> bool {
-    const KEYWORDS: &str = "attribute asm sizeof typeof decltype alignof alignas offsetof builtin_offsetof atomic";
+    const KEYWORDS: [&str; 10] = [
+        "attribute",
+        "asm",
+        "sizeof",
+        "typeof",
+        "decltype",
+        "alignof",
+        "alignas",
+        "offsetof",
+        "builtin_offsetof",
+        "atomic",
+    ];
     let plain = str::from_utf8(word).unwrap_or_default().trim_matches('_');
-    KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(plain))
+    KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(plain))
 }
 
 #[cfg(test)]
