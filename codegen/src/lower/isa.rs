@@ -42,8 +42,12 @@ impl Isa {
         }
     }
 
-    /// How many steps of a tile's loop to do at once. LLVM spills registers if it unrolls SSE2's copies.
-    pub(super) fn tile_unrolling(self) -> i64 {
-        if self == Self::Baseline { 1 } else { 4 }
+    pub(super) fn has_fused_multiply_add(self) -> bool {
+        self != Self::Baseline
+    }
+
+    /// Without them a mask takes a vector register, and using it takes an instruction.
+    pub(super) fn has_mask_registers(self) -> bool {
+        self == Self::Avx512
     }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use melior::ir::{Attribute, ValueLike, attribute::IntegerAttribute};
 
 use super::{Code, Int, Pointer, SHORT_STRIDE, lanes};
-use crate::{Isa, builder::Value};
+use crate::builder::Value;
 
 impl<'c> Pointer<'c> {
     /// As [`Self::load`]. A lane that `mask` leaves out is that of `otherwise`.
@@ -17,7 +17,7 @@ impl<'c> Pointer<'c> {
         match stride.known() {
             _ if count == 1 => code.choose(code.flag(mask), || vec![self.load(1, 1)], || vec![otherwise])[0],
             Some(1) => read(mask, otherwise),
-            Some(stride @ 2..=SHORT_STRIDE) if code.isa() == Isa::Avx512 => {
+            Some(stride @ 2..=SHORT_STRIDE) if code.isa().has_mask_registers() => {
                 let wide = read(code.spread(mask, stride), code.spread(otherwise, stride));
                 code.shuffle([wide; 2], (0..count).map(|lane| lane * stride))
             }
@@ -35,7 +35,7 @@ impl<'c> Pointer<'c> {
         match stride.known() {
             _ if lanes(mask) == 1 => code.if_then(code.flag(mask), || self.store(value, 1)),
             Some(1) => write(value, mask),
-            Some(stride @ 2..=SHORT_STRIDE) if code.isa() == Isa::Avx512 => {
+            Some(stride @ 2..=SHORT_STRIDE) if code.isa().has_mask_registers() => {
                 write(code.spread(value, stride), code.spread(mask, stride));
             }
             _ => self.scatter(value, code.multiples(stride, lanes(mask)), mask),

@@ -10,10 +10,7 @@ use melior::{
 };
 
 use super::{Code, Flag, Int, Term, lanes};
-use crate::{
-    Isa,
-    builder::{Builder, Value},
-};
+use crate::builder::{Builder, Value};
 
 pub const CACHE_LINE: i64 = 64;
 /// Code is specialised for a stride up to this, as that of complex numbers, pixels or a pooling is.
@@ -119,7 +116,7 @@ impl<'c> Pointer<'c> {
         };
         if lanes(value) == 1 || stride.known() == Some(1) {
             return write(self, value);
-        } else if self.code.isa() == Isa::Avx512 && stride.is_within(SHORT_STRIDE) {
+        } else if self.code.isa().has_mask_registers() && stride.is_within(SHORT_STRIDE) {
             return self.store_masked(value, stride, self.code.broadcast(b.boolean(true), lanes(value)));
         }
         for lane in 0..lanes(value) {

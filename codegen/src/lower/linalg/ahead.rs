@@ -3,8 +3,8 @@
 use super::{operand::Operand, pack::Side, problem::Problem, tile::Tile};
 use crate::lower::code::{self, CACHE_LINE, Int};
 
-/// The steps between fetching one row of the output and the next. A burst of prefetches would be dropped.
-const STEPS_PER_ROW: i64 = 4;
+/// The steps from one fetch to the next. A burst of prefetches would be dropped.
+pub const GROUP: i64 = 4;
 
 #[derive(Clone)]
 pub struct Ahead<'a, 'c> {
@@ -18,12 +18,11 @@ pub struct Ahead<'a, 'c> {
 }
 
 impl<'c> Ahead<'_, 'c> {
-    /// Runs once for each [`Tile::unrolling`] steps: at `step` of the slice, and `count` steps into a loop.
-    pub fn fetch(&self, step: Int<'c>, count: Int<'c>) {
-        let (code, Tile { rows, columns, unrolling, .. }) = (self.below.code, self.tile);
-        let is_turn = (count % STEPS_PER_ROW).equals(0) & !count.at_least(rows.width * STEPS_PER_ROW);
-        code.if_then(is_turn, || {
-            let start = self.output.at(rows.index, count / STEPS_PER_ROW).origin();
+    /// Runs at the first `step` of each group. A loop's groups are `counted` from zero.
+    pub fn fetch(&self, step: Int<'c>, counted: Int<'c>) {
+        let (code, Tile { rows, columns, .. }) = (self.below.code, self.tile);
+        code.if_then(!counted.at_least(rows.width), || {
+            let start = self.output.at(rows.index, counted).origin();
             let length = columns.width * self.output.motion.strides[columns.index].known().unwrap_or(1);
             start.prefetch_run(length);
             start.offset(length - 1).prefetch(1);
@@ -33,13 +32,13 @@ impl<'c> Ahead<'_, 'c> {
             // If several groups of steps share a line, each fetches another row. If one has several, tiles take turns.
             let (row, step) = match matrix.motion.strides[rows.reduction].known() {
                 Some(stride @ 1..) => {
-                    let bytes = stride * unrolling * code::bytes(matrix.base.element).unwrap_or(1);
+                    let bytes = stride * GROUP * code::bytes(matrix.base.element).unwrap_or(1);
                     let groups = (CACHE_LINE / bytes).max(1);
-                    (self.number * groups + step / *unrolling % groups, step)
+                    (self.number * groups + step / GROUP % groups, step)
                 }
                 _ => {
                     let spacing = if matrix.is_dense(rows.index) { rows.width } else { 1 };
-                    (self.number / *unrolling * spacing, step + self.number % *unrolling)
+                    (self.number / GROUP * spacing, step + self.number % GROUP)
                 }
             };
             let step = if matrix.motion.table(rows.reduction).is_some() {

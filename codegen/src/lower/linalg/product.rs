@@ -25,6 +25,8 @@ const AMPLE_BLOCK_BYTES: i64 = 384 << 10;
 const MOST_COLUMNS: i64 = 2048;
 /// Evens out tasks that differ in size, or whose number is no multiple of that of the threads.
 const TASKS_PER_THREAD: i64 = 4;
+/// Threads take the tasks of a large batch several at a time.
+const CHUNKS_PER_THREAD: i64 = 32;
 
 pub struct Product {
     tile: Tile,
@@ -56,9 +58,9 @@ impl Product {
     /// Packed columns must serve several rows, a row's work must outweigh copying a partial tile, and the whole must
     /// outweigh setting up.
     pub fn pays<'c>(&self, problem: &Problem<'c>) -> Flag<'c> {
-        let ([rows, columns, depth], width) = (self.extents(problem), self.tile.columns.width);
-        let is_reused = rows.at_least(4) & depth.at_least(2) & self.batch.extent(problem).exceeds(0);
-        is_reused & (columns * depth).at_least(16 * width) & (rows * columns * depth).at_least(256 * width)
+        let ([rows, columns, depth], lanes) = (self.extents(problem), self.tile.lanes);
+        let is_reused = rows.at_least(4) & depth.at_least(2) & (columns * depth).at_least(8 * lanes);
+        is_reused & (rows * columns * depth).at_least(64 * lanes) & self.batch.extent(problem).exceeds(0)
     }
 
     /// Gives whether there was memory for it. [`Problem::fused`] counts only if `is_fused`.
@@ -93,11 +95,15 @@ impl Product {
             let (memory, _) = blocking.scratch(problem, scratch.offset(worker * worker_bytes));
             blocking.compute(&self.batch.fixed(problem, task / (down * across)), rows, columns, &memory);
         });
-        let run = |index: Int<'c>, worker: Int<'c>| drop(task.call(&[index.value(), worker.value()]));
+        let tasks = batches * down * across;
+        let run = |(first, count): (Int<'c>, Int<'c>), worker: Int<'c>| {
+            code.range(first, first + count).each(|index| drop(task.call(&[index.value(), worker.value()])));
+        };
         code.if_then(scratch.is_set(), || {
-            let tasks = batches * down * across;
-            let alone = || code.range(0, tasks).each(|index| run(index, code.int(0)));
-            code.if_else(together, || code.in_parallel("products", tasks, run), alone);
+            let chunks = tasks.min(threads * CHUNKS_PER_THREAD);
+            let shared =
+                || code.in_parallel("products", chunks, |chunk, worker| run(tasks.share(chunk, chunks, 1), worker));
+            code.if_else(together, shared, || run((code.int(0), tasks), code.int(0)));
             code.release(scratch);
         });
         scratch.is_set()

@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, iproduct};
 
-use super::{formula::NodeId, operand::Lanes, pack::Side, problem::Problem, tile::Tile, update::Update};
+use super::{ahead::GROUP, formula::NodeId, operand::Lanes, pack::Side, problem::Problem, tile::Tile, update::Update};
 use crate::{
     builder::{Comparison, Value},
     lower::code::{Flag, Inlining, Int, Pointer},
@@ -51,30 +51,33 @@ impl<'c> Registers<'_, 'c> {
         };
 
         let mut sums = fused(0, &|| addresses(0).iter().map(|address| address.load(lanes.count, 1)).collect());
-        let is_whole = self.size == [tile.rows.width, tile.columns.width];
-        let (rows, [start, plain, masked, end]) = ((0..height).map(|row| self.row(row)).collect_vec(), *steps);
+        let rows = (0..height).map(|row| self.row(row)).collect_vec();
+        let advance = |sums: &[Value<'c>], step: Int<'c>, has_masks: bool| {
+            let stage = |sums: Vec<_>, stage| self.advance(&sums, &rows, step, stage, has_masks);
+            part.formula.steps().fold(sums.to_vec(), stage)
+        };
+        let one_by_one = |sums: &[Value<'c>], [start, end]: [Int<'c>; 2], has_masks: bool| {
+            code.range(start, end).fold(sums, |step, sums| advance(sums, step, has_masks))
+        };
         let mut run = |start: Int<'c>, end: Int<'c>, has_masks: bool| {
-            let unrolling = if is_whole && !has_masks { tile.unrolling } else { 1 };
-            for (range, length) in code.strips(end - start, &[unrolling, 1]) {
-                sums = range.fold(&sums, |count, sums| {
-                    if length == unrolling && (is_whole || !has_masks) {
-                        code.if_then((count % (tile.unrolling / length)).equals(0), || {
-                            ahead.fetch(start + count, count)
-                        });
-                    }
-                    let stages = (0..length).cartesian_product(part.formula.steps().collect_vec());
-                    let advance = |sums: Vec<_>, (step, stage)| {
-                        self.advance(&sums, &rows, start + count + step, stage, has_masks)
-                    };
-                    stages.fold(sums.to_vec(), advance)
-                });
+            let is_unrolled = tile.is_unrolled && !has_masks && self.size == [tile.rows.width, tile.columns.width];
+            let last = if is_unrolled { start + (end - start) / GROUP * GROUP } else { end };
+            sums = code.range(start, last).by(GROUP).fold(&sums, |first, sums| {
+                ahead.fetch(first, (first - start) / GROUP);
+                if is_unrolled {
+                    (0..GROUP).fold(sums.to_vec(), |sums, step| advance(&sums, first + step, false))
+                } else {
+                    one_by_one(sums, [first, end.min(first + GROUP)], has_masks)
+                }
+            });
+            if is_unrolled {
+                sums = one_by_one(&sums, [last, end], false);
             }
         };
+        let [start, plain, masked, end] = *steps;
+        let has_masks = tile.masks_steps() && (width == lanes.count || code.isa().has_mask_registers());
         let loops = [(start, plain, true), (plain, masked, false), (masked, end, true)];
-        loops
-            .into_iter()
-            .filter(|it| !it.2 || tile.masks_steps())
-            .for_each(|(start, end, masks)| run(start, end, masks));
+        loops.into_iter().filter(|it| has_masks || !it.2).for_each(|(start, end, masks)| run(start, end, masks));
         // Backwards, so that a row is written after those that repeat it.
         let results = fused(1, &|| sums.clone());
         addresses(1).iter().zip(results).rev().for_each(|(address, value)| address.store(value, 1));

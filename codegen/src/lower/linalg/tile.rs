@@ -15,9 +15,9 @@ pub struct Tile {
     pub lanes: i64,
     /// The size of the widest value of a row.
     pub row_bytes: i64,
-    /// How many steps of its loop are written out.
-    pub unrolling: i64,
-    /// Rows that need no computing and run along memory are read where they lie.
+    /// Whether several steps of its loop are written out.
+    pub is_unrolled: bool,
+    /// Rows of one input, which runs along memory and needs no computing, are read where they lie.
     pub packs_rows: bool,
 }
 
@@ -68,12 +68,13 @@ impl Tile {
             if Side::runs_along(problem, &row_values, [rows.index(), reduction]) { [pitch, 1] } else { [1, height] };
         // LLVM would regroup or interleave the steps of any but a multiply-add, and spill.
         let is_plain = mode == FloatMode::Relaxed && formula.is_float() && formula.is_sum() && rest.len() <= 3;
-        let unrolling = if is_plain { problem.code.isa().tile_unrolling() } else { 1 };
+        let is_unrolled = is_plain && problem.code.isa().has_fused_multiply_add();
         let (rows, width) = (side(rows, row_values, [height; 2], order), vectors * lanes);
-        let is_ready = |&node: &NodeId| problem.inputs().get(node).is_some_and(|input| input.is_dense(reduction));
-        let packs_rows = rows.is_masked || !depth.is_single() || !rows.values.iter().all(is_ready);
+        let is_ready =
+            matches!(rows.values[..], [only] if problem.inputs().get(only).is_some_and(|it| it.is_dense(reduction)));
+        let packs_rows = rows.is_masked || !depth.is_single() || !is_ready;
         let columns = side(columns, column_values, [width, lanes], [1, width]);
-        Some(Self { rows, columns, lanes, row_bytes, unrolling, packs_rows })
+        Some(Self { rows, columns, lanes, row_bytes, is_unrolled, packs_rows })
     }
 
     /// Whether constraints rule out some steps of a sum, and not whole elements of the output.

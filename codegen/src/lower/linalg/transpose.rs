@@ -58,6 +58,10 @@ fn square(corner: &Problem, [row, column]: [Index; 2], side: i64) {
     });
     let turned = turned.collect_vec();
     for at in 0..side {
+        let next = corner.at(column, BLOCK);
+        for operand in &next.operands {
+            operand.at(if is_turned(operand, [row, column]) { column } else { row }, code.int(at)).origin().prefetch(2);
+        }
         let (line, given) = (corner.at(row, at), turned.iter().map(|(node, rows)| (*node, rows[at as usize])));
         line.output().store(line.step(line.output().load(lanes), lanes, &given.collect_vec()), lanes);
     }

@@ -48,7 +48,11 @@ impl<'c> Update<'_, 'c> {
         let [height, width] = [rows, columns].map(|side| part.extents[side.index]);
         let is_even = output.even_lanes(columns.index, columns.width).map_or(code.flag(1), |lanes| code.all(lanes));
         let is_contiguous = output.motion.strides[columns.index].equals(1) & is_even;
-        let is_whole = width.equals(columns.width) & is_contiguous & part.is_inside();
+        let [start, plain, masked, end] = self.steps;
+        let masks_spill = self.tile.masks_steps() && !code.isa().has_mask_registers();
+        let fits = if masks_spill { (masked - plain).equals(end - start) } else { code.flag(1) };
+        let is_wide = width.exceeds(columns.width - lanes) & fits;
+        let is_whole = is_wide & width.equals(columns.width) & is_contiguous & part.is_inside();
         let is_direct = [0, 1].map(|end| match &part.fused[end] {
             Some(step) if !self.is_inlined(step) => is_whole & !self.due[end],
             _ => is_whole,
@@ -77,7 +81,7 @@ impl<'c> Update<'_, 'c> {
         let has_low = LOW * columns.width / lanes >= LEAST_ACCUMULATORS;
         let is_low = code.flag(i64::from(has_low)) & !height.exceeds((rows.width - 1) / LOW * LOW);
         code.if_else(
-            width.exceeds(columns.width - lanes),
+            is_wide,
             || code.if_else(is_low, || code.range(0, height).by(LOW).each(low), whole),
             || code.range(0, width).by(*lanes).each(narrow),
         );
