@@ -77,13 +77,14 @@ fn the_default_takes_a_library_only_where_one_is_faster_and_installed() {
         let said = project
             .succeeds(&format!("RAISE_STATS=1 RAISE_NUM_THREADS=1 RAISE_MKL=/absent {setting} ./a.out {size} 2>&1"));
         assert!(said.contains("gemm): ran 1 time") && !said.contains("declined"), "{said}");
-        said.contains("cgemm (OpenBLAS): ran 1 time")
+        said.contains("zgemm (OpenBLAS): ran 1 time")
     };
     assert!(calls_library("RAISE_ISA=baseline", 520));
     assert!(!calls_library("RAISE_ISA=baseline", 200));
     assert!(!calls_library("RAISE_ISA=baseline RAISE_OPENBLAS=/absent", 520));
     // Its code for SSE3 is no match for kernels with wider vectors.
-    assert_eq!(calls_library("OPENBLAS_CORETYPE=Prescott", 520), !is_x86_feature_detected!("avx2"));
+    assert_eq!(calls_library("RAISE_ISA=avx2 OPENBLAS_CORETYPE=Prescott", 520), !is_x86_feature_detected!("avx2"));
+    assert!(!is_x86_feature_detected!("avx512vl") || !calls_library("", 520));
 }
 
 #[test]

@@ -13,12 +13,16 @@ unsafe extern "C" {
     safe fn __raise1_threads() -> c_long;
 }
 
+/// With it, generated code is as fast as a library at everything.
+const AVX_512: c_int = 2;
+
 impl Routine {
     /// From so many multiplications on each thread, a library gains more in one call than it costs to load.
     /// Nothing, where generated code is as fast.
     pub fn least_preferred_work(self) -> Option<i64> {
         match (self.kind(), self.number()) {
-            (Kind::Gemm, Number::ComplexFloat | Number::ComplexDouble) => Some(1 << 27),
+            (Kind::Gemm, Number::ComplexFloat) => Some(1 << 28),
+            (Kind::Gemm, Number::ComplexDouble) => Some(1 << 27),
             _ => None,
         }
     }
@@ -26,7 +30,8 @@ impl Routine {
 
 /// The best library that is installed, if it beats generated code.
 pub fn pick(product: &Product) -> Option<Library> {
-    if product.work() < product.routine.least_preferred_work()?.saturating_mul(__raise1_threads()) {
+    let least_work = product.routine.least_preferred_work()?.saturating_mul(__raise1_threads());
+    if __raise1_isa() >= AVX_512 || product.work() < least_work {
         return None;
     }
     // MKL keeps its best code for Intel's processors. OpenBLAS uses old code on a processor that it does not know.

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum { MOST = 600 * 600 };
-static float complex a[MOST], b[MOST], c[MOST];
+static double complex a[MOST], b[MOST], c[MOST];
 
 int main(int count, char **words) {
   int n = atoi(words[1]);
