@@ -87,9 +87,16 @@ impl<'c> Code<'c> {
     }
 
     pub fn all(self, mask: Value<'c>) -> Flag<'c> {
+        self.combine_lanes("llvm.intr.vector.reduce.and", mask)
+    }
+
+    pub fn any(self, mask: Value<'c>) -> Flag<'c> {
+        self.combine_lanes("llvm.intr.vector.reduce.or", mask)
+    }
+
+    fn combine_lanes(self, name: &str, mask: Value<'c>) -> Flag<'c> {
         let b = self.builder();
-        let all = || b.op("llvm.intr.vector.reduce.and").operands(&[mask]).value(b.integer_type(1));
-        self.flag(if lanes(mask) == 1 { mask } else { all() })
+        self.flag(if lanes(mask) == 1 { mask } else { b.op(name).operands(&[mask]).value(b.integer_type(1)) })
     }
 
     /// Picks lanes of two vectors of one type. Those of the second are numbered after those of the first.

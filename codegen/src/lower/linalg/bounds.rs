@@ -1,5 +1,7 @@
 //! Turns constraints into the bounds of loops, and into masks.
 
+use itertools::Itertools;
+
 use super::{
     operand::{Lanes, Motion},
     problem::{Index, Problem},
@@ -37,6 +39,30 @@ impl<'c> Problem<'c> {
     /// The [`Self::possible`] part, which may be empty.
     pub fn narrowed(&self, index: Index) -> Self {
         self.slice(index, self.possible(index))
+    }
+
+    /// The pairs of indices that constraints tie together, if each has two and no index is in two pairs.
+    pub fn pairs(&self) -> Option<Vec<[Index; 2]>> {
+        let pairs = self.constraints.iter().map(Constraint::indices).unique();
+        let pairs: Vec<[Index; 2]> = pairs.map(|indices| indices.try_into().ok()).collect::<Option<_>>()?;
+        pairs.iter().flatten().all_unique().then_some(pairs)
+    }
+
+    /// The smallest box around the points that meet the constraints, if those are on [`Self::pairs`]. It may be empty.
+    pub fn tightened(&self) -> Self {
+        let (code, pairs) = (self.code, self.pairs().unwrap_or_default());
+        pairs.into_iter().flat_map(|[one, other]| [[one, other], [other, one]]).fold(
+            self.clone(),
+            |part, [index, other]| {
+                let extent = self.extents[index];
+                let ends = code.range(0, extent).fold(&[extent.value(), code.int(0).value()], |at, ends| {
+                    let is_met = self.fixed(index, at).possible(other).1.exceeds(0);
+                    vec![is_met.select(at.min(ends[0]), ends[0]).value(), is_met.select(at + 1, ends[1]).value()]
+                });
+                let (start, end) = (code.int(ends[0]), code.int(ends[1]));
+                part.slice(index, (start, (end - start).max(0)))
+            },
+        )
     }
 
     /// Whether all constraints hold at every point.

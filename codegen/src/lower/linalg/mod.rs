@@ -107,7 +107,7 @@ impl<'c> Library<'c> {
 fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMode) {
     let code = main.code;
     // Packing reads each input that no constraint mentions throughout the box, so the box must be tight.
-    let mut tight = (0..main.extents.len()).fold(main.clone(), |part, index| part.narrowed(index));
+    let mut tight = main.tightened();
     tight.fused = steps.map(|step| Some(fusion::pointwise(step?, &tight)));
     let Some((product, packed, paired)) = best_product(&tight, mode) else { return stream::compute(main, mode) };
     let is_odd = paired.map_or(code.flag(0), |index| (tight.extents[index] % 2).equals(1));

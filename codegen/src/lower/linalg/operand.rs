@@ -63,7 +63,7 @@ impl<'c> Motion<'c> {
             return steps * self.strides[index];
         };
         *table = table.offset(steps);
-        steps * 0
+        table.code.int(0)
     }
 
     /// What the tables of all indices but `except` add at the start.

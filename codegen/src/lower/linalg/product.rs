@@ -153,7 +153,9 @@ fn can_mask(problem: &Problem, groups: &[Group; 3], batch: &Group) -> bool {
     });
     match involved.dedup().at_most_one() {
         Ok(None) => true,
-        Ok(Some((groups, false))) => groups.iter().filter(|&&has| has).count() == 2 && problem.formula.is_harmless(),
+        Ok(Some((groups, false))) => {
+            groups.iter().filter(|&&has| has).count() == 2 && problem.pairs().is_some() && problem.formula.is_harmless()
+        }
         _ => false,
     }
 }

@@ -20,9 +20,7 @@ pub fn recognise(problem: &Problem) -> Option<Index> {
         || reductions.iter().all(|&index| problem.extents[index].known().is_some())
         || reductions.len().min(output.axes.len()) > 1;
     let is_dense = problem.inputs().iter().all(|input| input.is_dense(inner) || !input.motion.has(inner));
-    let can_mask = problem.constraints.iter().all(|constraint| {
-        problem.formula.is_harmless() && reductions.iter().filter(|&&index| constraint.motion.has(index)).count() <= 1
-    });
+    let can_mask = problem.constraints.is_empty() || problem.formula.is_harmless();
     (!reductions.is_empty() && is_window && is_dense && can_mask).then_some(inner)
 }
 
@@ -45,31 +43,43 @@ pub fn line<'c>(problem: &Problem<'c>, inner: Index, lanes: i64) {
         }
         code.range(0, (extent - middle.extents[inner]).hidden()).by(masked_lanes).each(|at| {
             let at = at.at_least(first).select(at + middle.extents[inner], at);
-            update(&[line.at(inner, at)], line.clipped(inner, masked_lanes, at));
+            let (vector, lanes) = (line.at(inner, at), line.clipped(inner, masked_lanes, at));
+            if line.constraints.is_empty() { update(&[vector], lanes) } else { update_inside(&vector, lanes) }
         });
     });
 }
 
 fn update<'c>(vectors: &[Problem<'c>], lanes: Lanes<'c>) {
     let old = vectors.iter().map(|vector| vector.output().load(lanes)).collect_vec();
-    let new = reduce(vectors, &vectors[0].reductions(), lanes, &old);
+    let new = reduce(vectors, &vectors[0].reductions(), &old, &|points, sums| {
+        points.iter().zip(sums).map(|(point, &sum)| point.step(sum, lanes, &[])).collect()
+    });
     vectors.iter().zip(new).for_each(|(vector, value)| vector.output().store(value, lanes));
 }
 
-fn reduce<'c>(vectors: &[Problem<'c>], indices: &[Index], lanes: Lanes<'c>, sums: &[Value<'c>]) -> Vec<Value<'c>> {
-    let code = vectors[0].code;
-    let [index, within @ ..] = indices else {
-        let step = |(vector, &sum): (&Problem<'c>, _)| {
-            let inside = vector.inside(lanes);
-            let next = vector.step(sum, inside, &[]);
-            inside
-                .mask
-                .filter(|_| !vector.constraints.is_empty())
-                .map_or(next, |mask| code.builder().select(mask, next, sum))
+/// A lane reads its output element at the first point that meets the constraints, and writes it only if there was one.
+fn update_inside<'c>(vector: &Problem<'c>, lanes: Lanes<'c>) {
+    let (code, output) = (vector.code, vector.output());
+    let initial = [output.base.element, code.builder().integer_type(1)].map(|ty| code.zeros(ty, lanes.count));
+    let last = reduce(std::slice::from_ref(vector), &vector.reductions(), &initial, &|points, state| {
+        let (sum, is_read, inside) = (state[0], state[1], points[0].inside(lanes));
+        let Some(mask) = inside.mask else { return state.to_vec() };
+        let step = || {
+            let b = code.builder();
+            let old = b.select(is_read, sum, output.load(inside));
+            vec![b.select(mask, points[0].step(old, inside, &[]), sum), b.binary("arith.ori", is_read, mask)]
         };
-        return vectors.iter().zip(sums).map(step).collect();
-    };
-    code.range(0, vectors[0].extents[*index]).fold(sums, |at, sums| {
-        reduce(&vectors.iter().map(|vector| vector.at(*index, at)).collect_vec(), within, lanes, sums)
+        code.choose(code.any(mask), step, || state.to_vec())
+    });
+    output.store(last[0], Lanes { mask: Some(last[1]), ..lanes });
+}
+
+type Step<'a, 'c> = &'a dyn Fn(&[Problem<'c>], &[Value<'c>]) -> Vec<Value<'c>>;
+
+/// Folds `step` over the points of `indices`.
+fn reduce<'c>(vectors: &[Problem<'c>], indices: &[Index], state: &[Value<'c>], step: Step<'_, 'c>) -> Vec<Value<'c>> {
+    let [index, within @ ..] = indices else { return step(vectors, state) };
+    vectors[0].code.range(0, vectors[0].extents[*index]).fold(state, |at, state| {
+        reduce(&vectors.iter().map(|vector| vector.at(*index, at)).collect_vec(), within, state, step)
     })
 }

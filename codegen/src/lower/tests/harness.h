@@ -15,6 +15,9 @@
 static char doing[200];
 static long threads = 1, cache[4], reserved, reserves, parallel_calls;
 static int isa, has_memory = 1;
+/* Whether the output ever changed before scratch memory was reserved, or after it was released. */
+static bool has_other_passes;
+static struct { char *now, *initial, *expected; long bytes; } watched;
 
 /* Memory with an unmapped page at each end. */
 static char *fenced(long bytes, int at_end) {
@@ -41,10 +44,12 @@ void *__raise1_reserve(long bytes) {
   require(!reserved && bytes % 64 == 0);
   if (!has_memory) return 0;
   reserves++, reserved = bytes;
+  has_other_passes |= watched.bytes && memcmp(watched.now, watched.initial, watched.bytes);
   return memset(fenced(bytes, 1), -1, bytes);
 }
 
 void __raise1_release(void *block) {
+  has_other_passes |= watched.bytes && memcmp(watched.now, watched.expected, watched.bytes);
   if (block) unfence(block, reserved), reserved = 0;
 }
 
@@ -169,6 +174,7 @@ static void compare(struct operation *op, const long *extent, int layout, int fr
   walk(op, extent, true);
   int flags = fetestexcept(FE_ALL_EXCEPT);
   char *expected = memcpy(malloc(output->bytes), output->memory, output->bytes);
+  watched = (typeof(watched)){output->memory, initial, expected, output->bytes};
 
   for (isa = 0; isa < 3; isa++) {
     doing[strlen(doing) - 1] = '0' + isa;
@@ -196,7 +202,7 @@ static void check(struct operation op, int fractions) {
   };
   long(*sizes)[MOST_INDICES] = op.sizes[0][0] ? op.sizes : usual[op.indices - 1];
   signal(SIGSEGV, report_fault);
-  reserves = parallel_calls = 0;
+  reserves = parallel_calls = has_other_passes = 0;
   for (int size = 0; sizes[size][0]; size++)
     for (int layout = 0; layout < 3; layout++) {
       long extent[MOST_INDICES];
@@ -206,5 +212,5 @@ static void check(struct operation op, int fractions) {
       has_memory = sizes[size + 1][0] && !sizes[size + 2][0] ? layout != 1 : 1;
       if (sizes[size + 1][0] || layout != 1) compare(&op, extent, layout, fractions);
     }
-  printf("%s%s\n", reserves ? "packed" : "streamed", parallel_calls ? " on threads" : "");
+  printf("%s%s\n", has_other_passes ? "partly packed" : reserves ? "packed" : "streamed", parallel_calls ? " on threads" : "");
 }

@@ -2,6 +2,7 @@
 
 mod case;
 mod named;
+mod random;
 mod shapes;
 
 use std::{fs, path::Path, process::Command};
@@ -63,19 +64,23 @@ fn run(mlir: &str, mode: FloatMode, c: &str) -> String {
     output(&mut Command::new(folder.path().join("main")))
 }
 
-/// Checks that each case gives the bits of plain loops, in the way that is expected.
-fn check(mode: FloatMode, cases: &[(Case, &str)]) {
-    let named = || cases.iter().enumerate().map(|(number, (case, _))| (format!("case{number}"), case));
+/// Checks that each case gives the bits of plain loops, and says in which way it ran.
+fn ways<'a>(mode: FloatMode, cases: impl Iterator<Item = &'a Case> + Clone) -> String {
+    let named = || cases.clone().enumerate().map(|(number, case)| (format!("case{number}"), case));
     let mlir = named().map(|(symbol, case)| case.mlir(&symbol)).join("") + "llvm.func @tanhf(f32) -> f32";
     let definitions = named().map(|(symbol, case)| case.c(&symbol)).join("");
     let checks = named().map(|(symbol, _)| format!("check({symbol}_operation, {});", mode == Strict)).join("");
-    let printed = run(&mlir, mode, &format!("{definitions} int main(void) {{ {checks} }}"));
-    for ((case, expected), way) in cases.iter().zip_eq(printed.lines()) {
+    run(&mlir, mode, &format!("{definitions} int main(void) {{ {checks} }}"))
+}
+
+fn check(mode: FloatMode, cases: &[(Case, &str)]) {
+    for ((case, expected), way) in cases.iter().zip_eq(ways(mode, cases.iter().map(|(case, _)| case)).lines()) {
         assert_eq!(way, *expected, "{}", case.name());
     }
 }
 
 const PACKED: &str = "packed on threads";
+const PARTLY_PACKED: &str = "partly packed on threads";
 const STREAMED: &str = "streamed on threads";
 const SERIAL: &str = "streamed";
 
@@ -106,7 +111,7 @@ fn products_take_any_types_and_inner_operation() {
             (Case::new("i16 ki, i16 kj -> i16 ij", masked, "z ^ (a < s ? b : a)"), PACKED),
             (Case::new("f32 ik, f32 kj -> f32 ij", scaled, "z - s * a * b"), PACKED),
             (Case::new("f64 ik, f64 jk, f64 ki, f64 j -> f64 ij", twice, "z + (a * b + c * d)"), PACKED),
-            (Case::new("i8 ik, i8 jk -> i32 ij", widened, "z + a * b"), PACKED),
+            (Case::new("i8 ik, i8 jk -> i32 ij", widened, "z + a * b"), PARTLY_PACKED),
             (Case::new("i32 ik, i32 kj -> i32 ij", shortest, "a + b < z ? a + b : z"), PACKED),
         ],
     );

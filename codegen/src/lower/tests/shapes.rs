@@ -3,7 +3,7 @@
 use raise_passes::FloatMode::{Relaxed, Strict};
 
 use super::{
-    PACKED, SERIAL, STREAMED,
+    PACKED, PARTLY_PACKED, SERIAL, STREAMED,
     case::{Case, Step},
     check,
 };
@@ -113,11 +113,13 @@ fn short_integers_are_exact_in_pairs() {
     let cases = [
         Case { start: cleared, ..widened("i8 ik, i8 kj -> i32 ij", bytes, "z + a * b") },
         widened("i8 ki, i16 jk -> i32 ij", ["extui %a : i8", "extsi %b : i16"], "z + (uint8_t)a * b"),
-        widened("i16 ik, i16 kj -> i32 ij", ["extui %a : i16", "extsi %b : i16"], "z + (uint16_t)a * b"),
         widened("i8 lj+mk+n, i8 ilmn -> i32 ijk", bytes, "z + a * b").within(PADDING).sized(IMAGES),
         Case::new("i16 ik, i16 kj -> i32 ij", extreme, "z + (a & -32768) * (b & -32768)"),
     ];
-    check(Strict, &cases.map(|case| (case, PACKED)));
+    // A last, odd step is streamed.
+    check(Strict, &cases.map(|case| (case, PARTLY_PACKED)));
+    let too_wide = widened("i16 ik, i16 kj -> i32 ij", ["extui %a : i16", "extsi %b : i16"], "z + (uint16_t)a * b");
+    check(Strict, &[(too_wide, PACKED)]);
 }
 
 #[test]
@@ -128,13 +130,19 @@ fn a_start_and_a_finish_happen_once() {
         "%o = arith.constant 0.0 : T\n%more = arith.cmpf ogt, %z, %o : T\n%r = arith.select %more, %z, %o : T";
     let rectify = || Some(Step::new(rectify, "z > 0 ? z : 0"));
     let squash = Some(Step::new("%r = llvm.call @tanhf(%z) : (T) -> T", "tanhf(z)"));
+    // Fusing needs a box that the constraints do not shrink.
+    let tight: &[&[usize]] = &[&[5, 5, 5], &[70, 70, 70], &[131, 131, 99], &[203, 203, 203]];
     let product = |signature, start, finish| Case { start, finish, ..Case::product(signature) };
     check(
         Strict,
         &[
             (product("f32 ik, f32 jk, f32 j -> f32 ij", bias(), squash), PACKED),
-            (product("f64 ik, f64 jk -> f64 ij", scale(), None).within(&["i -j"]).sized(SQUARES), PACKED),
-            (product("f64 ik, f64 kj -> f64 ij", scale(), rectify()).within(&["k -i -1"]).sized(SQUARES), PACKED),
+            (product("f64 ik, f64 jk -> f64 ij", scale(), None).within(&["i -j"]).sized(tight), PACKED),
+            (
+                product("f64 ik, f64 kj -> f64 ij", scale(), rectify()).within(&["k -i -1"]).sized(SQUARES),
+                PARTLY_PACKED,
+            ),
+            (product("f64 ik, f64 kj -> f64 ij", scale(), rectify()).within(&["i -k"]).sized(tight), PACKED),
             (
                 product("f32 lj+mk+n, f32 ilmn, f32 i -> f32 ijk", bias(), rectify()).within(PADDING).sized(IMAGES),
                 PACKED,
