@@ -16,7 +16,7 @@ use super::{
 use crate::lower::code::{Flag, Inlining, Int};
 
 /// A thread must get this many vectors of results to earn its waking.
-const VECTORS_PER_THREAD: i64 = 128 << 10;
+const VECTORS_PER_THREAD: i64 = 32 << 10;
 /// Packing a value costs about as much as this many uses of it in a tile.
 const PACKING_COST: i64 = 16;
 /// With a block this large, packing rows takes under 3% of the time.

@@ -15,6 +15,9 @@ use super::{
 };
 use crate::lower::code::{CACHE_LINE, Flag, Int, Pointer};
 
+/// So small a product has few enough pages for the TLB.
+const FEW_POINTS: i64 = 1 << 21;
+
 /// The sizes that all tasks share.
 pub struct Blocking<'a, 'c> {
     pub tile: &'a Tile,
@@ -83,7 +86,7 @@ impl<'c> Blocking<'_, 'c> {
                     let sweep = row_group.slice(&block, (row, (rows.end - row).min(height)), scratch.tables[0]);
                     self.unless_empty(&sweep, due, || {
                         let below = row_group.slice(&block, (row + rows.step, code.int(height)), scratch.tables[1]);
-                        self.touch_pages(&below);
+                        code.if_then(problem.points().exceeds(FEW_POINTS), || self.touch_pages(&below));
                         if self.tile.packs_rows {
                             self.tile.rows.pack(&sweep, &scratch.panel);
                         }

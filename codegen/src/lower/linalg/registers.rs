@@ -24,6 +24,10 @@ impl<'c> Registers<'_, 'c> {
         self.update.part.code.function(role, Inlining::Never, &[], |_| self.accumulate()).call(&[]);
     }
 
+    fn lanes(&self) -> Lanes<'c> {
+        Lanes::whole(self.update.tile.columns.index, self.update.tile.lanes.min(self.size[1]))
+    }
+
     /// A row that the output lacks repeats the last.
     fn row(&self, row: i64) -> Problem<'c> {
         let Update { tile, part, .. } = self.update;
@@ -32,7 +36,7 @@ impl<'c> Registers<'_, 'c> {
 
     fn accumulate(&self) {
         let (Update { tile, part, steps, due, ahead, .. }, [height, width]) = (self.update, self.size);
-        let (code, lanes) = (part.code, Lanes::whole(tile.columns.index, tile.lanes));
+        let (code, lanes) = (part.code, self.lanes());
         let places = iproduct!(0..height, (0..width).step_by(lanes.count as usize)).collect_vec();
         let addresses = |end: usize| {
             let start = |row| {
@@ -94,7 +98,7 @@ impl<'c> Registers<'_, 'c> {
     ) -> Vec<Value<'c>> {
         let Update { tile, part, panels, .. } = self.update;
         let (code, Tile { columns, .. }, needed) = (part.code, tile, part.formula.cone(&[to], &[from]));
-        let lanes = Lanes::whole(columns.index, tile.lanes);
+        let lanes = self.lanes();
         let unpack = |side: &Side, panels: &[Pointer<'c>], position: Int<'c>, count| {
             let read =
                 |panel: &Pointer<'c>| panel.offset(position * side.across).offset(step * side.along).load(count, 1);

@@ -12,6 +12,7 @@ use super::{
     tile::Tile,
 };
 use crate::{
+    Isa,
     builder::Value,
     lower::code::{Flag, Int, Pointer},
 };
@@ -77,7 +78,13 @@ impl<'c> Update<'_, 'c> {
         let registers = |corner, size, is_direct| Registers { update: self, corner, size, is_direct, copy };
         let whole = || registers([zero; 2], [rows.width, columns.width], is_direct).run("tile");
         let low = |row| registers([row, zero], [LOW, columns.width], is_direct).run("low");
-        let narrow = |column| registers([zero, column], [rows.width, *lanes], is_copied).run("narrow");
+        let narrow = |column: Int<'c>| {
+            let strip = |count| registers([zero, column], [rows.width, count], is_copied).run("narrow");
+            // Some processors take twice as long over the widest vectors.
+            let has_half = code.isa() == Isa::Avx512 && !self.tile.masks_steps();
+            let is_half = code.flag(i64::from(has_half)) & (column + lanes / 2).at_least(width);
+            code.if_else(is_half, || strip(lanes / 2), || strip(*lanes));
+        };
         let has_low = LOW * columns.width / lanes >= LEAST_ACCUMULATORS;
         let is_low = code.flag(i64::from(has_low)) & !height.exceeds((rows.width - 1) / LOW * LOW);
         code.if_else(
