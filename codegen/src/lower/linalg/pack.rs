@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     builder::Value,
-    lower::code::{self, Inlining, Int, Pointer},
+    lower::code::{self, Code, Inlining, Int, Pointer},
 };
 
 /// The steps of the reduction that are read side by side, so that their misses overlap.
@@ -29,7 +29,7 @@ pub struct Side {
     pub reduction: Index,
     /// What the tiles need from this side.
     pub values: Vec<NodeId>,
-    /// Whether the constraints are between this side and the reduction. A byte after the values then says where they hold.
+    /// Whether the constraints are between this side and the reduction. A number after the values then says where they hold.
     pub is_masked: bool,
     /// The rows or columns of a tile, and so of a panel.
     pub width: i64,
@@ -63,7 +63,7 @@ impl Side {
     }
 
     fn types<'c>(&self, problem: &Problem<'c>) -> Vec<Type<'c>> {
-        let mask = self.is_masked.then(|| problem.code.builder().integer_type(8));
+        let mask = self.is_masked.then(|| mask_type(problem.code));
         self.values.iter().map(|&value| problem.formula.nodes[value].ty).chain(mask).collect()
     }
 
@@ -94,6 +94,11 @@ impl Side {
         });
         pack.call(&addresses);
     }
+}
+
+/// Without mask registers, LLVM makes bytes of a mask one lane at a time.
+fn mask_type(code: Code<'_>) -> Type<'_> {
+    code.builder().integer_type(if code.isa().has_mask_registers() { 8 } else { 16 })
 }
 
 struct Packer<'a, 'c> {
@@ -197,7 +202,7 @@ impl<'c> Packer<'_, 'c> {
     fn read(&self, from: &Problem<'c>, lanes: Lanes<'c>) -> Vec<Value<'c>> {
         let (code, lanes) = (from.code, from.inside(lanes));
         let mask = lanes.mask.filter(|_| self.side.is_masked);
-        let mask = mask.map(|mask| code.convert("arith.extsi", mask, code.builder().integer_type(8)));
+        let mask = mask.map(|mask| code.convert("arith.extsi", mask, mask_type(code)));
         from.evaluate(&self.side.values, lanes, &[]).into_iter().chain(mask).collect()
     }
 

@@ -61,7 +61,10 @@ impl<'c> Registers<'_, 'c> {
             part.formula.steps().fold(sums.to_vec(), stage)
         };
         let one_by_one = |sums: &[Value<'c>], [start, end]: [Int<'c>; 2], has_masks: bool| {
-            code.range(start, end).fold(sums, |step, sums| advance(sums, step, has_masks))
+            code.range(start, end).fold(sums, |step, sums| {
+                let needs_masks = if has_masks { self.needs_masks(step) } else { code.flag(0) };
+                code.choose(needs_masks, || advance(sums, step, true), || advance(sums, step, false))
+            })
         };
         let mut run = |start: Int<'c>, end: Int<'c>, has_masks: bool| {
             let is_unrolled = tile.is_unrolled && !has_masks && self.size == [tile.rows.width, tile.columns.width];
@@ -85,6 +88,22 @@ impl<'c> Registers<'_, 'c> {
         // Backwards, so that a row is written after those that repeat it.
         let results = fused(1, &|| sums.clone());
         addresses(1).iter().zip(results).rev().for_each(|(address, value)| address.store(value, 1));
+    }
+
+    /// Most steps of a tile on the border of an image need no mask, and only a column's in a mask register is free.
+    fn needs_masks(&self, step: Int<'c>) -> Flag<'c> {
+        let Update { tile, part: Problem { code, .. }, panels, .. } = self.update;
+        let which = usize::from(tile.columns.is_masked);
+        let (side, masks) = ([&tile.rows, &tile.columns][which], panels[which][panels[which].len() - 1]);
+        if tile.columns.is_masked && code.isa().has_mask_registers() {
+            return code.flag(1);
+        }
+        let first = masks.offset(self.corner[which] * side.across + step * side.along);
+        code.any(code.compare(
+            first.load(self.size[which], side.across),
+            Comparison::Equal,
+            code.zeros(masks.element, 1),
+        ))
     }
 
     /// The accumulators after one stage of one step. With masks, lanes that fail a constraint keep their values.
