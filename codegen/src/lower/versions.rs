@@ -45,6 +45,10 @@ pub fn generate<'c>(context: &'c Context, module: &Module<'c>, mode: FloatMode, 
             code.builder().op("func.return").operands(&dispatch(code, &versions, None)).build();
         });
     }
+    // Plain loops would read the elements that a constraint rules out.
+    if edit::descendants(top.block()).into_iter().any(|operation| edit::is(operation, "linalg.index")) {
+        return Err(Error::Unsupported("constraints on a region that is not arithmetic".into()));
+    }
     Ok(())
 }
 

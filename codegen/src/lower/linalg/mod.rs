@@ -109,7 +109,9 @@ fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMo
     // Packing reads each input that no constraint mentions throughout the box, so the box must be tight.
     let mut tight = main.tightened();
     tight.fused = steps.map(|step| Some(fusion::pointwise(step?, &tight)));
-    let Some((product, packed, paired)) = best_product(&tight, mode) else { return stream::compute(main, mode) };
+    let Some((product, packed, paired)) = best_product(&tight, mode) else {
+        return [steps[0], Some(main), steps[1]].into_iter().flatten().for_each(|part| stream::compute(part, mode));
+    };
     let is_odd = paired.map_or(code.flag(0), |index| (tight.extents[index] % 2).equals(1));
     let pays = product.pays(&packed);
     let is_fused = steps.iter().flatten().fold(pays & !is_odd, |all, step| all & fusion::cover(step, &tight));

@@ -1,8 +1,10 @@
 //! Computes any problem straight from memory, with vectors along the index that runs through memory.
 //!
 //! If that index is the output's, each lane is an output element, and the order of terms is the source's. If it is a
-//! reduction, each lane holds a partial sum, which is allowed for a sum of integers or of relaxed floats. Any other
-//! reduction stays scalar, and hides its latency by taking several rows at once.
+//! reduction, each lane holds a partial result, which is allowed for a sum of integers or of relaxed floats, and for a
+//! greatest magnitude. Any other reduction stays scalar, and hides its latency by taking several rows at once.
+//!
+//! The outer loops and the threads are the same for a [`window`] and for a [`transpose`].
 
 use itertools::Itertools;
 use melior::ir::ValueLike;

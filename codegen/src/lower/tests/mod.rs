@@ -259,4 +259,8 @@ fn operations_of_one_shape_share_their_code() {
 fn an_operation_that_cannot_be_lowered_is_an_error() {
     let mlir = "func.func @error(%x: f64) -> f64 { %y = math.erf %x : f64\nreturn %y : f64 }";
     assert!(matches!(lower(mlir, Strict, &ALL), Err(Error::Unsupported(what)) if what.contains("math.erf")));
+    let region =
+        "%less = arith.cmpi slt, %a, %b : T\n%r = scf.if %less -> T { scf.yield %a : T } else { scf.yield %z : T }";
+    let mlir = Case::new("i32 ij, i32 j -> i32 i", region, "").within(&["i -j"]).mlir("branch");
+    assert!(matches!(lower(&mlir, Strict, &ALL), Err(Error::Unsupported(what)) if what.contains("constraints")));
 }
