@@ -5,7 +5,8 @@
  * `raised` reaches the libraries through --blas, and not by a call written by hand.
  *
  * The contenders take turns, each in a new process, so that one's idle threads cannot slow the next. A figure is the
- * best call of all turns. One thread is timed by the processor time that it used, and all by the clock.
+ * best call of all turns. A long call on one thread is timed by the processor time that it used, and any other by the
+ * clock.
  */
 #include <err.h>
 #include <math.h>
@@ -40,6 +41,8 @@ enum { MOST_ELEMENTS = 4000 * 4000, TURNS = 3 };
 static const double SECONDS_PER_TURN = 0.02;
 /* Reading the clock takes a system call, so quick calls are timed in batches of about this many operations. */
 static const double BATCH_FLOPS = 4e6;
+/* A shorter call is rarely interrupted, and a virtual machine can report too little processor time for it. */
+static const double LONG_FLOPS = 1e8;
 /* From this many operations on, one call is long enough to even out noise. */
 static const double SINGLE_TURN_FLOPS = 1e11;
 
@@ -109,7 +112,8 @@ static double checksum(const struct Problem *problem) {
 
 /* With `first_call`, the time of loading and one call. Otherwise the time of the best call. */
 static void measure(enum Contender contender, const struct Problem *problem, bool alone, bool first_call) {
-  clockid_t clock = alone ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
+  bool is_long = first_call || flops(problem) >= LONG_FLOPS;
+  clockid_t clock = alone && is_long ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
   const char *limits[] = {"RAISE_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"};
   for (int at = 0; at < 4; at++) alone ? setenv(limits[at], "1", true) : unsetenv(limits[at]);
   memset(problem->c, 0, outputs(problem) * (problem->is_double ? sizeof(double) : sizeof(float)));
