@@ -34,6 +34,28 @@ fn list(body: &mut [Stmt], variables: &mut Vec<Variable>, labels: &mut usize) {
 }
 
 /// A loop whose counter goes up by one to `end`.
+pub struct Counting<'a> {
+    pub counter: VarId,
+    pub ty: Type,
+    pub end: &'a Expr,
+    /// Without the step.
+    pub body: &'a [Stmt],
+}
+
+impl<'a> Counting<'a> {
+    pub fn of(repeated: &'a Loop) -> Option<Self> {
+        let ExprKind::Compare(Comparison::Lt, tested, end) = &repeated.condition.kind else { return None };
+        let &Expr { ty, kind: ExprKind::Variable(counter) } = narrowest(tested) else { return None };
+        let (step, body) = repeated.body.split_last()?;
+        let step = if let StmtKind::Site(inner) = &step.kind { inner.iter().exactly_one().ok()? } else { step };
+        let next = Expr::binary(BinaryOp::Add, Expr::variable(ty, counter), Expr::int(ty, 1));
+        let steps =
+            matches!(&step.kind, StmtKind::Assign { variable, value } if *variable == counter && *value == next);
+        let is_plain = end.ty.is_integer() && !repeated.runs_once && repeated.header.is_empty() && !may_leave(body);
+        (steps && is_plain).then_some(Self { counter, ty, end, body })
+    }
+}
+
 struct Flat {
     counter: VarId,
     ty: Type,
@@ -44,16 +66,7 @@ struct Flat {
 
 impl Flat {
     fn of(repeated: &Loop) -> Option<Self> {
-        let ExprKind::Compare(Comparison::Lt, tested, end) = &repeated.condition.kind else { return None };
-        let &Expr { ty, kind: ExprKind::Variable(counter) } = narrowest(tested) else { return None };
-        let (step, body) = repeated.body.split_last()?;
-        let step = if let StmtKind::Site(inner) = &step.kind { inner.iter().exactly_one().ok()? } else { step };
-        let next = Expr::binary(BinaryOp::Add, Expr::variable(ty, counter), Expr::int(ty, 1));
-        let steps =
-            matches!(&step.kind, StmtKind::Assign { variable, value } if *variable == counter && *value == next);
-        if !steps || !end.ty.is_integer() || repeated.runs_once || !repeated.header.is_empty() || may_leave(body) {
-            return None;
-        }
+        let Counting { counter, ty, end, body } = Counting::of(repeated)?;
         let changed = assigned(body);
         let is_fixed = |expr: &Expr| expr.variables().all(|used| used != counter && !changed.contains(&used));
         if changed.contains(&counter) || !is_fixed(end) {
@@ -173,7 +186,7 @@ impl Cuts {
     }
 }
 
-fn narrowest(expr: &Expr) -> &Expr {
+pub fn narrowest(expr: &Expr) -> &Expr {
     match &expr.kind {
         ExprKind::Convert(operand) if operand.ty.is_integer() && operand.ty.size() <= expr.ty.size() => {
             narrowest(operand)

@@ -34,6 +34,15 @@ NOINLINE void cleared(int m, int n, int p, int q, double *a, double *b, double *
   result('d', g, m * q);
 }
 
+NOINLINE void flat(int m, int n, int p, double *a, double *b, double *x, double *y) {
+  double *e = malloc(sizeof *e * m * n);
+  UP_TO(i, m * n) e[i] = 0; // ran
+  UP_TO(i, m) UP_TO(k, p) UP_TO(j, n) e[i * n + j] += a[i * p + k] * b[k * n + j];
+  UP_TO(i, m) UP_TO(j, n) y[i] += e[i * n + j] * x[j]; // noted: without `e`
+  free(e);
+  result('d', y, m);
+}
+
 NOINLINE void to_a_vector(double a[20][30], double b[40][30], double *x, double *y) {
   static double t[20][40];
   UP_TO(i, 20) UP_TO(j, 40) { // ran
@@ -86,6 +95,7 @@ int main(void) {
   int sizes[5][5] = {{30, 31, 32, 2, 33}, {2, 31, 32, 30, 33}, {30, 2, 32, 31, 33}, {30, 31, 2, 32, 33}, {30, 31, 32, 33, 2}};
   for (int(*s)[5] = sizes; s < sizes + opaque(5); s++) four((*s)[0], (*s)[1], (*s)[2], (*s)[3], (*s)[4], a, b, c, d, g);
   cleared(opaque(21), opaque(22), opaque(23), opaque(3), a, b, c, g);
+  flat(opaque(21), opaque(22), opaque(23), a, b, c, g);
   to_a_vector((void *)a, (void *)b, c, g);
   int n = opaque(25);
   declared(n, a, b, c, t, g);
