@@ -69,7 +69,12 @@ impl Site<'_> {
         let number = match passed {
             Passed::Address(name) => return Some(Argument::Address(element_at(self.found.element(name)?, first))),
             Passed::Scalar(name) => {
-                return Some(Argument::Value(value_at(self.found.operand(name)?, first).convert(ty)));
+                let value = value_at(self.found.operand(name)?, first);
+                if ty.is_integer() && value.ty != ty {
+                    let [whole, passed] = [value.clone(), value.clone().convert(ty)].map(|it| it.convert(Type::WIDE));
+                    self.require(Comparison::Eq, whole, passed);
+                }
+                return Some(Argument::Value(value.convert(ty)));
             }
             Passed::Constant(constant) => return Some(Argument::Value(constant.clone())),
             Passed::Extent(index) => self.extent(index)?,
@@ -88,7 +93,11 @@ impl Site<'_> {
             if !is_passed || has_rows {
                 self.require(if is_passed { Comparison::Le } else { Comparison::Eq }, dense, stride.clone());
             }
-            dense = Expr::binary(BinaryOp::Mul, stride, self.extent(index)?).normalised();
+            dense = if layout.slides {
+                Expr::index(1)
+            } else {
+                Expr::binary(BinaryOp::Mul, stride, self.extent(index)?).normalised()
+            };
         }
         Some(())
     }

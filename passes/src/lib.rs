@@ -86,7 +86,7 @@ pub enum Outcome {
         span: Span,
         remark: Remark,
     },
-    /// What neighbouring nests, which have outcomes of their own, could gain together.
+    /// Notes that belong to no one nest, such as what neighbouring nests could gain together.
     Advice {
         function: usize,
         span: Span,

@@ -15,6 +15,7 @@ pub(crate) enum Kind {
     NearMiss { description: String, reason: Reason },
     Reordered { dropped: Vec<String>, saving: Saving },
     CouldReorder { kept: Vec<String>, saving: Saving },
+    Ignored { reason: String },
     Folded { dropped: String },
     Swept { matrix: String, operations: usize },
 }
@@ -51,6 +52,7 @@ impl Note {
             Kind::NearMiss { .. } => "near-miss",
             Kind::Reordered { .. } => "reordered",
             Kind::CouldReorder { .. } => "could-reorder",
+            Kind::Ignored { .. } => "bad-pragma",
             Kind::Folded { .. } => "folded",
             Kind::Swept { .. } => "fused",
         }
@@ -63,7 +65,7 @@ impl Note {
 
     /// Whether it reports what a kernel does, and not what it might do.
     pub fn is_rewrite(&self) -> bool {
-        !matches!(self.kind, Kind::NearMiss { .. } | Kind::CouldReorder { .. })
+        matches!(self.kind, Kind::Reordered { .. } | Kind::Folded { .. } | Kind::Swept { .. })
     }
 
     /// `line` gives the number of the line where a span starts.
@@ -88,6 +90,7 @@ impl Note {
             Kind::CouldReorder { kept, saving } => {
                 format!("without {}, the chain of products would take {saving}", list(kept))
             }
+            Kind::Ignored { reason } => format!("this pragma promises nothing: {reason}"),
             Kind::Folded { dropped } => format!("the copy into `{dropped}` is folded into its users"),
             Kind::Swept { matrix, operations } => {
                 format!("{operations} operations share one sweep over `{matrix}`, if it is large")

@@ -35,7 +35,7 @@ struct Padded {
     choice: Expr,
     inside: Expr,
     pixel: Expr,
-    /// An element.
+    /// An element, perhaps converted.
     weight: Expr,
 }
 
@@ -53,10 +53,11 @@ fn is_zero(arm: &Expr) -> bool {
 impl Padded {
     fn of(scop: &Scop, sum: &Statement) -> Option<Self> {
         let [(_, term)] = sum.addends()?[..] else { return None };
-        let factors = term.factors().into_iter().map(|factor| (!factor.inverse).then(|| unconverted(factor.expr)));
+        let factors = term.factors().into_iter().map(|factor| (!factor.inverse).then_some(factor.expr));
         let [a, b] = factors.collect::<Option<Vec<_>>>()?.into_iter().collect_array()?;
-        let (choice, weight) = if matches!(a.kind, ExprKind::Element(_)) { (b, a) } else { (a, b) };
-        let (ExprKind::Select(test, then, otherwise), ExprKind::Element(_)) = (&choice.kind, &weight.kind) else {
+        let is_element = |factor: &Expr| matches!(unconverted(factor.clone()).kind, ExprKind::Element(_));
+        let (choice, weight) = if is_element(&a) { (unconverted(b), a) } else { (unconverted(a), b) };
+        let (ExprKind::Select(test, then, otherwise), true) = (&choice.kind, is_element(&weight)) else {
             return None;
         };
         let (inside, pixel) = match (is_zero(then), is_zero(otherwise)) {
@@ -66,9 +67,7 @@ impl Padded {
         };
         let is_window =
             inside.inequalities(true).1 && scop.variables.varies(&inside) && !kept_and_summed(sum, 0).1.is_empty();
-        // A weight that is narrowed may become infinite.
-        (is_window && weight.ty.is_float() == term.ty.is_float() && (weight.ty == term.ty || term.ty.is_integer()))
-            .then_some(Self { choice, inside, pixel, weight })
+        is_window.then_some(Self { choice, inside, pixel, weight })
     }
 }
 

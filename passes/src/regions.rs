@@ -7,7 +7,8 @@ use raise_isl::Budget;
 use raise_scop::program::{Function, Program, Region, Stmt, StmtKind, walk};
 use raise_scop::{Cause, Extractor, Remark, Span};
 
-use crate::{Options, Outcome, Planned, merges};
+use crate::note::Kind;
+use crate::{Note, Options, Outcome, Planned, merges};
 
 /// For one region. The largest of PolyBench needs a fifth of the operations, and a tenth of the time.
 const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration::from_secs(5) };
@@ -21,6 +22,14 @@ pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
             .list(&function.body);
     }
     outcomes.extend(merges::search(&program, &outcomes, options));
+    for (function, own) in program.functions.iter().enumerate() {
+        let note = |(span, reason)| Outcome::Advice {
+            function,
+            span,
+            notes: vec![Note { span, kind: Kind::Ignored { reason } }],
+        };
+        outcomes.extend(own.ignored.iter().cloned().map(note));
+    }
     outcomes.sort_by_key(|outcome| (outcome.function(), outcome.span().start, Reverse(outcome.span().end)));
     outcomes
 }

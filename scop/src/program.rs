@@ -44,8 +44,10 @@ pub struct Function {
     pub body: Vec<Stmt>,
     /// The parts that the author marked as SCoPs.
     pub marked: Vec<Span>,
-    /// The names of the arrays whose values, by the author's promise, only this function's own code reads.
-    pub dead: Vec<String>,
+    /// The arrays, or the pointers to them, whose values by the author's promise no other function reads.
+    pub dead: Vec<VarId>,
+    /// Such promises that could not be understood, with the reason.
+    pub ignored: Vec<(Span, String)>,
     /// The arrays of static storage that no other code can name.
     pub statics: Vec<VarId>,
     /// Whether a call may be replaced by this body: no other definition can take its place when the program is linked.

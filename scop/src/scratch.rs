@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use raise_isl::{Flow, Result};
 
 use crate::program::{Function, Program, Stmt, StmtKind, walk};
-use crate::{ArrayId, BinaryOp, Expr, ExprKind, Origin, Scop, Source, VarId};
+use crate::{ArrayId, BinaryOp, Expr, ExprKind, Origin, Scop, Slot, Source, VarId};
 
 /// An array in the program's memory that the rest of its function does not read.
 #[derive(Clone, Debug)]
@@ -29,16 +29,17 @@ impl Scop {
             let surroundings = Surroundings { program, function, sites };
             let holder = surroundings.holder(source);
             let Some(uses) = surroundings.uses(&holder) else { continue };
-            if uses.is_entered_again && self.reads_old_values(array)? {
+            if uses.repeats && !self.is_only_way_in(array, &uses.pointers)
+                || !uses.is_fresh && self.reads_old_values(array)?
+            {
                 continue;
             }
             let name = &program.variable(holder.variable).name;
-            let is_dead =
-                holder.birth.is_some() || function.statics.contains(&holder.variable) || function.dead.contains(name);
+            let is_dead = holder.birth.is_some() || holder.is_declared || function.statics.contains(&holder.variable);
             let is_cleared = holder
                 .birth
                 .is_some_and(|it| matches!(&it.kind, StmtKind::Call { function, .. } if function == "calloc"));
-            let is_zero = is_cleared && !uses.is_entered_again && !uses.is_written_elsewhere;
+            let is_zero = is_cleared && uses.is_fresh && !uses.is_written_elsewhere;
             self.scratch.push(Scratch { array, is_zero, undeclared: (!is_dead).then(|| name.clone()) });
         }
         Ok(())
@@ -52,6 +53,22 @@ impl Scop {
             base = pointer;
         }
         self.slots.iter().find(|slot| slot.variable == base).map(|slot| slot.source)
+    }
+
+    /// Whether the SCoP reaches what the pointers lead to through one array alone. The guard tells two parts of a
+    /// buffer apart only within one run, and they may change places for the next.
+    fn is_only_way_in(&self, array: ArrayId, pointers: &BTreeSet<VarId>) -> bool {
+        let Origin::Memory(base) = self.array(array).origin else { return false };
+        let leads_there =
+            |slot: &&Slot| matches!(slot.source, Source::Value(it) | Source::Address(it) if pointers.contains(&it));
+        self.slots.iter().filter(leads_there).map(|slot| slot.variable).eq([base])
+            && self
+                .arrays
+                .iter()
+                .filter(|other| [Origin::Memory(base), Origin::Rows(base)].contains(&other.origin))
+                .count()
+                == 1
+            && self.definitions.iter().flat_map(|definition| definition.value.variables()).all(|used| used != base)
     }
 
     /// Whether some read of an array comes before any write of its element.
@@ -92,11 +109,17 @@ struct Holder<'a> {
     variable: VarId,
     /// What creates the memory, if the function does.
     birth: Option<&'a Stmt>,
+    /// Whether a pragma names it, or a variable on the way from it to the region.
+    is_declared: bool,
 }
 
 struct Uses {
-    /// Whether the region may run twice on the memory.
-    is_entered_again: bool,
+    /// The variables that may hold its address.
+    pointers: BTreeSet<VarId>,
+    /// Whether the code before the region may run again while the memory lives.
+    repeats: bool,
+    /// Whether the region runs only once on it.
+    is_fresh: bool,
     is_written_elsewhere: bool,
 }
 
@@ -114,22 +137,22 @@ impl<'a> Surroundings<'a> {
     /// Follows a pointer back through the variables that are set only once.
     fn holder(&self, mut source: Source) -> Holder<'a> {
         let mut seen = BTreeSet::new();
-        while let Source::Value(variable) = source {
-            let is_declared = self.function.dead.contains(&self.program.variable(variable).name);
-            let assignment = self.only_assignment(variable).filter(|_| seen.insert(variable) && !is_declared);
-            match assignment.map(|stmt| &stmt.kind) {
-                Some(StmtKind::Assign { value, .. }) if let Some(earlier) = root(value) => source = earlier,
-                Some(StmtKind::Call { function, .. }) if self.allocates(function) => {
-                    return Holder { variable, birth: assignment };
+        let (variable, birth) = loop {
+            let (Source::Value(variable) | Source::Address(variable)) = source;
+            let assignment = seen.insert(variable).then(|| self.only_assignment(variable)).flatten();
+            match (source, assignment.map(|stmt| &stmt.kind)) {
+                (Source::Address(_), _) => {
+                    break (
+                        variable,
+                        self.statements().find(|stmt| matches!(stmt.kind, StmtKind::Declare(it) if it == variable)),
+                    );
                 }
-                _ => return Holder { variable, birth: None },
+                (_, Some(StmtKind::Assign { value, .. })) if let Some(earlier) = root(value) => source = earlier,
+                (_, Some(StmtKind::Call { function, .. })) if self.allocates(function) => break (variable, assignment),
+                _ => break (variable, None),
             }
-        }
-        let (Source::Value(variable) | Source::Address(variable)) = source;
-        Holder {
-            variable,
-            birth: self.statements().find(|stmt| matches!(stmt.kind, StmtKind::Declare(it) if it == variable)),
-        }
+        };
+        Holder { variable, birth, is_declared: self.function.dead.iter().any(|declared| seen.contains(declared)) }
     }
 
     /// Besides those of a null pointer.
@@ -174,10 +197,10 @@ impl<'a> Surroundings<'a> {
             (self.pointers(holder.variable)?, walk(self.sites).map(std::ptr::from_ref).collect::<BTreeSet<_>>());
         let jumps =
             self.statements().any(|stmt| matches!(stmt.kind, StmtKind::Goto(_) | StmtKind::Opaque { jumps: true, .. }));
-        let is_entered_again = jumps
-            || self.function.statics.contains(&holder.variable)
-            || self.loop_around().is_some_and(|body| holder.birth.is_none_or(|birth| !always_runs(body, birth)));
-        let (mut is_after, mut is_written_elsewhere) = (is_entered_again, false);
+        let around = self.loop_around();
+        let is_fresh = !jumps && holder.birth.is_some_and(|birth| around.is_none_or(|body| always_runs(body, birth)));
+        let repeats = !is_fresh || around.is_some();
+        let (mut is_after, mut is_written_elsewhere) = (repeats, false);
         for stmt in self.statements() {
             let is_inside = inside.contains(&std::ptr::from_ref(stmt));
             is_after |= is_inside;
@@ -200,7 +223,7 @@ impl<'a> Surroundings<'a> {
             }
             is_written_elsewhere |= writes && !is_inside;
         }
-        Some(Uses { is_entered_again, is_written_elsewhere })
+        Some(Uses { pointers, repeats, is_fresh, is_written_elsewhere })
     }
 
     /// The body of the innermost statement that may run the region several times.

@@ -33,6 +33,17 @@ fn matching_loops_call_the_users_functions() {
 }
 
 #[test]
+fn loops_that_differ_from_a_pattern_do_not_call_its_function() {
+    let project = Project::new();
+    let expected = project.succeeds("gcc almost.c && ./a.out");
+    project.succeeds(
+        "gcc -c my_library.c; raise-cc --raise-tactics=almost.tactics -O2 -march=native almost.c my_library.o",
+    );
+    assert_eq!(project.succeeds("./a.out 2>calls"), expected);
+    assert_eq!(project.succeeds("cat calls"), "my_syrk\nmy_filter\nmy_axpy\nmy_dot\n");
+}
+
+#[test]
 fn a_faulty_file_is_a_located_error() {
     let project = Project::new();
     let again = "tactic again: Z[a, b] += Y[c, b] * X[a, c] * f => again(int a, int b, int c, double f, double *X, double *Y, double *Z)";

@@ -49,10 +49,12 @@ impl Pragma {
         self.words[..clause.map_or(self.words.len(), |open| (open - open.min(1)).max(open.min(2)))].join(" ")
     }
 
-    /// The names in `raise dead(E, F)`.
-    pub fn dead_names(&self) -> Vec<String> {
-        let names = self.words.iter().skip(3).filter(|word| *word != "," && *word != ")");
-        names.filter(|_| self.is("raise dead (")).cloned().collect()
+    /// The names in `(E, F)`, if that is all that follows so many words.
+    pub fn list(&self, skipped: usize) -> Option<Vec<&String>> {
+        let (close, rest) = self.words.get(skipped..)?.split_last()?;
+        let pairs = rest.chunks(2).enumerate();
+        let names = pairs.map(|(at, pair)| pair.get(1).filter(|_| pair[0] == if at == 0 { "(" } else { "," }));
+        names.collect::<Option<_>>().filter(|_| close == ")")
     }
 
     /// Whether it changes the layout or the linkage of what follows.

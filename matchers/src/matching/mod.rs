@@ -270,8 +270,12 @@ impl<'a> Subject<'a> {
     /// Whether a part of the value is no conversion that can change what varies.
     fn keeps_value(&self, part: &Expr) -> bool {
         let ExprKind::Convert(from) = &part.kind else { return true };
+        let may_wrap = |value: &Expr| {
+            let is_as_wide = |element: &Element| self.scop.array(element.array).element.size() >= value.ty.size();
+            matches!(value.kind, ExprKind::Binary(..) | ExprKind::Unary(..)) && value.elements().any(is_as_wide)
+        };
         let widens = match (from.ty.range(), part.ty.range()) {
-            (Some(narrow), Some(wide)) => wide.0 <= narrow.0 && narrow.1 <= wide.1,
+            (Some(narrow), Some(wide)) => wide.0 <= narrow.0 && narrow.1 <= wide.1 && !may_wrap(from),
             (_, None) => from.ty.size() < part.ty.size(),
             (None, Some(_)) => false,
         };

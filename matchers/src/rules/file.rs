@@ -102,6 +102,19 @@ fn rule(parser: &mut Parser) -> Result<Rule> {
         rule.parameters.iter().all(|(_, passed)| passed != wanted)
             && rule.squares().flatten().all(|index| index != *name)
     };
+    for operand in clause.operands().into_iter().filter(|operand| !operand.windows.is_empty()) {
+        let last = operand.windows.iter().find(|window| window.last() == operand.indices.last());
+        let outer = operand.indices.iter().rev().skip(last.map_or(1, |window| window.len()));
+        if let Some(index) =
+            outer.map(|index| &clause.indices[*index].name).find(|index| !rule.passes_stride(operand, index))
+        {
+            let name = &operand.name;
+            return Err(RulesError::at(
+                offset,
+                format!("a window leaves the rows of `{name}` ambiguous; pass `{name}.{index}`"),
+            ));
+        }
+    }
     match extents.chain(operands).find(is_missing) {
         Some((missing, _)) => Err(RulesError::at(
             offset,

@@ -4,6 +4,7 @@ mod file;
 mod overlap;
 
 use itertools::Itertools;
+use raise_isl::Set;
 use raise_scop::{Element, Expr, ExprKind, Polynomial, Scop, Type, VarId};
 
 pub use self::file::RulesError;
@@ -52,7 +53,7 @@ pub struct Layout<'r> {
     pub operand: &'r str,
     /// Each index from the last to the first, and whether its stride is passed.
     pub indices: Vec<(&'r str, bool)>,
-    /// Whether it has a window, whose axes overlap.
+    /// Whether it has a window, whose axes overlap. A stride that is not passed is then one.
     pub slides: bool,
 }
 
@@ -121,6 +122,7 @@ impl Rule {
         found.indices.iter().all(|index| !index.descending)
             && self.parameters.iter().all(has_type)
             && self.layouts().all(is_laid_out)
+            && found.names_start_together(scop)
     }
 }
 
@@ -141,6 +143,22 @@ impl Match<'_> {
     /// The same, if that is a plain element.
     pub fn element(&self, name: &str) -> Option<&Element> {
         if let ExprKind::Element(element) = &self.operand(name)?.kind { Some(element) } else { None }
+    }
+
+    /// Whether each name that is repeated has one first element, which is all that a function is given.
+    fn names_start_together(&self, scop: &Scop) -> bool {
+        let least = |counter| {
+            let range = self.ranges().find(|range| range.counter == counter)?;
+            scop.variables.expression(&range.least, &Set::universe()).ok()
+        };
+        let first = |value: &Expr| {
+            let mut first = value.substitute(least);
+            first.edit_elements(&mut |element| {
+                element.subscripts.iter_mut().for_each(|it| *it = it.clone().normalised())
+            });
+            first
+        };
+        self.operands.iter().flatten().tuple_combinations().all(|((a, x), (b, y))| a != b || first(x) == first(y))
     }
 
     /// The position of the index that the tactic calls by a name.

@@ -91,7 +91,9 @@ fn fuse_from(draft: &mut Draft, start: usize) -> Result<Option<usize>> {
             }
         } else if unit.iter().all(|it| members.iter().all(|member| !conflict(it, &member.statement))) {
             earlier.extend(unit);
-        } else if unit.iter().all(|it| it.loops.len() == depth + 1) {
+        } else if unit.iter().all(|it| it.loops.len() == depth + 1)
+            && (unit.len() == 1 || !is_carried(&draft.scop, &unit, depth)?)
+        {
             let row = draft.scop.variables.read(next.loops[depth].variable);
             members.extend(unit.into_iter().map(|statement| Member { statement, row: row.clone() }));
         } else {

@@ -59,8 +59,7 @@ impl Builder<'_> {
     pub(super) fn strided_comparison(&mut self, test: &Expr) -> Option<Expr> {
         let ExprKind::Compare(comparison, left, right) = &test.kind else { return None };
         let may_change = |part: &Expr| matches!(part.kind, ExprKind::Load(_)) && self.roles.stored.contains(&part.ty);
-        // The difference of two narrow values cannot overflow an index.
-        if !left.ty.is_integer() || left.ty.size() > 4 || test.walk().any(may_change) || self.rehearsal.is_some() {
+        if !left.ty.is_integer() || test.walk().any(may_change) || self.rehearsal.is_some() {
             return None;
         }
         let before = self.checkpoint();
@@ -72,7 +71,12 @@ impl Builder<'_> {
                 .filter(|it| (it.exact || side.ty.is_signed()) && !it.value.atoms().any(is_base))?;
             self.exact(number, side.ty).ok()
         };
-        let difference = side(left).zip(side(right)).map(|(left, right)| &left - &right);
+        // With one side far from the ends of an index, the difference is as safe to compute as the other.
+        let is_small = |side: &Polynomial| {
+            left.ty.size() <= 4 || side.degree() <= 1 && side.terms().all(|(_, factor)| factor.abs() < 1 << 16)
+        };
+        let sides = side(left).zip(side(right)).filter(|(left, right)| is_small(left) || is_small(right));
+        let difference = sides.map(|(left, right)| &left - &right);
         let is_strided = |(atoms, _): (&[Expr], i128)| {
             atoms.len() == 2 && self.scop.variables.varies(&atoms[0]) != self.scop.variables.varies(&atoms[1])
         };
@@ -80,7 +84,9 @@ impl Builder<'_> {
         if difference.is_none() {
             self.rewind(before);
         }
-        Some(Expr::compare(*comparison, difference?.to_expr(), Expr::index(0)))
+        let difference = difference?.to_expr();
+        self.parameters.relied_on.extend(difference.variables());
+        Some(Expr::compare(*comparison, difference, Expr::index(0)))
     }
 
     /// Evaluates each arm of a choice where it is taken, if it ever is.

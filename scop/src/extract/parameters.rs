@@ -18,7 +18,7 @@ const LIMIT: i128 = (1 << 32) - 1;
 pub struct Parameters {
     defined: BTreeMap<VarId, Defined>,
     /// The parameters that isl has reasoned about, which must be within the limit.
-    relied_on: BTreeSet<VarId>,
+    pub relied_on: BTreeSet<VarId>,
     /// The range of every parameter.
     pub known: Set,
 }

@@ -70,6 +70,13 @@ impl Builder<'_> {
             {
                 return Ok(test);
             }
+            // Passes subtract the sides of a comparison of indices, and these may be anywhere in their range.
+            ExprKind::Compare(comparison, left, right) if loads == Loads::InPlace && left.ty == Type::INDEX => {
+                let [left, right] = [self.data(left)?, self.data(right)?];
+                let ty =
+                    if left.elements().chain(right.elements()).next().is_some() { Type::INDEX } else { Type::WIDE };
+                return Ok(Expr::compare(*comparison, left.convert(ty), right.convert(ty)));
+            }
             ExprKind::Select(test, then, otherwise) => {
                 if loads == Loads::InPlace
                     && then.has_load() != otherwise.has_load()

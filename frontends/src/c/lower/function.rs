@@ -101,16 +101,38 @@ impl<'a> Lowerer<'a> {
             Some(cause) => statements = vec![self.outline(span, cause)],
             None => self.separate_sites(&mut statements),
         }
+        let (dead, ignored) = self.declared_dead(span);
         Function {
             name: self.function_name(cursor),
             span,
             parameters,
             body: statements,
             marked: pragma::ranges(self.source.pragmas_in(span), &["scop"], &["endscop"], |_| span.end),
-            dead: self.source.pragmas_in(span).iter().flat_map(pragma::Pragma::dead_names).collect(),
+            dead,
+            ignored,
             statics: Vec::new(),
             inlinable: is_plain && !replaceable && !cursor.ty().is_variadic(),
         }
+    }
+
+    /// The variables that `#pragma raise dead` names within a span, and what is wrong with any such pragma.
+    fn declared_dead(&self, span: Span) -> (Vec<VarId>, Vec<(Span, String)>) {
+        let (mut dead, mut ignored) = (Vec::new(), Vec::new());
+        for pragma in self.source.pragmas_in(span).iter().filter(|pragma| pragma.is("raise dead")) {
+            let Some(names) = pragma.list(2) else {
+                ignored.push((pragma.span, "it must be a list of plain names, as in `dead(E, F)`".into()));
+                continue;
+            };
+            for name in names {
+                let variables = self.variables_named(std::slice::from_ref(name), pragma.span.start);
+                let is_unknown = variables.is_empty();
+                ignored.extend(is_unknown.then(|| {
+                    (pragma.span, format!("`{name}` is no variable that is declared here and that the function uses"))
+                }));
+                dead.extend(variables);
+            }
+        }
+        (dead, ignored)
     }
 
     pub(super) fn function_name(&mut self, function: Cursor<'a>) -> String {

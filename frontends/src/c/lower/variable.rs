@@ -130,6 +130,10 @@ impl<'a> Lowerer<'a> {
         if let Storage::Memory(variable) = storage
             && is_static
             && !declaration.has_external_linkage()
+            && !declaration.children().into_iter().any(|it| {
+                it.is_attribute()
+                    && self.source.words_in(syntax::span(it)).any(|word| matches!(bare(word), b"used" | b"section"))
+            })
         {
             self.statics.push(Static { variable, name: declaration.name(), offset: entity(declaration) });
         }

@@ -28,6 +28,14 @@ NOINLINE void update_then_use(int m, int n, double a[m][n], double *x, double *u
   result('d', a, m * n), result('d', u, m);
 }
 
+/* The short loop in between must not be split, though it stays within one block of rows. */
+NOINLINE void carried(int m, int n, double a[m][n], double *x, double *u, double *y, double *v) {
+  I J u[i] += a[i][j] * x[j]; // ran
+  for (int i = 0; i < 2; i++) u[i] += v[i], v[i + 1] = u[i];
+  I J y[j] += a[i][j] * u[i];
+  result('d', y, n);
+}
+
 NOINLINE void transposed(int m, int n, double a[m][n], double c[m][m]) {
   double t[n][m];
   I J t[j][i] = a[i][j]; // noted: the copy into `t` is folded; ran
@@ -43,6 +51,7 @@ int main(void) {
     normal_equations(m, n, a, x, u, y);
     both_ways(m, n, a, x, u, y, v);
     update_then_use(m, n, a, x, u, y, v);
+    carried(m, n, a, x, u, y, v);
     transposed(m, n, a, c);
   }
 }
