@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use raise_isl::Set;
-use raise_scop::{Cause, Element, Expr, ExprKind, Polynomial, Role, Scop, Type, VarId};
+use raise_matchers::Range;
+use raise_scop::{Cause, Element, Expr, ExprKind, Polynomial, Role, Scop, Statement, Type, VarId};
 
 use crate::draft::Raised;
 use crate::plan::{Array, Axis, Constraint, Operation, Pointwise, View};
@@ -35,7 +36,8 @@ pub fn operation(
         let statement = scop.statements.iter().find(|statement| statement.number == number).cloned();
         statement.ok_or_else(|| Cause::Failed(format!("statement {number} is lost")))
     };
-    let (statement, indexing) = (numbered(scop, raised.statement)?, Indexing::of(scop, arrays, raised, first)?);
+    let statement = numbered(scop, raised.statement)?;
+    let indexing = Indexing::of(scop, arrays, raised, &statement, first)?;
     let output = indexing.view(scop, &statement.target);
     let Pointwise { inputs, body } = indexing.computation(scop, statement.guarded().1, &statement.target, &output);
     let [start, finish] = raised.ends.map(|end| {
@@ -66,16 +68,38 @@ pub fn operation(
     })
 }
 
+/// The values that a counter really takes, if a triangle or a band may keep it far from its own bounds.
+///
+/// A start or a finish covers the output's whole box, and a window is as long as its weights.
+fn reached(scop: &Scop, raised: &Raised, statement: &Statement, range: &Range) -> Result<Option<Range>> {
+    let mut cuts = raised.found.constraints.iter().filter(|cut| cut.counters().contains(&range.counter));
+    let is_kept = statement.target.subscripts.iter().flat_map(Expr::variables).contains(&range.counter);
+    if is_kept && raised.ends != [None; 2] || cuts.all(|cut| cut.slides()) {
+        return Ok(None);
+    }
+    let inner = statement.counters().skip(raised.depth);
+    let [least, greatest] = scop.extremes(&scop.variables.read(range.counter), &statement.condition, inner)?;
+    Ok(Some(Range { counter: range.counter, least, greatest }))
+}
+
 impl<'a> Indexing<'a> {
-    fn of(scop: &Scop, arrays: &'a [Array], raised: &Raised, mut first: Instance) -> Result<Self> {
+    fn of(
+        scop: &Scop,
+        arrays: &'a [Array],
+        raised: &Raised,
+        statement: &Statement,
+        mut first: Instance,
+    ) -> Result<Self> {
         let (mut extents, mut steps) = (Vec::new(), Vec::new());
         for index in &raised.found.indices {
             let mut extent = Polynomial::constant(1);
             for range in &index.loops {
+                let reached = reached(scop, raised, statement, range)?;
+                let (is_moved, range) = (reached.is_some(), reached.as_ref().unwrap_or(range));
                 extent = &extent * &Polynomial::of(&value_at(&range.extent(scop)?, &first));
-                if index.descending {
-                    let last = value_at(&scop.variables.expression(&range.greatest, &Set::universe())?, &first);
-                    first.insert(range.counter, last);
+                if index.descending || is_moved {
+                    let start = if index.descending { &range.greatest } else { &range.least };
+                    first.insert(range.counter, value_at(&scop.variables.expression(start, &Set::universe())?, &first));
                 }
             }
             extents.push(extent.to_expr());

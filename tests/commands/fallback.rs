@@ -40,7 +40,7 @@ fn beyond_the_memory_limit() {
 
 #[test]
 fn when_the_spliced_text_does_not_compile() {
-    falls_back(&with_optimiser("echo; echo not C"), "bin/raise-cc", "error");
+    falls_back(&with_optimiser("echo; echo; echo not C"), "bin/raise-cc", "error");
 }
 
 #[test]

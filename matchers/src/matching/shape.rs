@@ -70,7 +70,7 @@ impl Constraint {
     }
 
     /// Whether it bounds a sum of counters, and not a difference.
-    pub(super) fn slides(&self) -> bool {
+    pub fn slides(&self) -> bool {
         let sign = |coefficient| Polynomial::of(coefficient).leading_term().map(|(_, leading)| leading.signum());
         self.terms.iter().map(|(_, coefficient)| sign(coefficient)).all_equal()
     }

@@ -44,6 +44,11 @@ int main(void) {
     y[i] += lower[i][i] * x[i] + sum;
   }
   result('d', y, n);
+  /* A band whose other bound is as good as none. */
+  unsigned none = opaque(-1);
+  for (int again = 0; again < opaque(999); again++)
+    UP_TO(i, 9) for (long k = i; k < i + 3 && k < none; k++) UP_TO(j, p) d[i][j] += c[i][k] * b[k][j]; // raised: trmm; ran
+  result('d', d, n * p);
   UP_TO(i, n) UP_TO(j, i + 1) c[i][j] += alpha * x[i] * x[j]; // raised: syr; ran
   result('d', c, n * n);
 }
