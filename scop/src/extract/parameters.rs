@@ -163,7 +163,7 @@ impl Builder<'_> {
         if self.depends_on_data() && self.certain {
             return Err(Cause::DataDependent("whether a bound or an address is evaluated"));
         }
-        self.check_stable(&value, &before)?;
+        self.check_stable(&value, &here, &before)?;
         let variable = earlier.unwrap_or_else(|| self.scop.variables.add(hint, value.ty, Role::Value));
         let new = Defined { uses: value.variables().collect(), value, needed: None };
         let defined = self.parameters.defined.entry(variable).or_insert(new);
@@ -196,18 +196,24 @@ impl Builder<'_> {
     /// Refuses a value whose safety rests on a loaded bound that an earlier store may have changed.
     ///
     /// The guard finds such a store, but only after it has evaluated the value.
-    fn check_stable(&self, value: &Expr, deciding: &[VarId]) -> Result<()> {
+    fn check_stable(&self, value: &Expr, needed: &Set, deciding: &[VarId]) -> Result<()> {
         let stores_integers = self.scop.statements.iter().any(|statement| {
             let array = self.scop.array(statement.target.array);
             !array.is_owned() && array.element.is_integer()
         });
         let rests_on_load = self.parameters.loads().any(|(variable, _)| deciding.contains(&variable));
         let same_object = |(_, other): (VarId, &Expr)| matches!(&value.kind, ExprKind::Load(address) if address.variables().eq(other.variables()));
-        if stores_integers && rests_on_load && !self.parameters.loads().any(same_object) {
-            Err(Cause::Unstable)
-        } else {
-            Ok(())
+        if !rests_on_load || self.parameters.loads().any(same_object) {
+            return Ok(());
         }
+        // A store further down comes earlier too, if the first iteration does not need the value.
+        let is_late = || {
+            let first = self.repeats.iter().fold(self.path.domain.clone(), |rest, later| rest.subtract(later));
+            let first = self.scop.variables.project_out(&first, self.loops.iter().map(|counter| counter.variable));
+            needed.is_subset(&first).map(|is_early| !is_early)
+        };
+        let is_stale = stores_integers || self.roles.stored.iter().any(|ty| ty.is_integer()) && is_late()?;
+        if is_stale { Err(Cause::Unstable) } else { Ok(()) }
     }
 
     /// Refuses a division by, or a load through, a number in memory that the region may store before it is used.
