@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use raise_matchers::Match;
-use raise_scop::{BinaryOp, Cause, Comparison, Element, Expr, ExprKind, Scop, Statement, Type, VarId};
+use raise_scop::{BinaryOp, Cause, Comparison, Expr, ExprKind, Scop, Statement, Type, VarId};
 
 use crate::prelude::Prelude;
 use crate::schedule::{ParallelLoop, Scheduled};
@@ -43,11 +43,7 @@ pub struct Usage {
 
 /// The counters from `depth` on that a statement's target has, and the others.
 pub fn kept_and_summed(statement: &Statement, depth: usize) -> (Vec<VarId>, Vec<VarId>) {
-    statement.counters().skip(depth).partition(|counter| has(&statement.target, counter))
-}
-
-fn has(element: &Element, counter: &VarId) -> bool {
-    element.subscripts.iter().flat_map(Expr::variables).contains(counter)
+    statement.counters().skip(depth).partition(|counter| statement.target.mentions(*counter))
 }
 
 impl Usage {
@@ -57,17 +53,18 @@ impl Usage {
         let inputs = statement
             .value
             .elements()
-            .filter(|it| **it != statement.target && inner.iter().any(|counter| has(it, counter)));
+            .filter(|it| **it != statement.target && inner.iter().any(|counter| it.mentions(*counter)));
         let inputs = inputs.collect_vec();
         let slides =
             |subscript: &Expr| [&kept, &summed].iter().all(|side| subscript.variables().any(|it| side.contains(&it)));
-        let reuses =
-            inputs.iter().any(|it| !inner.iter().all(|counter| has(it, counter)) || it.subscripts.iter().any(slides))
-                || kept.len() >= 2 && summed.len() >= 2;
+        let reuses = inputs
+            .iter()
+            .any(|it| !inner.iter().all(|counter| it.mentions(*counter)) || it.subscripts.iter().any(slides))
+            || kept.len() >= 2 && summed.len() >= 2;
         let is_batch = |counter: &VarId| {
             inputs.len() >= 2
                 && !summed.is_empty()
-                && inputs.iter().all(|it| has(it, counter) && !it.subscripts.iter().any(slides))
+                && inputs.iter().all(|it| it.mentions(*counter) && !it.subscripts.iter().any(slides))
         };
         let batch = kept.iter().copied().filter(is_batch).collect_vec();
         Self { reuses, is_batched: inner.first().is_some_and(|first| batch.contains(first)), batch }

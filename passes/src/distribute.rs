@@ -303,9 +303,7 @@ impl<'t> Distributor<'_, 't> {
         let others = members.iter().filter(|other| !candidate.members.contains(&other.number)).collect_vec();
         let is_output = |element: &Element| element.array == own.target.array;
         let is_within = |other: &&&Statement| {
-            let summed = own
-                .counters()
-                .position(|counter| !own.target.subscripts.iter().flat_map(Expr::variables).contains(&counter));
+            let summed = own.counters().position(|counter| !own.target.mentions(counter));
             summed.is_some_and(|level| other.shares_loop(own, level))
         };
         let interrupts = |other: &&Statement| Reason::Interrupts {

@@ -192,7 +192,7 @@ impl Writing {
 
     pub fn value(&self, expr: &Expr) -> Expr {
         let mut value = expr.substitute(|variable| self.0.get(&variable).cloned());
-        value.edit_elements(&mut |element| element.subscripts.iter_mut().for_each(|it| *it = it.clone().normalised()));
+        value.normalise_subscripts();
         value
     }
 

@@ -73,7 +73,7 @@ pub fn operation(
 /// A start or a finish covers the output's whole box, and a window is as long as its weights.
 fn reached(scop: &Scop, raised: &Raised, statement: &Statement, range: &Range) -> Result<Option<Range>> {
     let mut cuts = raised.found.constraints.iter().filter(|cut| cut.counters().contains(&range.counter));
-    let is_kept = statement.target.subscripts.iter().flat_map(Expr::variables).contains(&range.counter);
+    let is_kept = statement.target.mentions(range.counter);
     if is_kept && raised.ends != [None; 2] || cuts.all(|cut| cut.slides()) {
         return Ok(None);
     }

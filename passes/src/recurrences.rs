@@ -67,9 +67,7 @@ impl<'t> Recurrence<'t> {
         };
         let mut sums = Vec::new();
         for &(statement, found, pays) in candidates.iter().filter(|(statement, ..)| statement.addends().is_some()) {
-            let summed = |it: &&Constraint| {
-                it.counters().any(|it| !statement.target.subscripts.iter().flat_map(Expr::variables).contains(&it))
-            };
+            let summed = |it: &&Constraint| it.counters().any(|it| !statement.target.mentions(it));
             let Some(diagonal) = found.constraints.iter().filter(is_diagonal).find(summed).cloned() else { continue };
             let results = draft.scop.fed_by(members, statement, depth)?;
             let label = match draft.subject(statement, depth).with_results(results).examine(catalogue())? {

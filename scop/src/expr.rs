@@ -136,6 +136,13 @@ impl MathFunction {
     }
 }
 
+impl Element {
+    /// Whether a subscript reads a variable.
+    pub fn mentions(&self, variable: VarId) -> bool {
+        self.subscripts.iter().flat_map(Expr::variables).any(|used| used == variable)
+    }
+}
+
 impl Expr {
     pub fn new(ty: Type, kind: ExprKind) -> Self {
         Self { ty, kind }

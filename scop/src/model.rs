@@ -152,6 +152,11 @@ impl Statement {
 }
 
 impl Expr {
+    /// Multiplies out the subscripts of each element that is read, so that equal ones compare equal.
+    pub fn normalise_subscripts(&mut self) {
+        self.edit_elements(&mut |element| element.subscripts.iter_mut().for_each(|it| *it = it.clone().normalised()));
+    }
+
     /// Edits each element that is read.
     pub fn edit_elements(&mut self, edit: &mut impl FnMut(&mut Element)) {
         match &mut self.kind {

@@ -34,7 +34,7 @@ pub fn identity(operand: &Operand, value: &Expr, assignment: &Assignment) -> Exp
     let place = |variable| counters.iter().position(|counter| **counter == variable);
     let mut identity =
         unconverted(value).substitute(|it| Some(Expr::variable(Type::INDEX, VarId(usize::MAX - place(it)?))));
-    identity.edit_elements(&mut |element| element.subscripts.iter_mut().for_each(|it| *it = it.clone().normalised()));
+    identity.normalise_subscripts();
     identity
 }
 

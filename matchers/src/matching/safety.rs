@@ -55,8 +55,7 @@ impl Subject<'_> {
     /// What makes the inner loops' iterations depend on each other, besides each output element's own terms.
     pub(super) fn dependence(&self) -> Result<Option<Obstacle>> {
         let (scop, write) = (self.scop, self.scop.write(self.statement));
-        let kept =
-            self.inner.iter().filter(|it| write.element.subscripts.iter().flat_map(Expr::variables).contains(*it));
+        let kept = self.inner.iter().filter(|it| write.element.mentions(**it));
         if !scop.determines(&write, kept.copied(), self.depth)? {
             return Ok(Some(Obstacle::Revisits));
         }

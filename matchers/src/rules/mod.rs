@@ -153,9 +153,7 @@ impl Match<'_> {
         };
         let first = |value: &Expr| {
             let mut first = value.substitute(least);
-            first.edit_elements(&mut |element| {
-                element.subscripts.iter_mut().for_each(|it| *it = it.clone().normalised())
-            });
+            first.normalise_subscripts();
             first
         };
         self.operands.iter().flatten().tuple_combinations().all(|((a, x), (b, y))| a != b || first(x) == first(y))

@@ -110,7 +110,7 @@ impl Chain {
 
         let mut sides = vec![Vec::new(); 3];
         for range in found.ranges() {
-            let has = |element: &Element| element.subscripts.iter().flat_map(Expr::variables).contains(&range.counter);
+            let has = |element: &Element| element.mentions(range.counter);
             match [&statement.target, &matrices[0], &matrices[1]].map(has) {
                 _ if scop.variables.varies(&range.extent(scop)?) => return Ok(None),
                 [true, true, false] => sides[0].push(range.clone()),

@@ -50,8 +50,7 @@ pub fn fuse(draft: &mut Draft) -> Result<()> {
 fn matrix<'a>(draft: &Draft, statement: &'a Statement) -> Option<&'a Element> {
     let raised = draft.operation(statement).filter(|it| draft.options.rule(it.label).is_none() && it.pays.is_some())?;
     let [a, b] = statement.counters().skip(raised.depth).collect_array()?;
-    let has_both =
-        |it: &&Element| [a, b].iter().all(|counter| it.subscripts.iter().flat_map(Expr::variables).contains(counter));
+    let has_both = |it: &&Element| [a, b].iter().all(|counter| it.mentions(*counter));
     let is_vector_operation = cost::Usage::of(statement, raised.depth).reuses && raised.found.indices.len() == 2;
     statement
         .elements()
