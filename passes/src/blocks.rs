@@ -5,6 +5,7 @@ use raise_scop::{ArrayId, Counter, Expr, Polynomial, Role, Statement, Type};
 
 use crate::Result;
 use crate::draft::Draft;
+use crate::scalars::Web;
 
 /// A loop over blocks of another loop's iterations.
 pub struct Blocks {
@@ -38,7 +39,7 @@ impl Blocks {
         let block = Expr::variable(Type::INDEX, self.outer.variable);
         for at in 0..draft.webs.len() {
             let (array, own) = (draft.webs[at].array, draft.webs[at].depth);
-            if own <= depth || members.iter().flat_map(Statement::elements).all(|element| element.array != array) {
+            if own <= depth || !members.iter().any(|member| draft.webs[at].is_used_by(member)) {
                 continue;
             }
             let shrinks = own > level && is_private(draft, array);
@@ -52,9 +53,18 @@ impl Blocks {
                 });
             }
         }
-        for member in members {
-            member.loops.insert(depth, self.outer);
-            member.condition = member.condition.intersect(&self.within);
-        }
+        members.iter_mut().for_each(|member| self.surround(member, depth));
+    }
+
+    /// Puts the loop around a statement's loop at `depth`, and leaves its elements as they are.
+    pub fn surround(&self, statement: &mut Statement, depth: usize) {
+        statement.loops.insert(depth, self.outer);
+        statement.condition = statement.condition.intersect(&self.within);
+    }
+}
+
+impl Web {
+    pub fn is_used_by(&self, statement: &Statement) -> bool {
+        statement.elements().any(|element| element.array == self.array)
     }
 }

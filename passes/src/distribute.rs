@@ -6,24 +6,13 @@ use itertools::Itertools;
 use raise_matchers::{Match, Verdict};
 use raise_scop::{Element, Expr, Statement, VarId};
 
-use crate::blocks::Blocks;
 use crate::draft::Draft;
-use crate::graph::{Graph, is_carried, numbers};
+use crate::graph::{Graph, numbers};
 use crate::note::{Kind, Reason};
 use crate::recurrences::Recurrence;
 use crate::scalars::Web;
-use crate::{Note, Result, cost, reroll, staging};
-
-/// The rows and columns of sums that are kept at once, where they cannot live in the output.
-const TILE: [i128; 2] = [384, 2048];
-/// The same where the program has no array of that shape.
-const SMALL_TILE: [i128; 2] = [96, 2048];
-/// With `--always`, small sizes must take every path.
-const TINY_TILE: [i128; 2] = [8, 16];
-
-fn uses(statement: &Statement, web: &Web) -> bool {
-    statement.elements().any(|element| element.array == web.array)
-}
+use crate::staging::{self, Staged};
+use crate::{Note, Result, cost, reroll, tiles};
 
 /// Statements that one matched statement can replace.
 struct Candidate<'t> {
@@ -96,11 +85,17 @@ impl<'t> Distributor<'_, 't> {
         let passed = self.passed_webs(run, &parts.iter().map(|(members, _)| &members[..]).collect_vec(), depth);
         let needs_memory = passed.iter().any(|web| self.is_too_large(web, run, depth));
         let rank = passed.iter().map(|web| web.depth - depth).max().unwrap_or(0);
+        // A buffer for one row would become a matrix too.
+        let is_matrix = |element: &Element| {
+            passed.iter().any(|web| web.array == element.array)
+                && element.subscripts[depth..].iter().filter(|it| it.as_int().is_none()).count() > 1
+        };
         if self.blocked.is_empty()
-            && (rank == 2 || rank > 2 && !needs_memory)
+            && (rank <= 2 || !needs_memory)
+            && run.iter().flat_map(Statement::elements).any(is_matrix)
             && parts.iter().any(|(_, part)| matches!(part, Part::Operation(_)))
         {
-            return self.in_tiles(run, depth, rank == 2, needs_memory);
+            return self.in_tiles(run, depth, rank, needs_memory);
         }
         if needs_memory {
             candidates.iter().for_each(|candidate| self.note(candidate, Reason::Memory));
@@ -114,7 +109,7 @@ impl<'t> Distributor<'_, 't> {
             let mut members = chosen(&members);
             self.draft.detach(&mut members, depth);
             result.extend(match part {
-                Part::Operation(candidate) => self.raise(candidate, depth),
+                Part::Operation(candidate) => self.raise(candidate, depth)?,
                 Part::Recurrence(recurrence) => self.in_blocks(&recurrence, &members, depth)?,
                 // By itself, a statement may be an operation that was not worth a distribution.
                 Part::Rest if members.len() == 1 => self.nest(&members, depth)?,
@@ -145,12 +140,19 @@ impl<'t> Distributor<'_, 't> {
         Ok(Recurrence::find(self.draft, members, &sums, depth, &self.blocked)?.map_or(Part::Rest, Part::Recurrence))
     }
 
-    fn raise(&mut self, candidate: &Candidate<'t>, depth: usize) -> Vec<Statement> {
-        let mut statement = candidate.statement.clone();
-        self.draft.record(&mut statement, depth, candidate.found.clone(), candidate.pays.clone());
-        let mut parts = staging::stage(&mut self.draft.scop, statement, depth);
-        parts.chunks_mut(1).for_each(|part| self.draft.detach(part, depth));
-        parts
+    fn raise(&mut self, candidate: &Candidate<'t>, depth: usize) -> Result<Vec<Statement>> {
+        let mut whole = candidate.statement.clone();
+        self.draft.record(&mut whole, depth, candidate.found.clone(), candidate.pays.clone());
+        self.draft.detach(std::slice::from_mut(&mut whole), depth);
+        if !staging::is_needed(&self.draft.scop, &whole, depth) {
+            return Ok(vec![whole]);
+        }
+        self.draft.raised.pop();
+        let Staged { before, mut statement, after, depth } =
+            staging::stage(self.draft, whole.clone(), depth, &self.blocked)?;
+        let Some(raised) = self.draft.raise(&mut statement, depth, &candidate.pays)? else { return Ok(vec![whole]) };
+        raised.label = candidate.found.tactic;
+        Ok([before, vec![statement], after].concat())
     }
 
     /// Runs a recurrence block by block, unless that frees no operation.
@@ -174,39 +176,20 @@ impl<'t> Distributor<'_, 't> {
         self.list(members, depth + 1)
     }
 
-    /// Runs a nest tile by tile, so that the accumulators between its statements need room for only one.
-    fn in_tiles(
-        &mut self,
-        run: &[Statement],
-        depth: usize,
-        is_matrix: bool,
-        is_scarce: bool,
-    ) -> Result<Vec<Statement>> {
-        let has_columns = is_matrix
-            && run.iter().all(|it| it.shares_loop(&run[0], depth + 1))
-            && !is_carried(&self.draft.scop, run, depth)?;
-        let sizes = match (self.draft.options.always, is_scarce) {
-            (true, _) => TINY_TILE,
-            (_, true) => SMALL_TILE,
-            _ => TILE,
-        };
-        let (mut members, own, count) = (run.to_vec(), numbers(run), 1 + usize::from(has_columns));
-        for (at, size) in sizes.into_iter().enumerate().take(count) {
-            let cut = run[0].loops[depth + at];
-            let places = [depth + at, depth + 2 * at];
-            Blocks::new(self.draft, cut, size)?
-                .enclose(self.draft, &mut members, places, |draft, web| draft.is_private(web, &own));
-            self.blocked.push(cut.variable);
+    fn in_tiles(&mut self, run: &[Statement], depth: usize, rank: usize, is_scarce: bool) -> Result<Vec<Statement>> {
+        let mut result = Vec::new();
+        for tiled in tiles::cut(self.draft, run, depth, rank, is_scarce)? {
+            self.blocked = tiled.counters;
+            result.extend(self.list(&tiled.statements, depth + self.blocked.len())?);
         }
-        let result = self.list(&members, depth + count);
         self.blocked.clear();
-        result
+        Ok(result)
     }
 
     /// The webs that would get dimensions, because several groups use them.
     fn passed_webs(&self, run: &[Statement], groups: &[&[usize]], depth: usize) -> Vec<Web> {
         let is_passed = |web: &&Web| {
-            let users = run.iter().filter(|user| uses(user, web));
+            let users = run.iter().filter(|user| web.is_used_by(user));
             web.depth > depth
                 && !users.map(|user| groups.iter().position(|group| group.contains(&user.number))).all_equal()
         };
@@ -217,7 +200,7 @@ impl<'t> Distributor<'_, 't> {
     fn is_too_large(&self, web: &Web, run: &[Statement], depth: usize) -> bool {
         let counters = run
             .iter()
-            .filter(|user| uses(user, web))
+            .filter(|user| web.is_used_by(user))
             .take(1)
             .flat_map(|user| user.counters().take(web.depth).skip(depth));
         let counters = counters.filter(|counter| !self.blocked.contains(counter)).collect_vec();
@@ -259,7 +242,7 @@ impl<'t> Distributor<'_, 't> {
         let is_used_once = |element: &Element| {
             self.draft.webs.iter().any(|web| web.array == element.array && web.depth == statement.loops.len())
         };
-        if statement.elements().any(is_used_once) || !staging::pays(&self.draft.scop, &statement, depth) {
+        if statement.elements().any(is_used_once) || !staging::pays(self.draft, &statement, depth) {
             return Ok(None);
         }
         let (found, obstacle) = match self.draft.examine(&statement, depth)? {

@@ -1,12 +1,11 @@
 //! A SCoP on its way to a plan, with the operations that have been found in it.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 use raise_matchers::{Algebra, Match, Rule, Subject, Tactic, Verdict, catalogue, joint_match};
 use raise_scop::{ArrayId, Cause, Element, Expr, Polynomial, Scop, Statement, VarId};
 
+use crate::operations::{Instance, element_at, value_at};
 use crate::scalars::{Web, users};
 use crate::{Note, Options, Result};
 
@@ -98,8 +97,7 @@ impl<'t> Draft<'t> {
     }
 
     pub fn position(&self, number: usize) -> Result<usize> {
-        let position = self.scop.statements.iter().position(|statement| statement.number == number);
-        position.ok_or_else(|| Cause::Failed(format!("statement {number} is lost")))
+        position(&self.scop, number)
     }
 
     pub fn statement(&self, number: usize) -> Result<&Statement> {
@@ -147,6 +145,12 @@ impl<'t> Draft<'t> {
     }
 }
 
+/// Where the statement with this number is in the SCoP's list.
+pub fn position(scop: &Scop, number: usize) -> Result<usize> {
+    let position = scop.statements.iter().position(|statement| statement.number == number);
+    position.ok_or_else(|| Cause::Failed(format!("statement {number} is lost")))
+}
+
 /// Where some iteration of a statement's loops from `depth` on runs.
 pub fn existence(scop: &Scop, statement: &Statement, depth: usize) -> Set {
     scop.variables.project_out(&statement.condition, statement.counters().skip(depth))
@@ -158,12 +162,12 @@ pub fn are_together(a: &Statement, b: &Statement, depth: usize) -> bool {
 }
 
 /// The values that a statement's counters have when it writes a given element.
-pub struct Writing(BTreeMap<VarId, Expr>);
+pub struct Writing(Instance);
 
 impl Writing {
     /// Solves for the counters from `depth` on that the target has, if each has a subscript to itself.
     pub fn of(scop: &Scop, statement: &Statement, depth: usize, element: &Element) -> Option<Self> {
-        let (inner, mut values) = (statement.counters().skip(depth).collect_vec(), BTreeMap::new());
+        let (inner, mut values) = (statement.counters().skip(depth).collect_vec(), Instance::new());
         for (own, wanted) in statement.target.subscripts.iter().zip(&element.subscripts) {
             if let Ok(counter) = own.variables().filter(|it| inner.contains(it)).unique().exactly_one() {
                 let (own, atom) = (Polynomial::of(own), scop.variables.read(counter));
@@ -191,16 +195,11 @@ impl Writing {
     }
 
     pub fn value(&self, expr: &Expr) -> Expr {
-        let mut value = expr.substitute(|variable| self.0.get(&variable).cloned());
-        value.normalise_subscripts();
-        value
+        value_at(expr, &self.0)
     }
 
     pub fn element(&self, element: &Element) -> Element {
-        Element {
-            array: element.array,
-            subscripts: element.subscripts.iter().map(|it| self.value(it).normalised()).collect(),
-        }
+        element_at(element, &self.0)
     }
 
     /// A condition on the counters, as one on their values.

@@ -32,6 +32,7 @@ mod schedule;
 mod staging;
 mod storage;
 mod stores;
+mod tiles;
 mod unused;
 
 use raise_isl::Schedule;

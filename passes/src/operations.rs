@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use raise_isl::Set;
 use raise_matchers::Range;
-use raise_scop::{Cause, Element, Expr, ExprKind, Polynomial, Role, Scop, Statement, Type, VarId};
+use raise_scop::{Element, Expr, ExprKind, Polynomial, Role, Scop, Statement, Type, VarId};
 
-use crate::draft::Raised;
+use crate::draft::{Raised, position};
 use crate::plan::{Array, Axis, Constraint, Operation, Pointwise, View};
 use crate::{Options, Result, calls};
 
@@ -32,10 +32,7 @@ pub fn operation(
     first: Instance,
     options: Options,
 ) -> Result<Operation> {
-    let numbered = |scop: &Scop, number| {
-        let statement = scop.statements.iter().find(|statement| statement.number == number).cloned();
-        statement.ok_or_else(|| Cause::Failed(format!("statement {number} is lost")))
-    };
+    let numbered = |scop: &Scop, number| position(scop, number).map(|at| scop.statements[at].clone());
     let statement = numbered(scop, raised.statement)?;
     let indexing = Indexing::of(scop, arrays, raised, &statement, first)?;
     let output = indexing.view(scop, &statement.target);
@@ -166,6 +163,6 @@ pub fn element_at(element: &Element, instance: &Instance) -> Element {
 
 pub fn value_at(value: &Expr, instance: &Instance) -> Expr {
     let mut value = value.substitute(|variable| instance.get(&variable).cloned());
-    value.edit_elements(&mut |element| *element = element_at(element, &Instance::new()));
+    value.normalise_subscripts();
     value
 }

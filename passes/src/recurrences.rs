@@ -50,7 +50,7 @@ impl<'t> Recurrence<'t> {
         depth: usize,
         blocked: &[VarId],
     ) -> Result<Option<Self>> {
-        if blocked.len() == MAX_LEVELS || candidates.iter().all(|(_, found, _)| found.constraints.is_empty()) {
+        if blocked.len() >= MAX_LEVELS || candidates.iter().all(|(_, found, _)| found.constraints.is_empty()) {
             return Ok(None);
         }
         let is_shared = |level: &usize| members.iter().all(|member| member.shares_loop(&members[0], *level));

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use raise_frontends::c::{Dialect, parse};
-use raise_passes::plan::{Node, Plan, Step, Storage};
+use raise_passes::plan::{Node, Plan, Step, Storage, walk};
 use raise_passes::{FloatMode, Options, Outcome, optimise};
 
-const PARAMETERS: &str =
-    "int m, int n, int p, double alpha, double *a, double *b, double *c, double *x, double *y, int *z";
+const PARAMETERS: &str = "int m, int n, int p, double alpha, double *a, double *b, double *c, double *x, double *y, int *z, \
+     float *f, double **u, double **v, double **w";
 
 /// `EACH(i, n)` stands for a loop from 0 to `n`.
 fn outcome(body: &str, float_mode: FloatMode) -> Outcome {
@@ -18,7 +18,7 @@ fn outcome(body: &str, float_mode: FloatMode) -> Outcome {
         text += &format!("for (int {counter} = 0; {counter} < {end}; {counter}++){rest}");
     }
     let unit =
-        parse(format!("double exp(double); void f({PARAMETERS}) {{ {text} }}").into(), &Dialect::default()).unwrap();
+        parse(format!("double exp(double); void nest({PARAMETERS}) {{ {text} }}").into(), &Dialect::default()).unwrap();
     optimise(unit.program(), Options { float_mode, ..Options::default() }).remove(0)
 }
 
@@ -98,6 +98,39 @@ fn no_temporary_outgrows_the_arrays_of_the_program() {
         &format!("EACH(i, m) EACH(j, n) {{ {SUM} x[i] += s * s * y[j]; }}"),
         "for(for(for(for(temporary2)) start+gemm parallel(for(x))))",
     );
+}
+
+/// The elements of all temporary arrays, in a plan with an operation whose sizes are constants.
+fn scratch(body: &str, float_mode: FloatMode) -> i128 {
+    let plan = plan(body, float_mode);
+    assert!(walk(&plan.body).any(|node| node.operation().is_some_and(|it| it.extents.len() > 2)), "{body}");
+    let temporaries = plan.arrays.iter().filter(|array| matches!(array.storage, Storage::Temporary));
+    temporaries.map(|array| array.dimensions.iter().map(|it| it.size.as_int().unwrap()).product::<i128>()).sum()
+}
+
+#[test]
+fn scratch_memory_does_not_grow_with_the_sizes() {
+    let sum = "double s = 0; EACH(k, N) s += a[i * p + k] * b[k * n + j];";
+    for body in [
+        "EACH(i, N) EACH(j, N) EACH(k, N) w[i][j] += u[i][k] * v[k][j];",
+        "EACH(i, N) EACH(j, i) EACH(k, N) w[i][j] += u[i][k] * u[j][k];",
+        "EACH(i, N) EACH(j, N) { double s = 0; EACH(k, N) s += u[i][k] * v[k][j]; w[i][j] = s; }",
+        "EACH(i, N) EACH(j, N) EACH(k, i) w[i][j] -= u[i][k] * w[k][j];",
+        &format!("EACH(i, N) {{ x[i] = 1; EACH(j, N) {{ {sum} f[i * n + j] = s; }} }}"),
+        &format!("EACH(i, N) EACH(j, N) {{ {sum} y[j] += s * s; }}"),
+        "EACH(h, N) EACH(i, N) EACH(j, N) {
+            double s = 0; EACH(k, N) s += a[(h * m + i) * p + k] * b[k * n + j]; f[(h * m + i) * n + j] = s; }",
+        "EACH(g, N) EACH(h, N) EACH(i, N) EACH(j, N) {
+            double s = 0; EACH(k, N) s += a[(g * m + h) * p + k] * b[(k * m + i) * n + j];
+            f[((g * m + h) * m + i) * n + j] = s; }",
+        "EACH(i, N) { double s[64]; EACH(j, 64) s[j] = 0;
+            EACH(k, N) EACH(j, 64) s[j] += a[i * p + k] * b[k * n + j]; EACH(j, 64) f[i * n + j] = s[j]; }",
+    ] {
+        for float_mode in [FloatMode::Relaxed, FloatMode::Strict] {
+            let [large, larger] = ["10000", "20000"].map(|size| scratch(&body.replace('N', size), float_mode));
+            assert!(large == larger && (1..=1 << 22).contains(&large), "{large} and {larger} for {body}");
+        }
+    }
 }
 
 #[test]
