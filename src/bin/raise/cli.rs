@@ -10,6 +10,7 @@ use raise::handoff;
 use raise::invocation::{Argument, Invocation};
 use raise::options::Options;
 
+use crate::bench::{self, Bench};
 use crate::explain::project;
 
 const COMPILER_FLAGS: &str = "Compiler flags such as -I, -D, -U, -include, -std and -march may appear anywhere. They \
@@ -53,6 +54,9 @@ pub enum Subcommand {
     },
     /// Check the compilers, the libraries and the machine
     Doctor,
+    /// Time the kernels of PolyBench against other compilers and BLAS
+    #[command(name = bench::SUBCOMMAND)]
+    Bench(Box<Bench>),
     #[command(name = project::SUBCOMMAND, hide = true)]
     ExplainEntry { file: PathBuf },
     #[command(name = crate::pet::SUBCOMMAND, hide = true)]
@@ -84,6 +88,9 @@ impl Cli {
     /// clap cannot parse flags like `-std=c99`, so those are taken out first. So is everything after `--`.
     pub fn parse_with_compiler_flags() -> (Self, Vec<OsString>) {
         let words: Vec<_> = env::args_os().skip(1).collect();
+        if words.first().is_some_and(|word| word == bench::SUBCOMMAND) {
+            return (Self::parse(), Vec::new());
+        }
         let mut halves = words.splitn(2, |word| word == "--");
         let mixed = Invocation::parse(halves.next().unwrap_or_default()).arguments;
         let (ours, theirs): (Vec<_>, Vec<_>) = mixed.iter().partition(|argument| is_ours(argument));

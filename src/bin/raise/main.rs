@@ -2,6 +2,7 @@
 
 mod analysis;
 mod assembly;
+mod bench;
 mod blas;
 mod clang;
 mod cli;
@@ -37,6 +38,8 @@ enum Error {
     Frontend(#[from] raise_frontends::c::Error),
     #[error(transparent)]
     Codegen(#[from] raise_codegen::Error),
+    #[error(transparent)]
+    Bench(#[from] raise_polybench::Error),
     #[error("{0}")]
     Pet(String),
     #[error("nothing is optimised, because {0}")]
@@ -54,6 +57,8 @@ enum Error {
     Incomplete,
     #[error("something that raise needs does not work")]
     Unhealthy,
+    #[error("raise-cc gave no right results for {0}")]
+    Unconfirmed(String),
 }
 
 fn main() -> ExitCode {
@@ -93,6 +98,7 @@ fn run(cli: Cli, flags: Vec<OsString>) -> Result<(), Error> {
         Some(Subcommand::ExplainEntry { file }) => explain::project::print_entry(&file, flags),
         Some(Subcommand::Pet { folder }) => pet::serve(&folder),
         Some(Subcommand::Doctor) => doctor::run(),
+        Some(Subcommand::Bench(bench)) => bench.run(),
         Some(Subcommand::Splice { options, program, prefix }) => {
             splice(Compiler { program, prefix }, Invocation::parse(&flags), options)
         }
