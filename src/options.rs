@@ -13,6 +13,9 @@ pub struct Options {
     /// Use a kernel for every nest that can have one, at every size, even where it gains nothing
     #[arg(long)]
     pub always: bool,
+    /// Match none of the built-in tactics, so that every kernel is made of loops
+    #[arg(long)]
+    pub no_catalogue: bool,
     #[command(flatten)]
     pub filter: Filter,
     /// Which BLAS library kernels call
@@ -87,6 +90,7 @@ impl Options {
             (self.blas == Blas::Openblas).then_some("--blas=openblas"),
             (self.blas == Blas::None).then_some("--blas=none"),
             self.always.then_some("--always"),
+            self.no_catalogue.then_some("--no-catalogue"),
         ];
         // That program may run in another folder.
         let tactics = self

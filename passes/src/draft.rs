@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
-use raise_matchers::{Algebra, Match, Rule, Subject, Tactic, Verdict, catalogue, joint_match};
+use raise_matchers::{Algebra, Match, Rule, Subject, Tactic, Verdict, joint_match};
 use raise_scop::{ArrayId, Cause, Element, Expr, Polynomial, Scop, Statement, VarId};
 
 use crate::operations::{Instance, element_at, value_at};
@@ -12,6 +12,7 @@ use crate::{Note, Options, Result};
 pub struct Draft<'t> {
     pub scop: Scop,
     pub options: Options<'t>,
+    pub catalogue: &'t [Tactic],
     pub webs: Vec<Web>,
     pub raised: Vec<Raised<'t>>,
     pub notes: Vec<Note>,
@@ -36,8 +37,8 @@ pub struct Raised<'t> {
 }
 
 impl<'t> Draft<'t> {
-    pub fn new(scop: Scop, webs: Vec<Web>, options: Options<'t>) -> Self {
-        Self { scop, options, webs, raised: Vec::new(), notes: Vec::new(), cold: Vec::new(), retired: Vec::new() }
+    pub fn new(scop: Scop, webs: Vec<Web>, options: Options<'t>, catalogue: &'t [Tactic]) -> Self {
+        Self { scop, options, catalogue, webs, raised: vec![], notes: vec![], cold: vec![], retired: vec![] }
     }
 
     pub fn subject<'a>(&'a self, statement: &'a Statement, depth: usize) -> Subject<'a> {
@@ -54,7 +55,7 @@ impl<'t> Draft<'t> {
         {
             return Ok(verdict);
         }
-        Ok(subject.examine(catalogue())?)
+        Ok(subject.examine(self.catalogue)?)
     }
 
     pub fn may_reorder(&self, statement: &Statement) -> bool {
@@ -136,7 +137,7 @@ impl<'t> Draft<'t> {
             };
             let (first, second) = (&self.raised[at - 1], &self.raised[at]);
             if let (Some(a), Some(b), true) = (part(first), part(second), first.depth == second.depth)
-                && let Some(label) = joint_match(catalogue(), &[(a, &first.found), (b, &second.found)])
+                && let Some(label) = joint_match(self.catalogue, &[(a, &first.found), (b, &second.found)])
             {
                 self.raised[at - 1..=at].iter_mut().for_each(|raised| raised.label = label);
             }

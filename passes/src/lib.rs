@@ -42,7 +42,7 @@ use raise_scop::{Cause, Remark, Scop, Span};
 
 use draft::Draft;
 pub use note::Note;
-pub use regions::optimise;
+pub use regions::{optimise, optimise_without_catalogue};
 
 type Result<T> = std::result::Result<T, Cause>;
 
@@ -138,7 +138,7 @@ pub struct Planned {
 }
 
 /// Runs the passes on one SCoP.
-fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
+fn plan(mut scop: Scop, region: Region, options: Options, catalogue: &[Tactic]) -> Result<Planned> {
     let model = scop.clone();
     let dense = density::take_scan(&mut scop)?;
     hoist::hoist_calls(&mut scop);
@@ -151,7 +151,7 @@ fn plan(mut scop: Scop, region: Region, options: Options) -> Result<Planned> {
     if scop.statements.is_empty() {
         return Err(Cause::NoEffect);
     }
-    let mut draft = Draft::new(scop, webs, options);
+    let mut draft = Draft::new(scop, webs, options, catalogue);
     distribute::distribute(&mut draft)?;
     if dense.is_some() && draft.raised.iter().all(|raised| raised.pays.is_none()) {
         return Err(Cause::DataDependent("whether a loop runs"));

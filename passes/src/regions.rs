@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use raise_isl::Budget;
+use raise_matchers::{Tactic, catalogue};
 use raise_scop::program::{Function, Program, Region, Stmt, StmtKind, walk};
 use raise_scop::{Cause, Extractor, Remark, Span};
 
@@ -15,13 +16,24 @@ const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration
 
 /// Plans every loop nest of a program, in source order.
 pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
+    optimise_with(program, options, catalogue())
+}
+
+/// The same with none of the built-in tactics, which shows what the loop optimiser does alone.
+pub fn optimise_without_catalogue(program: &Program, options: Options) -> Vec<Outcome> {
+    optimise_with(program, options, &[])
+}
+
+fn optimise_with(program: &Program, options: Options, catalogue: &'static [Tactic]) -> Vec<Outcome> {
     let (mut program, mut outcomes) = (program.clone(), Vec::new());
     program.normalise();
     for (position, function) in program.functions.iter().enumerate().filter(|(_, function)| has_loop(&function.body)) {
-        Search { context: Context::new(&program, function, position, options), outcomes: &mut outcomes }
-            .list(&function.body);
+        let context = Context { catalogue, ..Context::new(&program, function, position, options) };
+        Search { context, outcomes: &mut outcomes }.list(&function.body);
     }
-    outcomes.extend(merges::search(&program, &outcomes, options));
+    if !catalogue.is_empty() {
+        outcomes.extend(merges::search(&program, &outcomes, options));
+    }
     for (function, own) in program.functions.iter().enumerate() {
         let note = |(span, reason)| Outcome::Advice {
             function,
@@ -55,6 +67,7 @@ pub struct Context<'a> {
     function: &'a Function,
     position: usize,
     options: Options<'a>,
+    catalogue: &'static [Tactic],
 }
 
 fn span_of(sites: &[Stmt]) -> Span {
@@ -63,7 +76,14 @@ fn span_of(sites: &[Stmt]) -> Span {
 
 impl<'a> Context<'a> {
     pub fn new(program: &'a Program, function: &'a Function, position: usize, options: Options<'a>) -> Self {
-        Self { program, extractor: Extractor::new(program, function), function, position, options }
+        Self {
+            program,
+            extractor: Extractor::new(program, function),
+            function,
+            position,
+            options,
+            catalogue: catalogue(),
+        }
     }
 
     /// Plans consecutive sites as one region.
@@ -72,8 +92,8 @@ impl<'a> Context<'a> {
         BUDGET.run(|| {
             let mut scop = self.extractor.extract(sites)?;
             let searched = scop.find_scratch(self.program, self.function, sites).map_err(Cause::from);
-            let planned =
-                searched.and_then(|()| crate::plan(scop, Region { function: self.position, span }, self.options));
+            let region = Region { function: self.position, span };
+            let planned = searched.and_then(|()| crate::plan(scop, region, self.options, self.catalogue));
             planned.map_err(|cause| Remark { span, cause })
         })
     }

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Experiment {
-    /// Every nest as affine loops, with no tactic
+    /// Affine loops alone, with no tactic
     Affine,
     /// Calls of OpenBLAS and MKL, beside generated kernels
     Libraries,
@@ -36,7 +36,7 @@ impl Experiment {
     /// What it adds to the options of `raise-cc`.
     pub fn options(self) -> &'static [&'static str] {
         match self {
-            Self::Affine => &["--raise-no-catalogue", "--raise-always"],
+            Self::Affine => &["--raise-no-catalogue"],
             Self::Libraries => &["--raise-blas=none"],
             Self::Chain => &[],
         }

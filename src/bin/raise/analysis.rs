@@ -95,7 +95,7 @@ impl Analysis {
             tactics.clear();
         }
         let passes = raise_passes::Options { float_mode: mode, always: options.always, tactics: &tactics };
-        let (outcomes, excluded) = filter::optimise(program, &options.filter, passes);
+        let (outcomes, excluded) = filter::optimise(program, &options, passes);
         let hidden = assembly::library_imports().find(|name| unit.defines(name));
         let mut outcomes: Vec<_> = outcomes.into_iter().map(|it| callable(&unit, hidden, it)).collect();
         let blas = blas::choice(options.blas).filter(|_| !assembly::blas_imports().any(|name| unit.defines(name)));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use raise::options::Filter;
+use raise::options::Options;
 use raise_passes::Outcome;
 use raise_scop::Span;
 use raise_scop::program::{Program, StmtKind, walk};
@@ -16,7 +16,8 @@ pub struct Excluded {
 }
 
 /// The outcomes of the functions that pass the filter, and the loops of the rest.
-pub fn optimise(program: &Program, filter: &Filter, options: raise_passes::Options) -> (Vec<Outcome>, Vec<Excluded>) {
+pub fn optimise(program: &Program, options: &Options, passes: raise_passes::Options) -> (Vec<Outcome>, Vec<Excluded>) {
+    let filter = &options.filter;
     let (mut visible, mut excluded) = (Cow::Borrowed(program), Vec::new());
     for (position, function) in program.functions.iter().enumerate() {
         let Some(reason) = filter.objection(&function.name) else { continue };
@@ -31,7 +32,8 @@ pub fn optimise(program: &Program, filter: &Filter, options: raise_passes::Optio
             hidden.inlinable = false;
         }
     }
-    let mut outcomes = raise_passes::optimise(&visible, options);
+    let plan = if options.no_catalogue { raise_passes::optimise_without_catalogue } else { raise_passes::optimise };
+    let mut outcomes = plan(&visible, passes);
     outcomes.retain(|outcome| filter.objection(&program.functions[outcome.function()].name).is_none());
     (outcomes, excluded)
 }
