@@ -15,14 +15,23 @@ const LATITUDE: f64 = 1000.0;
 pub struct Judge<'a> {
     workshop: &'a Workshop<'a>,
     case: Case<'a>,
+    compiler: Contender,
     reference: Run,
-    /// The plain compiler's results under `-ffp-contract=off`. They cost a run, so they are fetched only when needed.
-    uncontracted: OnceCell<Result<Results, Failure>>,
+    /// How far fused multiply-adds alone move the reference, in tolerances. This and the next cost a run each, so they
+    /// are found only when needed.
+    movement: OnceCell<Result<f64, Failure>>,
+    /// What the compiler that `raise-cc` wraps gives under `-ffp-contract=off`.
+    strict: OnceCell<Result<Results, Failure>>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(workshop: &'a Workshop, case: Case<'a>, reference: Run) -> Self {
-        Self { workshop, case, reference, uncontracted: OnceCell::new() }
+    /// `reference` is a run of what `compiler` built.
+    pub fn new(workshop: &'a Workshop, case: Case<'a>, compiler: Contender, reference: Run) -> Self {
+        Self { workshop, case, compiler, reference, movement: OnceCell::new(), strict: OnceCell::new() }
+    }
+
+    pub fn reference(&self) -> &Run {
+        &self.reference
     }
 
     /// The longest that another run may take.
@@ -51,13 +60,14 @@ impl<'a> Judge<'a> {
         Ok(Check::Strict)
     }
 
-    /// How far fused multiply-adds alone move the results, in tolerances.
     fn movement(&self) -> Result<f64, Failure> {
-        Ok(self.distance_to(self.uncontracted()?)?.tolerances)
+        let measure = || Ok(self.distance_to(&self.uncontracted(self.compiler.clone())?)?.tolerances);
+        self.movement.get_or_init(measure).clone()
     }
 
     fn check_bits(&self, results: &Results) -> Result<(), Failure> {
-        match self.uncontracted()?.are_identical(results) {
+        let strict = self.strict.get_or_init(|| self.uncontracted(Contender::plain(self.workshop.tools)));
+        match strict.as_ref().map_err(Failure::clone)?.are_identical(results) {
             true => Ok(()),
             false => Err(Failure::Wrong("under --fp=strict, it lacks the bits of -ffp-contract=off".into())),
         }
@@ -67,9 +77,8 @@ impl<'a> Judge<'a> {
         self.reference.results.distance_to(results).ok_or_else(|| Failure::Wrong("its arrays have other sizes".into()))
     }
 
-    fn uncontracted(&self) -> Result<&Results, Failure> {
-        let fetch = || self.results_of(&Contender::plain(self.workshop.tools).with(["-ffp-contract=off"]));
-        self.uncontracted.get_or_init(fetch).as_ref().map_err(Failure::of_reference)
+    fn uncontracted(&self, compiler: Contender) -> Result<Results, Failure> {
+        self.results_of(&compiler.with(["-ffp-contract=off"])).map_err(|failure| failure.of_reference())
     }
 
     fn results_of(&self, contender: &Contender) -> Result<Results, Failure> {

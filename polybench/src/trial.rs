@@ -43,13 +43,12 @@ impl<'a> Trial<'a> {
         &mut self.entries
     }
 
-    pub fn run(mut self, workshop: &Workshop, progress: &ProgressBar) -> Row {
+    pub fn run(mut self, workshop: &'a Workshop, progress: &ProgressBar) -> Row {
         progress.set_message(format!("{}: reference", self.case));
         let mut row = Row::new(&self.case.kernel.name, self.case.size);
-        match self.reference(workshop) {
-            Ok(reference) => {
-                row.reference_peak_bytes = Some(reference.results.peak_bytes);
-                let judge = Judge::new(workshop, self.case, reference);
+        match self.judge(workshop) {
+            Ok(judge) => {
+                row.reference_peak_bytes = Some(judge.reference().results.peak_bytes);
                 // Taking turns spreads a disturbance of the machine over all of them.
                 while self.entries.iter().any(|entry| entry.is_due(workshop)) {
                     for entry in self.entries.iter_mut().filter(|entry| entry.is_due(workshop)) {
@@ -68,20 +67,20 @@ impl<'a> Trial<'a> {
         row
     }
 
-    /// A run of clang's program, which counts as its first sample. If only another compiler can build the kernel, that
-    /// one's.
-    fn reference(&mut self, workshop: &Workshop) -> Result<Run, Failure> {
+    /// Runs clang's program for the reference, which counts as its first sample. If clang could not build the kernel,
+    /// the compiler that `raise-cc` wraps stands in.
+    fn judge(&mut self, workshop: &'a Workshop) -> Result<Judge<'a>, Failure> {
         let limit = workshop.settings.timeout.unwrap_or(REFERENCE_LIMIT);
-        let entry = self.entries.iter_mut().find(|entry| entry.contender.role == Role::Reference);
-        if let Some(entry) = entry
+        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.contender.role == Role::Reference)
             && let Some(program) = &entry.program
         {
-            let outcome = workshop.run(program, limit);
-            return outcome
-                .inspect(|run| entry.count(run))
-                .inspect_err(|failure| entry.failure = Some(failure.clone()));
+            let run = workshop.run(program, limit).inspect_err(|failure| entry.failure = Some(failure.clone()))?;
+            entry.count(&run);
+            return Ok(Judge::new(workshop, self.case, entry.contender.clone(), run));
         }
-        workshop.run(&workshop.build(self.case, &Contender::plain(workshop.tools))?, limit)
+        let plain = Contender::plain(workshop.tools);
+        let run = workshop.run(&workshop.build(self.case, &plain)?, limit)?;
+        Ok(Judge::new(workshop, self.case, plain, run))
     }
 }
 
@@ -129,7 +128,8 @@ impl<'a> Entry<'a> {
             let small = Case { kernel, size: Size::Small };
             let run = |contender| workshop.run(&workshop.build(small, contender)?, REFERENCE_LIMIT);
             let reference = Contender::reference(workshop.tools);
-            Judge::new(workshop, small, run(&reference)?).check(self.contender, &run(self.contender)?.results, None)?;
+            let judge = Judge::new(workshop, small, reference.clone(), run(&reference)?);
+            judge.check(self.contender, &run(self.contender)?.results, None)?;
             self.check = Some(Check::SmallSize);
         }
         workshop.build(Case { kernel, ..self.case }, self.contender).map(Some)
