@@ -11,7 +11,7 @@ SCRIPTS := .ci/run bench/blas/run examples/compare vendor/cargo vendor/install v
 # The matcher library and the crates that it needs. They must package, and must build without LLVM.
 LIBRARY := --package raise-isl --package raise-scop --package raise-matchers
 
-.PHONY: build demo test fuzz bench-blas mkl lint install dist clean
+.PHONY: build demo test fuzz bench bench-blas mkl lint install dist clean
 .NOTPARALLEL:
 
 build:
@@ -34,6 +34,11 @@ fuzz: export FUZZ_SEED ?= $(shell date +%s)
 fuzz:
 	@vendor/install run build test
 	$(CARGO) test $(EVERYTHING) --test generated -- --nocapture
+
+# A part of it: make bench ONLY='--size MEDIUM gemm lu'. docs/benchmark.md describes the words.
+bench: build
+	@vendor/install bench
+	$(BUILT)/raise bench $(ONLY)
 
 # A part of it: make bench-blas ONLY='gemm tall,flat double one'. bench/blas/main.c describes the words.
 bench-blas: build

@@ -1,5 +1,6 @@
 //! The commands and the runtime, used as a build uses them.
 
+mod bench;
 mod blas;
 mod builds;
 mod database;
