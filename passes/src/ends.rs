@@ -35,7 +35,7 @@ fn absorb(draft: &mut Draft, raised: &Raised, position: usize, neighbour: usize)
     let is_taken = draft.raised.iter().any(|other| other.ends.contains(&Some(step.number)))
         || draft.operation(&step).is_some_and(|other| draft.options.rule(other.label).is_some());
     let (kept, summed) = crate::cost::kept_and_summed(&operation, depth);
-    if kept.len() < 2 || summed.is_empty() || is_taken || !is_in_place(&operation) || !is_in_place(&step) {
+    if kept.is_empty() || summed.is_empty() || is_taken || !is_in_place(&operation) || !is_in_place(&step) {
         return Ok(None);
     }
     let is_alone = step.loops.len() > depth
@@ -65,7 +65,7 @@ fn absorb(draft: &mut Draft, raised: &Raised, position: usize, neighbour: usize)
         statements.extend(precompute(draft, &mut fused, depth));
     }
     let subject = draft.subject(&fused, depth);
-    if subject.hazard().is_some()
+    if subject.hazard_besides_calls().is_some()
         || !fused.guarded().0.is_empty()
         || !subject.follows(&raised.found)
         || staging::is_needed(&draft.scop, &fused, depth)

@@ -82,6 +82,17 @@ fn a_sum_lives_in_its_destination() {
 }
 
 #[test]
+fn an_activation_joins_its_operation_unless_a_test_decides_its_calls() {
+    let layer = |value| format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] = {value}; }}");
+    check(&layer("1 / (1 + exp(-s))"), "for(for(c)) for(for(c)) start+gemm+finish");
+    check(&layer("s > 0 ? s : exp(s) - 1"), "for(for(c)) start+gemm parallel(for(c))");
+    check(
+        "EACH(i, m) { double s = b[i]; EACH(j, n) s += a[i * n + j] * x[j]; y[i] = exp(s); }",
+        "for(y) for(y) start+gemv+finish",
+    );
+}
+
+#[test]
 fn a_sum_that_cannot_move_is_kept_for_one_tile_of_its_operation() {
     let (body, expected) = (
         format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"),

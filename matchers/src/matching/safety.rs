@@ -9,11 +9,20 @@ use super::{Algebra, Obstacle, Subject};
 impl Subject<'_> {
     /// What keeps the value from being computed from strided reads, on any data, without harm.
     pub fn hazard(&self) -> Option<Obstacle> {
-        let is_plain = is_linear(&self.statement.target, &self.inner);
-        if is_plain { self.hazard_in(self.value) } else { Some(Obstacle::Irregular) }
+        self.first_hazard(false)
     }
 
-    fn hazard_in(&self, value: &Expr) -> Option<Obstacle> {
+    /// Like [`Self::hazard`], for an operation that makes each call of the mathematics library as the source does.
+    pub fn hazard_besides_calls(&self) -> Option<Obstacle> {
+        self.first_hazard(true)
+    }
+
+    fn first_hazard(&self, may_call: bool) -> Option<Obstacle> {
+        let is_plain = is_linear(&self.statement.target, &self.inner);
+        if is_plain { self.hazard_in(self.value, may_call) } else { Some(Obstacle::Irregular) }
+    }
+
+    fn hazard_in(&self, value: &Expr, may_call: bool) -> Option<Obstacle> {
         // What does not vary is computed once, before the operation.
         let is_plain = |part: &Expr| !matches!(part.kind, ExprKind::Element(_) | ExprKind::Select(..));
         if value.walk().all(is_plain) && self.counters(value) == 0 {
@@ -46,10 +55,12 @@ impl Subject<'_> {
             {
                 return Some(Obstacle::Division);
             }
+            // An operation has only instructions for these two.
+            ExprKind::Math(function, _) if may_call && !matches!(function.name(), "fmin" | "fmax") => {}
             ExprKind::Math(function, _) if may_harm(value) => return Some(Obstacle::Call(function.name())),
             _ => {}
         }
-        value.operands().into_iter().find_map(|operand| self.hazard_in(operand))
+        value.operands().into_iter().find_map(|operand| self.hazard_in(operand, may_call))
     }
 
     /// What makes the inner loops' iterations depend on each other, besides each output element's own terms.

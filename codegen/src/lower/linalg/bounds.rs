@@ -41,6 +41,12 @@ impl<'c> Problem<'c> {
         self.slice(index, self.possible(index))
     }
 
+    /// A loop over the [`Self::possible`] values of `index`.
+    pub fn each_possible(&self, index: Index, body: impl FnOnce(&Self)) {
+        let (start, length) = self.possible(index);
+        self.code.range(start, start + length).each(|at| body(&self.fixed(index, at)));
+    }
+
     /// The pairs of indices that constraints tie together, if each has two and no index is in two pairs.
     pub fn pairs(&self) -> Option<Vec<[Index; 2]>> {
         let pairs = self.constraints.iter().map(Constraint::indices).unique();

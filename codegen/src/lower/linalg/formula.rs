@@ -128,10 +128,14 @@ impl<'c> Formula<'c> {
         nodes.iter().any(|&id| self.nodes[id].name() == CALL)
     }
 
+    pub fn has_calls(&self) -> bool {
+        self.calls(&self.all())
+    }
+
     /// Whether it can run on any numbers without a trap or a change to `errno`.
     pub fn is_harmless(&self) -> bool {
         let divides = |name: &str| name.contains("divsi") || name.contains("divui") || name.starts_with("arith.rem");
-        !self.calls(&self.all()) && !self.nodes.iter().any(|node| divides(node.name()))
+        !self.has_calls() && !self.nodes.iter().any(|node| divides(node.name()))
     }
 
     /// All that the result needs, and the accumulator.

@@ -1,4 +1,4 @@
-//! Finds the operations just before and after a product that touch each element of its output once, and fuses them.
+//! Finds the operations just before and after a reduction that touch each element of its output once, and fuses them.
 
 use itertools::{Itertools, izip};
 use melior::ir::operation::OperationLike;
@@ -32,22 +32,27 @@ fn output_array(operation: Op<'_>) -> Option<Value<'_>> {
     Some(cast.and_then(|cast| cast.operand(0).ok()).unwrap_or(view))
 }
 
+/// Whether a problem reduces to several elements, and [`Problem::tightened`] can tell which.
+pub fn takes_steps(main: &Problem) -> bool {
+    let is_idle = main.formula.result == main.formula.accumulator;
+    !is_idle && !main.reductions().is_empty() && !main.output().axes.is_empty() && main.pairs().is_some()
+}
+
 /// Whether `step` can be fused into `main`, if it turns out to [`cover`] the same elements.
 pub fn fits(step: &Problem, main: &Problem) -> bool {
-    // Lanes that a constraint rules out are computed and dropped.
-    let may_speculate = main.constraints.is_empty() || step.formula.is_harmless();
+    // Lanes that a constraint rules out are computed and dropped, unless calls take one element at a time.
+    let may_speculate = main.constraints.is_empty() || step.formula.is_harmless() || step.formula.has_calls();
     step.reductions().is_empty()
         && step.output().axes.len() == main.output().axes.len()
         && step.output().base.element == main.output().base.element
-        && step.constraints.len() == output_constraints(main).len()
+        && step.constraints.len() == main.output_constraints().count()
         && may_speculate
 }
 
 /// Whether two problems that [`fits`] accepts have the same output elements, under the same indices.
 pub fn cover<'c>(step: &Problem<'c>, main: &Problem<'c>) -> Flag<'c> {
     let numbers = |problem: &Problem<'c>| {
-        let (output, constraints) = (problem.output(), output_constraints(problem));
-        let constraints = constraints.iter().map(|&number| &problem.constraints[number]);
+        let (output, constraints) = (problem.output(), problem.output_constraints());
         let motions = [&output.motion].into_iter().chain(constraints.clone().map(|constraint| &constraint.motion));
         let lists = motions.map(|motion| &motion.strides).chain([&problem.extents]);
         let by_axis = lists.flat_map(|list| output.axes.iter().map(|&axis| list[axis]));
@@ -69,10 +74,4 @@ pub fn pointwise<'c>(step: &Problem<'c>, main: &Problem<'c>) -> Pointwise<'c> {
     };
     let inputs = step.inputs().iter().map(renamed).collect();
     Pointwise { formula: step.formula.clone(), inputs, scalars: step.scalars.clone() }
-}
-
-/// The positions of the constraints that have no reduction among their indices.
-fn output_constraints(problem: &Problem) -> Vec<usize> {
-    let axes = &problem.output().axes;
-    problem.constraints.iter().positions(|it| it.indices().iter().all(|index| axes.contains(index))).collect()
 }

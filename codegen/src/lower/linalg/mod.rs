@@ -65,8 +65,7 @@ impl<'c> Library<'c> {
         let read = |operation| Some((operation, code.before(operation, || read::problem(code, operation))?));
         let mut pending = operations.map(read).collect_vec();
         for at in 0..pending.len() {
-            let Some((operation, main)) = pending[at].take_if(|(_, it)| Product::recognise(it, self.mode).is_some())
-            else {
+            let Some((operation, main)) = pending[at].take_if(|(_, it)| fusion::takes_steps(it)) else {
                 continue;
             };
             let start = pending[..at].last_mut().and_then(|before| {
@@ -109,29 +108,37 @@ fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMo
     // Packing reads each input that no constraint mentions throughout the box, so the box must be tight.
     let mut tight = main.tightened();
     tight.fused = steps.map(|step| Some(fusion::pointwise(step?, &tight)));
-    let Some((product, packed, paired)) = best_product(&tight, mode) else {
-        return [steps[0], Some(main), steps[1]].into_iter().flatten().for_each(|part| stream::compute(part, mode));
-    };
-    let is_odd = paired.map_or(code.flag(0), |index| (tight.extents[index] % 2).equals(1));
-    let pays = product.pays(&packed);
-    let is_fused = steps.iter().flatten().fold(pays & !is_odd, |all, step| all & fusion::cover(step, &tight));
+    let main = &Problem { fused: tight.fused.clone(), ..main.clone() };
+    let covers = |whole| steps.iter().flatten().fold(code.flag(1), |all, step| all & fusion::cover(step, whole));
+    let covers_tight = covers(&tight);
+    let covers_both = if main.constraints.is_empty() { covers_tight } else { covers_tight & covers(main) };
 
     let [start, finish] = steps.map(|step| step.map(|step| stream::function(step, mode)));
     let run_if = |is_due, step: &Option<Function<'c>>| {
         step.iter().for_each(|step| code.if_then(is_due, || drop(step.call(&[]))));
     };
-    run_if(!is_fused, &start);
-    let done = code.choose(pays, || vec![product.compute(&packed, is_fused).value()], || vec![code.flag(0).value()]);
+    let Some((product, packed, paired)) = best_product(&tight, mode) else {
+        run_if(!covers_both, &start);
+        stream::compute(main, covers_both, mode);
+        return run_if(!covers_both, &finish);
+    };
+    let is_odd = paired.map_or(code.flag(0), |index| (tight.extents[index] % 2).equals(1));
+    let pays = product.pays(&packed);
+    let in_tiles = pays & !is_odd & covers_tight;
+    let in_stream = !pays & covers_both;
+
+    run_if(!(in_tiles | in_stream), &start);
+    let done = code.choose(pays, || vec![product.compute(&packed, in_tiles).value()], || vec![code.flag(0).value()]);
     let done = code.flag(done[0]);
-    run_if(is_fused & !done, &start);
+    run_if(in_tiles & !done, &start);
     code.if_then(!done | is_odd, || {
         let last_step = |index: Index| {
             let first = done.select(main.extents[index] - 1, 0);
             main.slice(index, (first, main.extents[index] - first))
         };
-        stream::compute(&paired.map_or_else(|| main.clone(), last_step), mode);
+        stream::compute(&paired.map_or_else(|| main.clone(), last_step), in_stream, mode);
     });
-    run_if(!(is_fused & done), &finish);
+    run_if(!(in_tiles & done | in_stream), &finish);
 }
 
 /// The fastest form of `problem` that is a product, and the index whose steps that form takes in pairs.

@@ -11,8 +11,11 @@ use super::{
 };
 use crate::{
     builder::Value,
-    lower::code::{Code, Int, Term},
+    lower::code::{Code, Flag, Int, Term},
 };
+
+/// A thread earns its waking with this many calls of the mathematics library.
+const CALLS_PER_THREAD: i64 = 2048;
 
 /// One of an operation's loops, by its position.
 pub type Index = usize;
@@ -67,6 +70,15 @@ impl<'c> Problem<'c> {
         self.extents.iter().fold(self.code.int(1), |points, &extent| points * extent)
     }
 
+    /// How many threads it is worth, if each must get `least` points or calls that take as long.
+    pub fn threads(&self, least: i64) -> Int<'c> {
+        let elements = self.output().axes.iter().fold(self.code.int(1), |count, &axis| count * self.extents[axis]);
+        let steps = self.fused.iter().flatten().map(|step| (&step.formula, elements));
+        let calls = steps.chain([(&self.formula, self.points())]).filter(|(formula, _)| formula.has_calls());
+        let work = calls.fold(self.points(), |work, (_, count)| work + count * (least / CALLS_PER_THREAD));
+        self.code.threads_for(work, least)
+    }
+
     /// Whether the value of `node` changes with one of `indices`.
     pub fn varies(&self, node: NodeId, indices: &[Index]) -> bool {
         let mut axes = self.formula.sources(&[node]).into_iter().flat_map(|operand| &self.operands[operand].axes);
@@ -76,8 +88,7 @@ impl<'c> Problem<'c> {
     /// The problem with `index` starting further on. Its extents stay as they are.
     pub fn at(&self, index: Index, start: impl Into<Term<'c>>) -> Self {
         let (mut moved, start) = (self.clone(), self.code.int(start));
-        let fused = moved.fused.iter_mut().flatten().flat_map(|step| &mut step.inputs);
-        moved.operands.iter_mut().chain(fused).for_each(|operand| *operand = operand.at(index, start));
+        moved.all_operands_mut().for_each(|operand| *operand = operand.at(index, start));
         for constraint in &mut moved.constraints {
             constraint.offset = constraint.offset + constraint.motion.advance(index, start);
         }
@@ -99,9 +110,19 @@ impl<'c> Problem<'c> {
         Self { constraints: Vec::new(), ..self.clone() }
     }
 
+    /// With the inputs of what is fused.
+    fn all_operands(&self) -> impl Iterator<Item = &Operand<'c>> {
+        self.operands.iter().chain(self.fused.iter().flatten().flat_map(|step| &step.inputs))
+    }
+
+    fn all_operands_mut(&mut self) -> impl Iterator<Item = &mut Operand<'c>> {
+        self.operands.iter_mut().chain(self.fused.iter_mut().flatten().flat_map(|step| &mut step.inputs))
+    }
+
     pub fn motions(&self) -> impl Iterator<Item = &Motion<'c>> {
-        let operands = self.operands.iter().chain(self.fused.iter().flatten().flat_map(|step| &step.inputs));
-        operands.map(|operand| &operand.motion).chain(self.constraints.iter().map(|constraint| &constraint.motion))
+        self.all_operands()
+            .map(|operand| &operand.motion)
+            .chain(self.constraints.iter().map(|constraint| &constraint.motion))
     }
 
     pub fn motions_mut(&mut self) -> impl Iterator<Item = &mut Motion<'c>> {
@@ -136,21 +157,38 @@ impl<'c> Problem<'c> {
 
     /// What the first or the last of the [`Self::fused`] formulas makes of `value`.
     pub fn apply(&self, end: usize, value: Value<'c>, lanes: Lanes<'c>) -> Value<'c> {
-        let Some(Pointwise { formula, inputs, scalars }) = self.fused[end].clone() else { return value };
-        Self { formula, operands: inputs, scalars, ..self.clone() }.step(value, lanes, &[])
+        self.end(end).map_or(value, |step| step.step(value, lanes, &[]))
     }
 
-    /// Of a problem with no tables and nothing fused, like [`Self::values`].
+    pub fn apply_if(&self, is_due: Flag<'c>, end: usize, value: Value<'c>, lanes: Lanes<'c>) -> Value<'c> {
+        let is_due = is_due & self.code.flag(i64::from(self.fused[end].is_some()));
+        self.code.choose(is_due, || vec![self.apply(end, value, lanes)], || vec![value])[0]
+    }
+
+    /// The first or the last of the [`Self::fused`] formulas, as a problem with the same indices and the same output.
+    pub fn end(&self, end: usize) -> Option<Self> {
+        let Pointwise { formula, inputs: mut operands, scalars } = self.fused[end].clone()?;
+        operands.push(self.output().clone());
+        let constraints = self.output_constraints().cloned().collect();
+        Some(Self { formula, operands, scalars, constraints, fused: [None, None], ..self.clone() })
+    }
+
+    /// Those that have no reduction among their indices.
+    pub fn output_constraints(&self) -> impl Iterator<Item = &Constraint<'c>> + Clone {
+        self.constraints.iter().filter(|it| it.indices().iter().all(|index| self.output().axes.contains(index)))
+    }
+
+    /// Of a problem with no tables and nothing fused.
     pub fn shape(&self) -> Shape<'c> {
         let axes = self.operands.iter().map(|operand| operand.axes.clone()).collect();
         let numbers = self.numbers().map(Int::known).collect();
         Shape { formula: Rc::clone(&self.formula), axes, indices: self.extents.len(), numbers }
     }
 
-    /// What a function needs to be given, beyond the [`Shape`].
+    /// What a function needs to be given, beyond the [`Shape`]. It captures the scalars of what is fused.
     pub fn values(&self) -> Vec<Value<'c>> {
         let numbers = self.numbers().filter(|number| number.known().is_none()).map(Int::value);
-        numbers.chain(self.operands.iter().map(|operand| operand.base.address)).chain(self.scalars.clone()).collect()
+        numbers.chain(self.all_operands().map(|operand| operand.base.address)).chain(self.scalars.clone()).collect()
     }
 
     /// The problem of the same shape that has the next of `values` as its [`Self::values`].
@@ -164,7 +202,7 @@ impl<'c> Problem<'c> {
         other.extents.iter_mut().for_each(&mut replace);
         other.motions_mut().flat_map(|motion| &mut motion.strides).for_each(&mut replace);
         other.constraints.iter_mut().for_each(|constraint| replace(&mut constraint.offset));
-        other.operands.iter_mut().zip(&mut *values).for_each(|(operand, value)| operand.base.address = value);
+        other.all_operands_mut().zip(&mut *values).for_each(|(operand, value)| operand.base.address = value);
         other.scalars = values.take(self.scalars.len()).collect();
         other
     }

@@ -74,7 +74,7 @@ impl Product {
         let widest = (block_bytes(code.cache_bytes(2)) / (slice * tile.columns.bytes(problem))).min(MOST_COLUMNS);
         let panels = (widest / tile.columns.width).max(1);
 
-        let threads = code.threads_for(problem.points(), VECTORS_PER_THREAD * tile.lanes);
+        let threads = problem.threads(VECTORS_PER_THREAD * tile.lanes);
         let [down, across] = self.grid(problem, (threads * TASKS_PER_THREAD).div_ceil(batches).min(threads), panels);
         let block_columns = columns.div_ceil(tile.columns.width).div_ceil(across) * tile.columns.width;
         let blocking = Blocking { tile, groups: &self.groups, columns: block_columns, depth: slice, is_fused };

@@ -4,7 +4,8 @@
 //! reduction, each lane holds a partial result, which is allowed for a sum of integers or of relaxed floats, and for a
 //! greatest magnitude. Any other reduction stays scalar, and hides its latency by taking several rows at once.
 //!
-//! The outer loops and the threads are the same for a [`window`] and for a [`transpose`].
+//! The outer loops and the threads are the same for a [`window`] and for a [`transpose`]. A start and a finish take
+//! one line of the output at a time, around its reductions.
 
 use itertools::Itertools;
 use melior::ir::ValueLike;
@@ -18,7 +19,7 @@ use super::{
 };
 use crate::{
     builder::Value,
-    lower::code::{self, Function, Inlining, Int},
+    lower::code::{self, Flag, Function, Inlining, Int},
 };
 
 /// The rows that are read at once. They share loads of the vectors, and keep more cache misses in flight.
@@ -31,22 +32,25 @@ const PARTIAL_SUMS: i64 = 4;
 const BYTES_PER_THREAD: i64 = 256 << 10;
 /// Threads that cut rows into shorter pieces than this defeat the processor's prefetching.
 const PIECE_BYTES: i64 = 1024;
+/// So much of the output stays in the cache from its start to its finish.
+const LINE_BYTES: i64 = 16 << 10;
 
 /// The most pieces of a sum that has one result.
 const MOST_PIECES: i64 = 64;
 
 /// [`compute`], as a closure without parameters.
 pub fn function<'c>(problem: &Problem<'c>, mode: FloatMode) -> Function<'c> {
-    problem.code.function("streamed", Inlining::Allowed, &[], |_| compute(problem, mode))
+    problem.code.function("streamed", Inlining::Allowed, &[], |_| compute(problem, problem.code.flag(0), mode))
 }
 
-pub fn compute<'c>(problem: &Problem<'c>, mode: FloatMode) {
+/// [`Problem::fused`] counts only if `is_fused`.
+pub fn compute<'c>(problem: &Problem<'c>, is_fused: Flag<'c>, mode: FloatMode) {
     if problem.formula.result == problem.formula.accumulator {
         return;
     }
     let (code, nest) = (problem.code, Nest::choose(problem, mode));
     let serial = code.function("stream", Inlining::Never, &problem.values(), |values| {
-        nest.loops(&problem.with_values(&mut values.iter().copied()), &nest.outer);
+        nest.lines(&problem.with_values(&mut values.iter().copied()), &nest.outer, is_fused);
     });
     let alone = || drop(serial.call(&problem.values()));
 
@@ -61,7 +65,7 @@ pub fn compute<'c>(problem: &Problem<'c>, mode: FloatMode) {
     if splits.is_empty() {
         return alone();
     }
-    let threads = code.threads_for(problem.points(), BYTES_PER_THREAD / nest.element_bytes);
+    let threads = problem.threads(BYTES_PER_THREAD / nest.element_bytes);
     let together = || {
         let facts = |split: &(Index, i64)| {
             [pieces(split), code.int(split.0 as i64), problem.extents[split.0], code.int(split.1)]
@@ -131,8 +135,7 @@ struct Nest {
 impl Nest {
     fn choose(problem: &Problem, mode: FloatMode) -> Self {
         let (formula, parallel, reductions) = (&problem.formula, &problem.output().axes, problem.reductions());
-        let needed = formula.all();
-        let lanes = if formula.calls(&needed) { 1 } else { formula.lanes(problem.code, &needed) };
+        let lanes = lanes(problem);
         let element_bytes = formula.nodes[..=formula.accumulator].iter().map(|node| node.bytes).max().unwrap_or(1);
         let nest = |core, loops: &[Index], rows: Option<Index>, inner, lanes| {
             let outer = loops.iter().copied().filter(|&index| index != inner && Some(index) != rows).collect();
@@ -168,14 +171,45 @@ impl Nest {
         [widest, self.lanes, if self.lanes > 8 { self.lanes / 4 } else { 1 }, 1]
     }
 
+    /// The outer loops over the output. If something is fused, they leave one line of it.
+    fn lines<'c>(&self, problem: &Problem<'c>, outer: &[Index], is_fused: Flag<'c>) {
+        let (code, axes) = (problem.code, &problem.output().axes);
+        if problem.fused.iter().all(Option::is_none) {
+            return self.loops(problem, outer);
+        } else if let Some((index, within)) = outer.split_first().filter(|(index, _)| axes.contains(index)) {
+            return problem.each_possible(*index, |part| self.lines(part, within, is_fused));
+        } else if self.core == Core::Window && window::can_fuse(problem) {
+            return window::line(problem, self.inner, self.lanes, is_fused);
+        }
+        let along = self.rows.filter(|index| axes.contains(index)).unwrap_or(self.inner);
+        let (extent, most) = (problem.extents[along], LINE_BYTES / self.element_bytes);
+        code.range(0, extent).by(most).each(|first| {
+            let line = problem.slice(along, (first, (extent - first).min(most)));
+            let run = |end| {
+                let Some(step) = line.end(end) else { return };
+                let nest = Self {
+                    core: Core::Rows,
+                    outer: Vec::new(),
+                    rows: None,
+                    inner: along,
+                    lanes: lanes(&step),
+                    ..*self
+                };
+                code.if_then(is_fused, || nest.line(&step));
+            };
+            run(0);
+            self.loops(&line, outer);
+            run(1);
+        });
+    }
+
     fn loops(&self, problem: &Problem, outer: &[Index]) {
         let code = problem.code;
         if let [index, within @ ..] = outer {
-            let (start, length) = problem.possible(*index);
-            return code.range(start, start + length).each(|at| self.loops(&problem.fixed(*index, at), within));
+            return problem.each_possible(*index, |part| self.loops(part, within));
         }
         let index = match (self.core, self.rows) {
-            (Core::Window, _) => return window::line(problem, self.inner, self.lanes),
+            (Core::Window, _) => return window::line(problem, self.inner, self.lanes, code.flag(0)),
             (_, None) => return self.line(problem),
             (Core::Transpose, Some(row)) => {
                 return transpose::plane(problem, [row, self.inner], self.lanes, |line| self.line(line));
@@ -267,6 +301,11 @@ impl Nest {
         }
         rows.iter().zip(totals).for_each(|(row, total)| row.output().origin().store(total, 1));
     }
+}
+
+fn lanes(problem: &Problem) -> i64 {
+    let formula = &problem.formula;
+    if formula.has_calls() { 1 } else { formula.lanes(problem.code, &formula.all()) }
 }
 
 /// How badly an inner loop along `index` jumps about in memory. Operands with more axes hold more of the data.

@@ -1,7 +1,8 @@
 //! Takes one tile of a product's output through a slice of the reduction.
 //!
 //! A tile whose rows are whole and contiguous is updated where it lies. Any other is computed in a padded copy, which
-//! masked loads and stores fill and empty.
+//! masked loads and stores fill and empty. A start or a finish that calls a function takes the tile's elements one by
+//! one, so it makes the source's calls and no others.
 
 use super::{
     ahead::Ahead,
@@ -13,7 +14,6 @@ use super::{
 };
 use crate::{
     Isa,
-    builder::Value,
     lower::code::{Flag, Int, Pointer},
 };
 
@@ -43,7 +43,26 @@ pub fn steps<'c>(panel: &Problem<'c>, side: &Side) -> [Int<'c>; 4] {
 }
 
 impl<'c> Update<'_, 'c> {
-    pub fn run(&self) {
+    pub fn run(mut self) {
+        let calling = [0, 1].map(|end| self.part.end(end).filter(|step| step.formula.has_calls()));
+        self.part.fused.iter_mut().for_each(|step| _ = step.take_if(|step| step.formula.has_calls()));
+        let call = |end: usize| calling[end].iter().for_each(|it| it.code.if_then(self.due[end], || self.call(it)));
+        call(0);
+        self.accumulate();
+        call(1);
+    }
+
+    fn call(&self, step: &Problem<'c>) {
+        let (code, [rows, columns]) = (step.code, [self.tile.rows.index, self.tile.columns.index]);
+        code.range(0, step.extents[rows]).each(|row| {
+            code.range(0, step.extents[columns]).each(|column| {
+                let (at, lane) = (step.fixed(rows, row).fixed(columns, column), Lanes::whole(columns, 1));
+                code.if_then(at.is_inside(), || at.output().store(at.step(at.output().load(lane), lane, &[]), lane));
+            });
+        });
+    }
+
+    fn accumulate(&self) {
         let (Tile { rows, columns, lanes, .. }, part) = (self.tile, &self.part);
         let (code, output) = (part.code, part.output());
         let [height, width] = [rows, columns].map(|side| part.extents[side.index]);
@@ -71,7 +90,7 @@ impl<'c> Update<'_, 'c> {
         };
         code.if_then(!is_direct[0], || {
             each_vector(height + rows.width, &|at, lanes, copy| {
-                copy.store(self.fused(0, at, at.output().load(lanes), lanes), 1)
+                copy.store(at.apply_if(self.due[0], 0, at.output().load(lanes), lanes), 1)
             });
         });
         let (zero, is_copied) = (code.int(0), [code.flag(0); 2]);
@@ -94,7 +113,7 @@ impl<'c> Update<'_, 'c> {
         );
         code.if_then(!is_direct[1], || {
             each_vector(height, &|at, lanes, copy| {
-                at.output().store(self.fused(1, at, copy.load(lanes.count, 1), lanes), lanes)
+                at.output().store(at.apply_if(self.due[1], 1, copy.load(lanes.count, 1), lanes), lanes)
             });
         });
     }
@@ -104,11 +123,6 @@ impl<'c> Update<'_, 'c> {
         let column = self.tile.columns.index;
         let is_simple =
             |input: &Operand| input.motion.table(column).is_none() && input.motion.strides[column].is_within(1);
-        !step.formula.calls(&step.formula.all()) && step.inputs.iter().all(is_simple)
-    }
-
-    /// `value`, after the start or the finish if that is due.
-    fn fused(&self, end: usize, at: &Problem<'c>, value: Value<'c>, lanes: Lanes<'c>) -> Value<'c> {
-        at.code.choose(self.due[end], || vec![at.apply(end, value, lanes)], || vec![value])[0]
+        step.inputs.iter().all(is_simple)
     }
 }

@@ -129,14 +129,15 @@ fn a_start_and_a_finish_happen_once() {
     let rectify =
         "%o = arith.constant 0.0 : T\n%more = arith.cmpf ogt, %z, %o : T\n%r = arith.select %more, %z, %o : T";
     let rectify = || Some(Step::new(rectify, "z > 0 ? z : 0"));
-    let squash = Some(Step::new("%r = llvm.call @tanhf(%z) : (T) -> T", "tanhf(z)"));
+    let squash = || Some(Step::new("%r = llvm.call @tanhf(%z) : (T) -> T", "tanhf(z)"));
     // Fusing needs a box that the constraints do not shrink.
     let tight: &[&[usize]] = &[&[5, 5, 5], &[70, 70, 70], &[131, 131, 99], &[203, 203, 203]];
     let product = |signature, start, finish| Case { start, finish, ..Case::product(signature) };
     check(
         Strict,
         &[
-            (product("f32 ik, f32 jk, f32 j -> f32 ij", bias(), squash), PACKED),
+            (product("f32 ik, f32 jk, f32 j -> f32 ij", bias(), squash()), PACKED),
+            (product("f32 ik, f32 jk -> f32 ij", squash(), squash()).within(&["i -j"]).sized(tight), PACKED),
             (product("f64 ik, f64 jk -> f64 ij", scale(), None).within(&["i -j"]).sized(tight), PACKED),
             (
                 product("f64 ik, f64 kj -> f64 ij", scale(), rectify()).within(&["k -i -1"]).sized(SQUARES),
@@ -149,6 +150,31 @@ fn a_start_and_a_finish_happen_once() {
             ),
         ],
     );
+}
+
+#[test]
+fn streams_and_windows_start_and_finish_once() {
+    let bias = || Some(Step::new("%r = arith.subf %c, %z : T", "c - z"));
+    let scale = || Some(Step::new("%r = arith.mulf %z, %s : T", "z * s"));
+    let squash = || Some(Step::new("%r = llvm.call @tanhf(%z) : (T) -> T", "tanhf(z)"));
+    let product = |signature, start, finish| Case { start, finish, ..Case::product(signature) };
+    let pooling =
+        |signature| Case { start: scale(), finish: scale(), ..Case::new(signature, GREATEST, "a > z ? a : z") };
+    let depthwise = |finish| product("f32 ij+lk+m, f32 ilm, f32 i -> f32 ijk", bias(), finish).sized(PLANES);
+    let long: &[&[usize]] = &[&[1, 1], &[9, 17], &[9001, 5], &[5, 9001], &[700, 700]];
+    let cases = [
+        product("f32 ij, f32 j, f32 i? -> f32 i", bias(), squash()).sized(long),
+        product("f64 ij, f64 i, f64 j -> f64 j", bias(), scale()).sized(long),
+        product("f32 ijk, f32 jk -> f32 i", squash(), scale()),
+        product("f32 ij, f32 j -> f32 i", scale(), squash()).within(&["i -j"]),
+        pooling("f32 i2j+l2k+m -> f32 ijk").sized(PLANES),
+        pooling("f32 j+lk+mi -> f32 jki").within(PLANE_PADDING).sized(PLANES),
+        depthwise(scale()).within(PLANE_PADDING),
+        depthwise(scale()).within(&["3*k -7*m", "7*m -3*k +3", "2*j -5*l", "5*l -2*j +40"]),
+        depthwise(scale()).within(&["k -j"]),
+        depthwise(squash()).within(PLANE_PADDING),
+    ];
+    check(Strict, &cases.map(|case| (case, STREAMED)));
 }
 
 #[test]
