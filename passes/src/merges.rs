@@ -29,8 +29,6 @@ enum Part {
 
 /// `outcomes` are those of the program's nests, each by itself.
 pub fn search(program: &Program, outcomes: &[Outcome], options: Options) -> Vec<Outcome> {
-    let plans =
-        outcomes.iter().filter_map(Outcome::planned).map(|it| ((it.region.function, it.region.span), it)).collect();
     let by_function = outcomes.iter().into_group_map_by(|outcome| outcome.function());
     let is_all_operations = |own: &[&Outcome]| {
         own.iter().all(|outcome| outcome.planned().is_some())
@@ -41,8 +39,9 @@ pub fn search(program: &Program, outcomes: &[Outcome], options: Options) -> Vec<
 
     let (mut inlined, mut found) = (None, Vec::new());
     for (position, function) in program.functions.iter().enumerate() {
-        let mut runs = Vec::new();
-        Finder { position, plans: &plans, callees: &callees, runs: &mut runs }.list(&function.body);
+        let own = by_function.get(&position).into_iter().flatten().filter_map(|outcome| outcome.planned());
+        let (plans, mut runs) = (own.map(|it| (it.region.span.start, it)).collect(), Vec::new());
+        Finder { plans: &plans, callees: &callees, runs: &mut runs }.list(&function.body);
         if runs.is_empty() {
             continue;
         }
@@ -58,8 +57,8 @@ fn attempt(program: &mut Program, position: usize, span: Span, options: Options)
     let plan = |program: &Program, function: &Function| {
         let mut lists = std::iter::once(&function.body[..]).chain(walk(&function.body).flat_map(Stmt::bodies));
         let sites = lists.find_map(|list| {
-            let first = list.iter().position(|stmt| is_site(stmt) && stmt.span.start == span.start)?;
-            list.get(first..=list.iter().position(|stmt| is_site(stmt) && stmt.span.end == span.end)?)
+            let first = list.iter().position(|stmt| stmt.is_site() && stmt.span.start == span.start)?;
+            list.get(first..=list.iter().position(|stmt| stmt.is_site() && stmt.span.end == span.end)?)
         })?;
         Context::new(program, function, position, options).plan(sites).ok()
     };
@@ -77,10 +76,6 @@ fn attempt(program: &mut Program, position: usize, span: Span, options: Options)
     })
 }
 
-fn is_site(stmt: &Stmt) -> bool {
-    matches!(stmt.kind, StmtKind::Site(_))
-}
-
 fn has_operation(planned: &Planned) -> bool {
     plan::walk(&planned.plan.body).any(|node| matches!(node, Node::Raised(operation) if operation.extents.len() > 1))
 }
@@ -96,21 +91,20 @@ fn pointers(stmt: &Stmt) -> BTreeSet<VarId> {
 }
 
 struct Finder<'a> {
-    position: usize,
-    plans: &'a HashMap<(usize, Span), &'a Planned>,
+    /// Those of one function, by where each starts.
+    plans: &'a HashMap<usize, &'a Planned>,
     callees: &'a HashSet<&'a str>,
     runs: &'a mut Vec<Span>,
 }
 
 impl Finder<'_> {
     fn list(&mut self, body: &[Stmt]) {
-        // A marked run is one region already.
-        let planned = self.plans.keys().filter(|(function, _)| *function == self.position).map(|(_, span)| *span);
-        let planned = planned.filter(|span| body.iter().any(|stmt| stmt.span.start == span.start)).collect_vec();
-        let is_within = |stmt: &Stmt| planned.iter().any(|span| span.contains(stmt.span) && *span != stmt.span);
-        let mut run = Vec::new();
+        let (mut run, mut region) = (Vec::new(), None);
         for stmt in body {
-            let part = if is_within(stmt) { Part::Barrier } else { self.part(stmt) };
+            region = self.plans.get(&stmt.span.start).map(|planned| planned.region.span).or(region);
+            // A marked run is one region already.
+            let is_within = region.is_some_and(|span| span.contains(stmt.span) && span != stmt.span);
+            let part = if is_within { Part::Barrier } else { self.part(stmt) };
             if part == Part::Barrier
                 || run.iter().filter(|(_, part)| *part == Part::Operation).count() == MAX_OPERATIONS
             {
@@ -118,7 +112,7 @@ impl Finder<'_> {
             }
             if part != Part::Barrier {
                 run.push((stmt, part));
-            } else if !is_within(stmt) {
+            } else if !is_within {
                 stmt.bodies().into_iter().for_each(|inner| self.list(inner));
             }
         }
@@ -127,7 +121,7 @@ impl Finder<'_> {
 
     fn part(&self, stmt: &Stmt) -> Part {
         let StmtKind::Site(body) = &stmt.kind else { return Part::Barrier };
-        if let Some(planned) = self.plans.get(&(self.position, stmt.span)) {
+        if let Some(planned) = self.plans.get(&stmt.span.start).filter(|it| it.region.span == stmt.span) {
             let is_reset = planned.scop.statements.iter().any(|it| it.value == Expr::zero(it.value.ty));
             return [(has_operation(planned), Part::Operation), (is_reset, Part::Reset)]
                 .iter()
@@ -140,8 +134,10 @@ impl Finder<'_> {
             Ok(Some(StmtKind::Call { function, .. })) if self.callees.contains(function.as_str()) => Part::Operation,
             Ok(Some(StmtKind::Call { function, .. })) if function == "memset" => Part::Reset,
             // A row's `memset`, or a call that is already inlined.
-            Ok(Some(StmtKind::If { then, .. })) if has_loop(then) && !walk(then).any(is_site) => Part::Reset,
-            Ok(Some(StmtKind::Block { body, .. })) if has_loop(body) && !walk(body).any(is_site) => Part::Operation,
+            Ok(Some(StmtKind::If { then, .. })) if has_loop(then) && !walk(then).any(Stmt::is_site) => Part::Reset,
+            Ok(Some(StmtKind::Block { body, .. })) if has_loop(body) && !walk(body).any(Stmt::is_site) => {
+                Part::Operation
+            }
             _ => Part::Barrier,
         }
     }

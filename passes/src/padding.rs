@@ -39,10 +39,6 @@ struct Padded {
     weight: Expr,
 }
 
-fn unconverted(expr: Expr) -> Expr {
-    if let ExprKind::Convert(operand) = expr.kind { unconverted(*operand) } else { expr }
-}
-
 fn is_zero(arm: &Expr) -> bool {
     match &arm.kind {
         ExprKind::Select(_, then, otherwise) => is_zero(then) && is_zero(otherwise),
@@ -55,8 +51,8 @@ impl Padded {
         let [(_, term)] = sum.addends()?[..] else { return None };
         let factors = term.factors().into_iter().map(|factor| (!factor.inverse).then_some(factor.expr));
         let [a, b] = factors.collect::<Option<Vec<_>>>()?.into_iter().collect_array()?;
-        let is_element = |factor: &Expr| matches!(unconverted(factor.clone()).kind, ExprKind::Element(_));
-        let (choice, weight) = if is_element(&a) { (unconverted(b), a) } else { (unconverted(a), b) };
+        let is_element = |factor: &Expr| matches!(factor.unconverted().kind, ExprKind::Element(_));
+        let (choice, weight) = if is_element(&a) { (b.unconverted().clone(), a) } else { (a.unconverted().clone(), b) };
         let (ExprKind::Select(test, then, otherwise), true) = (&choice.kind, is_element(&weight)) else {
             return None;
         };

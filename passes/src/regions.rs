@@ -107,9 +107,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn list(&mut self, body: &'a [Stmt]) {
         let function = self.context.function;
-        let mark = |stmt: &Stmt| {
-            function.marked.iter().find(|marked| matches!(stmt.kind, StmtKind::Site(_)) && marked.contains(stmt.span))
-        };
+        let mark = |stmt: &Stmt| function.marked.iter().find(|marked| stmt.is_site() && marked.contains(stmt.span));
         for run in body.chunk_by(|a, b| mark(a).is_some() && mark(a) == mark(b)) {
             if !(run.len() > 1 && has_loop(run) && self.attempt(run)) {
                 run.iter().for_each(|stmt| self.statement(stmt));

@@ -217,6 +217,11 @@ impl Expr {
         }
     }
 
+    /// The expression inside any conversions.
+    pub fn unconverted(&self) -> &Self {
+        if let ExprKind::Convert(operand) = &self.kind { operand.unconverted() } else { self }
+    }
+
     pub fn as_int(&self) -> Option<i128> {
         match self.kind {
             ExprKind::Int(value) => Some(value),

@@ -135,6 +135,11 @@ impl Program {
     pub fn variable(&self, variable: VarId) -> &Variable {
         &self.variables[variable.0]
     }
+
+    /// Whether a call of this name means the C library's function, because the program does not define it.
+    pub(crate) fn is_library(&self, function: &str) -> bool {
+        self.functions.iter().all(|defined| defined.name != function)
+    }
 }
 
 impl Variable {
@@ -157,6 +162,10 @@ impl Function {
 }
 
 impl Stmt {
+    pub fn is_site(&self) -> bool {
+        matches!(self.kind, StmtKind::Site(_))
+    }
+
     /// The variable that this statement itself assigns.
     pub(crate) fn target(&self) -> Option<VarId> {
         match self.kind {

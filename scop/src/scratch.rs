@@ -167,12 +167,8 @@ impl<'a> Surroundings<'a> {
         assignments.next().filter(|_| is_local && assignments.next().is_none())
     }
 
-    fn is_library(&self, function: &str) -> bool {
-        self.program.functions.iter().all(|defined| defined.name != function)
-    }
-
     fn allocates(&self, function: &str) -> bool {
-        ["malloc", "calloc", "aligned_alloc"].contains(&function) && self.is_library(function)
+        ["malloc", "calloc", "aligned_alloc"].contains(&function) && self.program.is_library(function)
     }
 
     /// The variables that may hold the address, unless one of them can be reached from elsewhere.
@@ -210,8 +206,9 @@ impl<'a> Surroundings<'a> {
                 StmtKind::Store { address, value } => (carries(address, &pointers), carries(value, &pointers)),
                 StmtKind::Call { function, arguments, result } => {
                     let is_passed = arguments.iter().any(|argument| carries(argument, &pointers));
-                    let keeps_nothing =
-                        result.is_none() && ["free", "memset"].contains(&&**function) && self.is_library(function);
+                    let keeps_nothing = result.is_none()
+                        && ["free", "memset"].contains(&&**function)
+                        && self.program.is_library(function);
                     (is_passed && function != "free", is_passed && !keeps_nothing)
                 }
                 StmtKind::Return(value) => (false, value.iter().any(|value| carries(value, &pointers))),

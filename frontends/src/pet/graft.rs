@@ -36,8 +36,7 @@ pub struct Grafts<'a> {
 impl<'a> Grafts<'a> {
     pub fn new(original: &Program, lowered: &'a Program, blocks: HashMap<Span, Span>) -> Self {
         let all = lowered.functions.iter().flat_map(|function| walk(&function.body));
-        let sites: HashMap<_, _> =
-            all.filter(|it| matches!(it.kind, StmtKind::Site(_))).map(|it| (it.span, it)).collect();
+        let sites: HashMap<_, _> = all.filter(|it| it.is_site()).map(|it| (it.span, it)).collect();
         let blocks: HashMap<_, _> =
             blocks.iter().filter_map(|(&site, block)| Some((site, *sites.get(block)?))).collect();
 

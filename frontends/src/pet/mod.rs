@@ -105,7 +105,7 @@ fn has_loop(body: &[Stmt]) -> bool {
 /// Whether a statement may become part of a kernel.
 fn matters(function: &Function, stmt: &Stmt) -> bool {
     let is_marked = function.marked.iter().any(|marked| marked.contains(stmt.span));
-    matches!(stmt.kind, StmtKind::Site(_)) && (is_marked || has_loop(std::slice::from_ref(stmt)))
+    stmt.is_site() && (is_marked || has_loop(std::slice::from_ref(stmt)))
 }
 
 /// Gives each site its new body or the reason for having none, and obstructs the loops outside those sites.

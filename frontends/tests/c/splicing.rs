@@ -12,7 +12,7 @@ fn statements(unit: &Unit) -> impl Iterator<Item = &Stmt> {
 }
 
 fn sites(unit: &Unit) -> impl Iterator<Item = &Stmt> {
-    statements(unit).filter(|statement| matches!(statement.kind, StmtKind::Site(_)))
+    statements(unit).filter(|statement| statement.is_site())
 }
 
 fn loop_sites(unit: &Unit) -> Vec<Region> {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use raise_scop::{Expr, ExprKind, Factor};
 
 use super::Subject;
-use super::forms::{Addition, extreme, magnitude, negated_if, signed_terms, unconverted};
+use super::forms::{Addition, extreme, magnitude, negated_if, signed_terms};
 use crate::notation::{Clause, Term, Update};
 
 /// A longer sum or product has too many ways to be shared out.
@@ -37,7 +37,7 @@ impl Subject<'_> {
         let subtracts = match clause.update {
             Update::Assign => return alone(self.read(&clause.value, value)),
             Update::Keep(wanted) => {
-                let Some((_, [a, b])) = extreme(unconverted(value)).filter(|(kind, _)| *kind == wanted) else {
+                let Some((_, [a, b])) = extreme(value.unconverted()).filter(|(kind, _)| *kind == wanted) else {
                     return Vec::new();
                 };
                 let new = [(a, b), (b, a)].into_iter().find(|(old, _)| self.is_target(old));
@@ -72,7 +72,7 @@ impl Subject<'_> {
     }
 
     fn read(&self, pattern: &Term, expr: &Expr) -> Vec<Values> {
-        let bare = unconverted(expr);
+        let bare = expr.unconverted();
         match pattern {
             Term::Operand(_) => vec![vec![expr.clone()]],
             Term::Sum(slots) => self.sum(slots, &signed_terms(bare)),
@@ -121,7 +121,7 @@ impl Subject<'_> {
     fn loose_factors(&self, product: &Expr) -> Vec<Factor> {
         let split = |factor: Factor| match &factor.expr.kind {
             ExprKind::Convert(inner)
-                if !factor.inverse && self.counters(inner) != 0 && unconverted(inner).factors().len() > 1 =>
+                if !factor.inverse && self.counters(inner) != 0 && inner.unconverted().factors().len() > 1 =>
             {
                 self.loose_factors(inner)
             }

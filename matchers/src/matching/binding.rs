@@ -5,7 +5,6 @@ use raise_scop::{Element, Expr, ExprKind, Polynomial, Type, VarId};
 
 use super::Subject;
 use super::arithmetic::Reading;
-use super::forms::unconverted;
 use super::shape::{Constraint, Shape};
 use crate::notation::{Clause, Condition, Operand};
 
@@ -33,7 +32,7 @@ pub fn identity(operand: &Operand, value: &Expr, assignment: &Assignment) -> Exp
     let counters = operand.indices.iter().flat_map(|index| &assignment[*index]).collect_vec();
     let place = |variable| counters.iter().position(|counter| **counter == variable);
     let mut identity =
-        unconverted(value).substitute(|it| Some(Expr::variable(Type::INDEX, VarId(usize::MAX - place(it)?))));
+        value.unconverted().substitute(|it| Some(Expr::variable(Type::INDEX, VarId(usize::MAX - place(it)?))));
     identity.normalise_subscripts();
     identity
 }
@@ -60,7 +59,7 @@ impl Subject<'_> {
                 true => is_result,
                 false if is_result || self.reads_target(value) => false,
                 false if clause.is_elementwise() && !operand.indices.is_empty() => {
-                    matches!(unconverted(value).kind, ExprKind::Element(_))
+                    matches!(value.unconverted().kind, ExprKind::Element(_))
                 }
                 false => true,
             }

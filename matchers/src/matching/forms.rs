@@ -22,10 +22,6 @@ fn conversions(expr: &Expr) -> impl Iterator<Item = &Expr> {
     )
 }
 
-pub fn unconverted(expr: &Expr) -> &Expr {
-    conversions(expr).last().unwrap_or(expr)
-}
-
 pub fn negated_if(negates: bool, expr: &Expr) -> Expr {
     match &expr.kind {
         _ if !negates => expr.clone(),
@@ -49,9 +45,9 @@ pub fn signed_terms(sum: &Expr) -> Vec<Expr> {
 /// A choice between two values, as the one that is taken when `[low, high]` are in that order and the other.
 fn ordered_choice(expr: &Expr) -> Option<([&Expr; 2], [&Expr; 2])> {
     let ExprKind::Select(test, then, otherwise) = &expr.kind else { return None };
-    let (mut test, mut arms) = (unconverted(test), [&**then, &**otherwise]);
+    let (mut test, mut arms) = (test.unconverted(), [&**then, &**otherwise]);
     while let ExprKind::Unary(UnaryOp::Not, opposite) = &test.kind {
-        test = unconverted(opposite);
+        test = opposite.unconverted();
         arms.reverse();
     }
     match &test.kind {
@@ -70,7 +66,7 @@ pub fn extreme(expr: &Expr) -> Option<(Extreme, [&Expr; 2])> {
         ExprKind::Math(function, both) if function.name() == "fmax" => Some((Extreme::Greatest, [&both[0], &both[1]])),
         _ => {
             let (compared, arms) = ordered_choice(expr)?;
-            let ([low, high], bare) = (compared.map(unconverted), arms.map(unconverted));
+            let ([low, high], bare) = (compared.map(Expr::unconverted), arms.map(Expr::unconverted));
             let kinds = [(Extreme::Least, [low, high]), (Extreme::Greatest, [high, low])];
             kinds.into_iter().find(|(_, order)| *order == bare).map(|(kind, _)| (kind, arms))
         }
@@ -83,16 +79,16 @@ pub fn magnitude(expr: &Expr) -> Option<&Expr> {
         return arguments.first().filter(|_| function.name() == "fabs");
     }
     let ([low, high], [then, otherwise]) = ordered_choice(expr)?;
-    let is_zero = |expr: &Expr| *unconverted(expr) == Expr::zero(unconverted(expr).ty);
+    let is_zero = |expr: &Expr| *expr.unconverted() == Expr::zero(expr.unconverted().ty);
     let (value, kept, flipped) = if is_zero(high) { (low, otherwise, then) } else { (high, then, otherwise) };
-    let is_same = |a: &Expr, b: &Expr| unconverted(a) == unconverted(b);
-    let is_negation = matches!(&unconverted(flipped).kind, ExprKind::Unary(UnaryOp::Negate, of) if is_same(of, value));
+    let is_same = |a: &Expr, b: &Expr| a.unconverted() == b.unconverted();
+    let is_negation = matches!(&flipped.unconverted().kind, ExprKind::Unary(UnaryOp::Negate, of) if is_same(of, value));
     ((is_zero(low) || is_zero(high)) && is_same(kept, value) && is_negation).then_some(value)
 }
 
 impl Subject<'_> {
     pub(super) fn is_target(&self, expr: &Expr) -> bool {
-        matches!(&unconverted(expr).kind, ExprKind::Element(element) if *element == self.statement.target)
+        matches!(&expr.unconverted().kind, ExprKind::Element(element) if *element == self.statement.target)
     }
 
     pub(super) fn reads_target(&self, expr: &Expr) -> bool {
@@ -100,7 +96,7 @@ impl Subject<'_> {
     }
 
     pub(super) fn addition(&self, value: &Expr) -> Addition {
-        let (old, terms) = signed_terms(unconverted(value)).into_iter().partition(|term| self.reads_target(term));
+        let (old, terms) = signed_terms(value.unconverted()).into_iter().partition(|term| self.reads_target(term));
         Addition { terms, old }
     }
 
@@ -127,7 +123,7 @@ impl Subject<'_> {
     /// The statement's value with each operand computed on its own, as far as the algebra allows.
     pub(super) fn regrouped(&self) -> Expr {
         let value = self.value;
-        let (sum, Addition { terms, old }) = (unconverted(value), self.addition(value));
+        let (sum, Addition { terms, old }) = (value.unconverted(), self.addition(value));
         let [old] = &old[..] else { return value.clone() };
         // Truncation commutes with addition, but rounding does not.
         let is_integer = [value, old]
@@ -138,7 +134,7 @@ impl Subject<'_> {
             .terms()
             .iter()
             .any(|(_, term)| matches!(term.kind, ExprKind::Math(function, _) if function.name() == "fma"));
-        let may_round = sum == value && old == unconverted(old) && self.algebra == Algebra::Associative && !is_fused;
+        let may_round = sum == value && old == old.unconverted() && self.algebra == Algebra::Associative && !is_fused;
         if terms.is_empty() || !self.is_target(old) || !(is_integer || may_round) {
             return value.clone();
         }
@@ -146,7 +142,7 @@ impl Subject<'_> {
             terms.iter().flat_map(|term| self.multiplied_out(term)).map(|term| self.by_operand(&term)).collect_vec();
         let sign = products[0].0;
         let addend = Expr::sum(sum.ty, products.into_iter().map(|(subtracted, term)| (subtracted != sign, term)));
-        Expr::sum(value.ty, [(false, unconverted(old).clone()), (sign, addend.convert(value.ty))])
+        Expr::sum(value.ty, [(false, old.unconverted().clone()), (sign, addend.convert(value.ty))])
     }
 
     /// A product with each factor next to the smallest one that varies with all that it does, and its sign.

@@ -12,7 +12,6 @@ use raise_scop::{Element, Expr, ExprKind, Scop, Statement, VarId};
 
 use self::arithmetic::Reading;
 use self::binding::{Assignment, identity, transpositions};
-use self::forms::unconverted;
 use self::shape::Shape;
 pub use self::shape::{Constraint, Range};
 use crate::Tactic;
@@ -255,7 +254,7 @@ impl<'a> Subject<'a> {
         }
         let values = clause.operands().into_iter().zip(&reading.instances[0]);
         let operands = values.map(|(it, value)| {
-            (it.name.as_str(), if it.indices.is_empty() { value } else { unconverted(value) }.clone())
+            (it.name.as_str(), if it.indices.is_empty() { value } else { value.unconverted() }.clone())
         });
         let is_exact = reading.is_complete && self.value.walk().all(|part| self.keeps_value(part));
         Some(Match {
@@ -279,7 +278,7 @@ impl<'a> Subject<'a> {
             (_, None) => from.ty.size() < part.ty.size(),
             (None, Some(_)) => false,
         };
-        widens || self.counters(from) == 0 || matches!(unconverted(from).kind, ExprKind::Compare(..))
+        widens || self.counters(from) == 0 || matches!(from.unconverted().kind, ExprKind::Compare(..))
     }
 
     /// Whether, in every element, each loop steps exactly past all that the next one covers.

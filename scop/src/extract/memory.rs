@@ -75,7 +75,7 @@ impl Builder<'_> {
         arguments: &[Expr],
         result: Option<VarId>,
     ) -> Result<()> {
-        let is_library = self.program.functions.iter().all(|defined| defined.name != function);
+        let is_library = self.program.is_library(function);
         match (function, arguments, result) {
             ("malloc", [_], Some(result)) if is_library && self.roles.tracked.contains(&result) => {
                 let address = self.allocate(Allocation::Call(stmt), result);

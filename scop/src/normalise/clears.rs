@@ -26,7 +26,7 @@ impl Clear {
             }
             StmtKind::Loop(repeated) => {
                 let Counting { counter, ty, end, body } = Counting::of(repeated)?;
-                let stores = walk(body).filter(|inner| !matches!(inner.kind, StmtKind::Site(_)));
+                let stores = walk(body).filter(|inner| !inner.is_site());
                 let StmtKind::Store { address, value } = &stores.exactly_one().ok()?.kind else { return None };
                 let ExprKind::Binary(BinaryOp::Add, target, offset) = &address.kind else { return None };
                 let ExprKind::Binary(BinaryOp::Mul, index, size) = &offset.kind else { return None };
@@ -131,10 +131,10 @@ impl Program {
         let stored = inside
             .iter()
             .filter_map(|stmt| if let StmtKind::Store { value, .. } = &stmt.kind { Some(value.ty) } else { None });
-        let is_library = self.functions.iter().all(|defined| defined.name != "memset");
-        let (Ok(ty), true) =
-            (stored.unique().exactly_one(), is_library && inside.iter().any(|it| Clear::of(it).is_some()))
-        else {
+        let (Ok(ty), true) = (
+            stored.unique().exactly_one(),
+            self.is_library("memset") && inside.iter().any(|it| Clear::of(it).is_some()),
+        ) else {
             return vec![own];
         };
         let spelling = |is_swapped| {
@@ -147,7 +147,7 @@ impl Program {
 }
 
 fn is_site_in(stmt: &Stmt, span: Span) -> bool {
-    matches!(stmt.kind, StmtKind::Site(_)) && span.contains(stmt.span)
+    stmt.is_site() && span.contains(stmt.span)
 }
 
 struct Speller<'a> {
