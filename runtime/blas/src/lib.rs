@@ -52,69 +52,67 @@ pub extern "C" fn __raise1_blas_load(choice: c_long) {
     }
 }
 
-/// Whether [`__raise1_blas`] may be called with these arguments. It writes nothing.
-///
-/// # Safety
-/// `routine` is the [name](Routine::name) of one, and the elements of the matrices can be read.
-#[cfg_attr(standalone, unsafe(no_mangle))]
-pub unsafe extern "C" fn __raise1_blas_accepts(
-    choice: c_long,
-    routine: *const c_char,
-    batch: c_long,
-    rows: c_long,
-    columns: c_long,
-    depth: c_long,
-    alpha: f64,
-    imaginary_alpha: f64,
-    beta: f64,
-    a: Matrix,
-    b: Matrix,
-    c: Matrix,
-) -> c_int {
-    // SAFETY: the caller's promise.
-    let Some(routine) = Routine::named(unsafe { CStr::from_ptr(routine) }) else { return 0 };
-    let product = Product { routine, batch, rows, columns, depth, alpha: [alpha, imaginary_alpha], beta, a, b, c };
-    let Some(library) = choose(choice, &product) else { return 0 };
-    // SAFETY: the caller's promise.
-    let obstacle = unsafe { product.obstacle() }.or_else(|| library.load().err());
-    if let Some(obstacle) = obstacle.filter(|_| choice != AUTOMATIC) {
-        // SAFETY: both strings are constants.
-        unsafe { __raise1_end(routine.label(library).as_ptr(), obstacle.claim().as_ptr(), __raise1_begin()) };
-    }
-    obstacle.is_none().into()
-}
-
-/// Computes `c = alpha * a * b + beta * c` for each member of a batch, where `beta` is 0 or 1. See [`Kind`].
+/// Defines a C function of a choice and a product, whose body gets the chosen library. Without one it returns at once.
 ///
 /// The integers before the matrices fill the registers, so each [`Matrix`] is passed as its fields would be one by one.
-///
-/// # Safety
-/// [`__raise1_blas_accepts`] has accepted the arguments, and the elements of `c` are distinct from all others.
-#[cfg_attr(standalone, unsafe(no_mangle))]
-pub unsafe extern "C" fn __raise1_blas(
-    choice: c_long,
-    routine: *const c_char,
-    batch: c_long,
-    rows: c_long,
-    columns: c_long,
-    depth: c_long,
-    alpha: f64,
-    imaginary_alpha: f64,
-    beta: f64,
-    a: Matrix,
-    b: Matrix,
-    c: Matrix,
-) {
-    let begin = __raise1_begin();
-    // SAFETY: the caller's promise.
-    let Some(routine) = Routine::named(unsafe { CStr::from_ptr(routine) }) else { return };
-    let product = Product { routine, batch, rows, columns, depth, alpha: [alpha, imaginary_alpha], beta, a, b, c };
-    let Some(library) = choose(choice, &product) else { return };
-    let Ok(loaded) = library.load() else { return };
-    // SAFETY: the caller's promise, and the label is a constant.
-    unsafe {
-        sharing::compute(loaded, &product);
-        __raise1_end(routine.label(library).as_ptr(), ptr::null(), begin);
+macro_rules! entry_point {
+    ($(#[$doc:meta])* fn $name:ident($choice:ident, $library:ident, $product:ident) $(-> $result:ty)? $body:block) => {
+        $(#[$doc])*
+        #[cfg_attr(standalone, unsafe(no_mangle))]
+        pub unsafe extern "C" fn $name(
+            $choice: c_long,
+            routine: *const c_char,
+            batch: c_long,
+            rows: c_long,
+            columns: c_long,
+            depth: c_long,
+            alpha: f64,
+            imaginary_alpha: f64,
+            beta: f64,
+            a: Matrix,
+            b: Matrix,
+            c: Matrix,
+        ) $(-> $result)? {
+            // SAFETY: the caller's promise.
+            let Some(routine) = Routine::named(unsafe { CStr::from_ptr(routine) }) else { return Default::default() };
+            let alpha = [alpha, imaginary_alpha];
+            let $product = Product { routine, batch, rows, columns, depth, alpha, beta, a, b, c };
+            let Some($library) = choose($choice, &$product) else { return Default::default() };
+            $body
+        }
+    };
+}
+
+entry_point! {
+    /// Whether [`__raise1_blas`] may be called with these arguments. It writes nothing.
+    ///
+    /// # Safety
+    /// `routine` is the [name](Routine::name) of one, and the elements of the matrices can be read.
+    fn __raise1_blas_accepts(choice, library, product) -> c_int {
+        // SAFETY: the caller's promise.
+        let obstacle = unsafe { product.obstacle() }.or_else(|| library.load().err());
+        if let Some(obstacle) = obstacle.filter(|_| choice != AUTOMATIC) {
+            let label = product.routine.label(library);
+            // SAFETY: both strings are constants.
+            unsafe { __raise1_end(label.as_ptr(), obstacle.claim().as_ptr(), __raise1_begin()) };
+        }
+        obstacle.is_none().into()
+    }
+}
+
+entry_point! {
+    /// Computes `c = alpha * a * b + beta * c` for each member of a batch, where `beta` is 0 or 1. See [`Kind`].
+    ///
+    /// # Safety
+    /// [`__raise1_blas_accepts`] has accepted the arguments, and the elements of `c` are distinct from all others.
+    fn __raise1_blas(choice, library, product) {
+        let begin = __raise1_begin();
+        let Ok(loaded) = library.load() else { return };
+        // SAFETY: the caller's promise, and the label is a constant.
+        unsafe {
+            sharing::compute(loaded, &product);
+            __raise1_end(product.routine.label(library).as_ptr(), ptr::null(), begin);
+        }
     }
 }
 
