@@ -8,6 +8,8 @@ enum { ROWS = 101, PLAIN = 111, TRANSPOSED = 112, LOWER = 122, NON_UNIT = 131, U
 void cblas_daxpy(long n, double alpha, const void *x, long x_step, void *y, long y_step);
 void cblas_dgemv(int order, int a_form, long m, long n, double alpha, const void *a, long lda, const void *x,
                  long x_step, double beta, void *y, long y_step);
+void cblas_dger(int order, long m, long n, double alpha, const void *x, long x_step, const void *y, long y_step,
+                void *a, long lda);
 void cblas_dtrsv(int order, int half, int a_form, int diagonal, long n, const void *a, long lda, void *x, long x_step);
 void cblas_dgemm(int order, int a_form, int b_form, long m, long n, long k, double alpha, const void *a, long lda,
                  const void *b, long ldb, double beta, void *c, long ldc);

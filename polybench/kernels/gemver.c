@@ -4,11 +4,8 @@
 static void gemver(int n, double A[N][N], double a[N], double b[N], double c[N], double d[N], double alpha,
                    double beta, double w[N], double x[N], double y[N], double z[N]) {
 #ifdef BY_HAND
-  /* One product of depth two passes over A once, where two calls of dger would pass twice. */
-  double left[2][N], right[2][N];
-  for (int i = 0; i < n; i++)
-    left[0][i] = a[i], right[0][i] = b[i], left[1][i] = c[i], right[1][i] = d[i];
-  cblas_dgemm(ROWS, TRANSPOSED, PLAIN, n, n, 2, 1, left, n, right, n, 1, A, n);
+  cblas_dger(ROWS, n, n, 1, a, 1, b, 1, A, n);
+  cblas_dger(ROWS, n, n, 1, c, 1, d, 1, A, n);
   apply(TRANSPOSED, n, n, beta, A, y, 1, x);
   cblas_daxpy(n, 1, z, 1, x, 1);
   apply(PLAIN, n, n, alpha, A, x, 1, w);
