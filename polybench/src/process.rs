@@ -44,7 +44,7 @@ pub fn run(
     let id = command.spawn().map_err(cannot_run)?.id() as libc::pid_t;
 
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(wait_for(id)));
+    thread::spawn(move || sender.send(wait_for(id)).ok());
     let mut is_late = false;
     let ending = loop {
         match receiver.recv_timeout(PATIENCE) {
