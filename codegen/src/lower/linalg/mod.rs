@@ -143,7 +143,9 @@ fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMo
 
 /// The fastest form of `problem` that is a product, and the index whose steps that form takes in pairs.
 fn best_product<'c>(problem: &Problem<'c>, mode: FloatMode) -> Option<(Product, Problem<'c>, Option<Index>)> {
-    let chain = chain::of_products(&problem.formula).filter(|_| mode == FloatMode::Relaxed);
+    // A chain rounds the sum once for each product, and not for each term. With masks on its steps it is no faster.
+    let is_full = problem.output_constraints().count() == problem.constraints.len();
+    let chain = chain::of_products(&problem.formula).filter(|_| mode == FloatMode::Relaxed && is_full);
     let chained = chain.map(|formula| (Problem { formula: Rc::new(formula), ..problem.clone() }, None));
     let paired = pairs::index(problem).and_then(|index| Some((pairs::paired(problem, index)?, Some(index))));
     let mut forms = chained.into_iter().chain(paired).chain([(problem.clone(), None)]);
