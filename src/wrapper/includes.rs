@@ -17,16 +17,32 @@ pub fn gather(invocation: &Invocation, source: &Path) -> Option<Vec<u8>> {
     if source == "-" || env::var_os("CPATH").is_some() {
         return None;
     }
-    let (mut gathered, mut folders) = (Vec::new(), Vec::new());
+    let (mut gathered, mut folders, mut forced) = (Vec::new(), Vec::new(), Vec::new());
+    let mut define = |text: &[u8]| gathered.extend([b"#define ", text, b"\n"].concat());
     for argument in invocation.arguments.iter().filter(|argument| argument.role == Role::Preprocess) {
-        match argument.word.as_bytes() {
-            [b'-', b'I', ..] => folders.push(Path::new(argument.value())),
-            [b'-', b'D', ..] => gathered.extend([b"#define ", argument.value().as_bytes(), b"\n"].concat()),
-            word if word.starts_with(b"-U") || word.starts_with(b"-isystem") => {}
-            _ => return None,
+        let word = argument.word.as_bytes();
+        let after = |flag: &str| {
+            let joined = OsStr::from_bytes(word.strip_prefix(flag.as_bytes())?);
+            Some(if joined.is_empty() { argument.value() } else { joined })
+        };
+        if let Some(folder) = after("-I").or_else(|| after("-iquote")) {
+            folders.push(Path::new(folder));
+        } else if let Some(header) = after("-include").or_else(|| after("-imacros")) {
+            forced.push([b"\"", header.as_bytes()].concat());
+        } else if let Some(definition) = after("-D") {
+            define(definition.as_bytes());
+        } else if let Some(passed) = word.strip_prefix(b"-Wp,") {
+            for flag in passed.split(|byte| *byte == b',').filter(|flag| !flag.starts_with(b"-U")) {
+                define(flag.strip_prefix(b"-D")?);
+            }
+        } else if ["-U", "-isystem", "-idirafter"].into_iter().all(|flag| after(flag).is_none()) {
+            return None;
         }
     }
     let (mut pending, mut seen, mut resolved) = (vec![source.to_owned()], HashSet::new(), HashSet::new());
+    for header in forced {
+        pending.extend(resolve(&header, Path::new("."), &folders)?);
+    }
     while let Some(path) = pending.pop() {
         let file = fs::metadata(&path).ok()?;
         if !seen.insert((file.dev(), file.ino())) {

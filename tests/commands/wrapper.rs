@@ -247,4 +247,10 @@ fn a_file_with_only_single_loops_is_not_even_preprocessed() {
     project.write("loops.h", "#include \"loops.c\"\nvoid g(int n, int *a) { while (n--) a[n] = 1; }\n");
     project.write("loops.c", "#if 0\n#include \"loops.h\"\n#endif\nvoid f(int n, int *a) { while (n--) a[n] = 0; }\n");
     assert_eq!(project.succeeds("raise-cc ./logged -O2 -c loops.c; cat log"), "run\n");
+
+    project.write("plain.h", "int plain;\n");
+    project.write("nested.h", "static void h(int n, int *a) { while (n--) for (int i = 0; i < n; i++) a[i]++; }\n");
+    let runs = |flags| project.succeeds(&format!("rm log; raise-cc ./logged -O2 {flags} -c loops.c; cat log"));
+    assert_eq!(runs("-iquote . -idirafter . -include plain.h -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=2"), "run\n");
+    assert_ne!(runs("-include nested.h"), "run\n");
 }

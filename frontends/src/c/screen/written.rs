@@ -27,30 +27,46 @@ pub fn may_expand_to_nests(written: &[u8]) -> bool {
     let macros: Names = definitions.iter().map(|definition| definition.spelling(1)).collect();
     let (functions, in_arguments) = (code.functions(), macro_arguments(&code, &macros));
     let has_hidden_names = hides_names(&code, &definitions, &functions);
-    let mut obstacles = code.obstacles(&functions);
-    obstacles.retain(|&at| !has_hidden_names && !in_arguments[at] && !macros.contains(code.spelling(at)));
+    // Hidden names leave it open which functions are defined elsewhere.
+    let mut obstacles = code.obstacles(if has_hidden_names { &[] } else { &functions });
+    obstacles.retain(|&at| !macros.contains(code.spelling(at)));
+    let leaving = leaving_macros(&definitions);
+    obstacles.extend((0..code.tokens.len()).filter(|&at| leaving.contains(code.spelling(at))));
+    obstacles.retain(|&at| !in_arguments[at]);
+    obstacles.sort_unstable();
     let clear = code.clear_loops(&obstacles);
     let may_be_clear =
         |start: &usize| clear.binary_search(start).is_ok() || any_in(&conditionals, start + 1..code.ends[*start]);
     let loops: Vec<_> = code.loops.iter().copied().filter(may_be_clear).collect();
 
     let may_be_called = |&position: &usize| {
-        let is_word = code.tokens[position].0 == TokenKind::Word;
-        code.callee(position).is_some()
-            || is_word && (in_arguments[position] || macros.contains(code.spelling(position)))
+        let (kind, word) = code.tokens[position];
+        kind == TokenKind::Word
+            && !matches!(word, b"if" | b"for" | b"while" | b"switch" | b"sizeof" | b"return")
+            && (code.callee(position).is_some() || in_arguments[position] || macros.contains(word))
     };
     let uses: Vec<_> = (0..code.tokens.len()).filter(may_be_called).collect();
     let mut repeats = [&loops[..], &includes].concat();
     repeats.sort_unstable();
     let repeating = repeating_names(&code, &definitions, &functions, &uses, &repeats);
-    let is_unknown =
-        |name: &[u8]| !matches!(name, b"if" | b"for" | b"while" | b"switch" | b"sizeof" | b"return") && !is_known(name);
+    let is_unknown = |name: &[u8]| !is_known(name);
     repeats.extend(uses.into_iter().filter(|&position| {
         repeating.contains(code.spelling(position)) || has_hidden_names && code.callee(position).is_some_and(is_unknown)
     }));
     repeats.extend(code.sums());
     repeats.sort_unstable();
     loops.iter().any(|&start| any_in(&repeats, start + 1..code.ends[start]))
+}
+
+/// The macros that return in every definition, without a test, as those that report an error do.
+fn leaving_macros<'a>(definitions: &[Code<'a>]) -> Names<'a> {
+    let leaves = |definition: &&Code| {
+        let mut words = definition.tokens.iter().map(|(_, word)| *word);
+        words.find(|word| matches!(*word, b"if" | b"return")).is_some_and(|word| word == b"return")
+    };
+    let (leaving, others): (Vec<_>, Vec<_>) = definitions.iter().partition(leaves);
+    let [leaving, others] = [leaving, others].map(|all| all.iter().map(|it| it.spelling(1)).collect::<Names>());
+    &leaving - &others
 }
 
 /// Whether a macro that is used has a loop or half a block, or the branches of an `#if` each open the same brace.
@@ -167,6 +183,14 @@ mod tests {
             ("#define max(a, b) a\nint max(int a, int b) {} int g(); void f() { for (;;) g(max(1, 2)); }", false),
             ("void g(); void f() { for (;;) for (;;) g(); }", false),
             ("#define DEBUG(x)\nvoid f() { for (;;) for (;;) DEBUG(puts(s)); }", true),
+            (
+                "#define FAIL(e) do { g(); return e; } while (0)\nvoid f() { for (;;) for (;;) if (a[n]) FAIL(1); }",
+                false,
+            ),
+            ("#define FAIL(e) return e\nvoid f() { for (;;) for (;;) if (n > m) FAIL(1); }", true),
+            ("#define FAIL(e) return e\n#define FAIL(e)\nvoid f() { for (;;) for (;;) if (a[n]) FAIL(1); }", true),
+            ("#define CHECK(x) if (!(x)) return\nvoid f() { for (;;) for (;;) CHECK(n < m); }", true),
+            ("#define NAME(f) f##2\nvoid NAME(g)() { for (;;) for (;;) if (a[n]) return; }", false),
             ("void f() { for (;;) {\n#include \"body.c\"\n} }", true),
             ("for (;;) {\n#if A\n}\n#else\nfor (;;); }\n#endif", true),
         ] {
