@@ -1,21 +1,31 @@
 //! Which sizes are worth a kernel, and which are worth threads.
 
 use itertools::Itertools;
+use raise_isl::{PwAff, Set};
 use raise_matchers::Match;
 use raise_scop::{BinaryOp, Cause, Comparison, Expr, ExprKind, Scop, Statement, Type, VarId};
 
+use crate::number::Number;
 use crate::prelude::Prelude;
 use crate::schedule::{ParallelLoop, Scheduled};
 use crate::{FloatMode, Options, Result};
 
 /// Below this many iterations, the guard and the set-up of an operation cost more than it saves.
-const OPERATION_WORK: i128 = 4096;
+pub const OPERATION_WORK: i128 = 4096;
 /// The same for one sum of floats, which the user's compiler must add up one by one.
 const SUM_WORK: i128 = 128;
 /// A product in which two loops together have fewer iterations, such as one of 3 by 3 matrices, reuses too little.
 const FACE_WORK: i128 = 32;
 /// Below this many iterations, handing a loop to other cores costs more than it saves.
 const THREAD_WORK: i128 = 1 << 17;
+/// From this many terms on, a sum in plain loops gains from vectors.
+pub const LONG_SUM: i64 = 64;
+/// Below this many iterations, a nest is done before tiles or wider vectors can show.
+const TILE_WORK: i128 = 1 << 16;
+/// Tiles are vector code in the cache, so it takes more of their iterations to pay for threads.
+const WAVEFRONT_WORK: i128 = 1 << 22;
+/// In shorter rows, the user's compiler does as well.
+const TILE_ROW: i64 = 16;
 /// How many iterations a costly call of the mathematics library is worth.
 const CALL_WORK: i128 = 16;
 /// From this many iterations on, an operation keeps several cores busy by itself.
@@ -24,11 +34,11 @@ const SHARED_OPERATION_WORK: i128 = 1 << 24;
 const BALANCED_ITERATIONS: i128 = 64;
 
 pub struct Worth {
-    /// Whether any operation or parallel loop is large enough.
-    pub gate: Expr,
-    /// Whether each parallel loop is.
+    /// Whether each operation, tiling, parallel loop or vector loop is large enough for a kernel.
+    pub gains: Vec<Expr>,
+    /// Whether each parallel loop is large enough for threads.
     pub threads: Vec<Expr>,
-    objection: Cause,
+    has_operations: bool,
 }
 
 /// How the loops of a statement from some depth on use memory.
@@ -116,20 +126,34 @@ impl Worth {
                 threads.push(pays);
             }
         }
-        let objection = match (gates.is_empty(), scheduled.raised.is_empty()) {
-            (false, _) => Cause::TooSmall,
-            (true, false) => Cause::AsFast,
-            (true, true) => Cause::NoGain,
-        };
-        let decide = |test| if options.always { Expr::truth(true) } else { test };
-        let threads = threads.into_iter().map(|test| prelude.define("threads", decide(test))).collect();
-        Ok(Self { gate: decide(any(gates)), threads, objection })
+        gates.extend(scheduled.tilings.iter().map(|tiling| tiling.pays[0].clone()));
+        let threads = threads.into_iter().map(|test| prelude.define("threads", decide(test, options))).collect();
+        Ok(Self { gains: gates, threads, has_operations: !scheduled.raised.is_empty() })
     }
 
-    /// Why no size is worth a kernel, if none is.
-    pub fn objection(&self) -> Option<Cause> {
-        (self.gate == Expr::truth(false)).then(|| self.objection.clone())
+    /// Whether anything is large enough, and why no size is if none is.
+    pub fn gate(self, options: Options) -> (Expr, Option<Cause>) {
+        let objection = match (self.gains.is_empty(), self.has_operations) {
+            (false, _) => Cause::TooSmall,
+            (true, true) => Cause::AsFast,
+            (true, false) => Cause::NoGain,
+        };
+        let gate = decide(any(self.gains), options);
+        (gate.clone(), (gate == Expr::truth(false)).then_some(objection))
     }
+}
+
+fn decide(test: Expr, options: Options) -> Expr {
+    if options.always { Expr::truth(true) } else { test }
+}
+
+/// Whether tiling the loops of a statement from `depth` on is worth a kernel, and whether it is worth threads.
+pub fn of_tiles(scop: &Scop, statement: &Statement, depth: usize, options: Options) -> Result<[Expr; 2]> {
+    let extents = extents(scop, statement, depth)?;
+    let is_wide = any(extents[1..].iter().map(|extent| Number(extent.clone()).at_least(TILE_ROW)));
+    let weight = if calls_library(statement) { CALL_WORK } else { 1 };
+    Ok([TILE_WORK, WAVEFRONT_WORK]
+        .map(|work| decide(all([reaches(&extents, work / weight), is_wide.clone()]), options)))
 }
 
 /// Whether a statement calls a function that costs as much as many plain statements.
@@ -160,15 +184,16 @@ fn is_better_outside(scop: &Scop, parallel: &ParallelLoop) -> Result<Expr> {
 }
 
 /// The most iterations that each loop of a statement from `depth` on can have, in terms of the parameters.
-fn extents(scop: &Scop, statement: &Statement, depth: usize) -> Result<Vec<Expr>> {
-    let extent = |(position, counter)| {
-        let inner = statement.counters().skip(position);
-        let [least, greatest] = scop.extremes(&scop.variables.read(counter), &statement.condition, inner)?;
-        let count = greatest.sub(&least).add(&raise_isl::PwAff::constant(1));
-        let most = scop.variables.values(&count, &raise_isl::Set::universe(), statement.counters()).dim_max(0);
-        Ok(scop.variables.expression(&most, &raise_isl::Set::universe())?)
-    };
-    statement.counters().enumerate().skip(depth).map(extent).collect()
+pub fn extents(scop: &Scop, statement: &Statement, depth: usize) -> Result<Vec<Expr>> {
+    (depth..statement.loops.len()).map(|level| extent(scop, statement, level)).collect()
+}
+
+pub fn extent(scop: &Scop, statement: &Statement, depth: usize) -> Result<Expr> {
+    let (counter, inner) = (scop.variables.read(statement.loops[depth].variable), statement.counters().skip(depth));
+    let [least, greatest] = scop.extremes(&counter, &statement.condition, inner)?;
+    let count = greatest.sub(&least).add(&PwAff::constant(1));
+    let most = scop.variables.values(&count, &Set::universe(), statement.counters()).dim_max(0);
+    Ok(scop.variables.expression(&most, &Set::universe())?)
 }
 
 pub fn any(tests: impl IntoIterator<Item = Expr>) -> Expr {
@@ -177,6 +202,14 @@ pub fn any(tests: impl IntoIterator<Item = Expr>) -> Expr {
         Expr::truth(true)
     } else {
         tests.into_iter().fold(Expr::truth(false), Expr::or)
+    }
+}
+
+pub fn all<const N: usize>(tests: [Expr; N]) -> Expr {
+    if tests.contains(&Expr::truth(false)) {
+        Expr::truth(false)
+    } else {
+        tests.into_iter().fold(Expr::truth(true), Expr::and)
     }
 }
 

@@ -97,6 +97,13 @@ impl<'t> Draft<'t> {
         self.raised.iter().find(|raised| raised.statement == statement.number)
     }
 
+    /// Whether a statement is an operation, or the start or the finish of one.
+    pub fn is_in_operation(&self, statement: &Statement) -> bool {
+        self.raised
+            .iter()
+            .any(|raised| raised.statement == statement.number || raised.ends.contains(&Some(statement.number)))
+    }
+
     pub fn position(&self, number: usize) -> Result<usize> {
         position(&self.scop, number)
     }

@@ -18,6 +18,7 @@ pub mod library;
 mod merges;
 mod nodes;
 mod note;
+mod number;
 mod operations;
 mod padding;
 pub mod plan;
@@ -34,6 +35,8 @@ mod storage;
 mod stores;
 mod tiles;
 mod unused;
+mod vectors;
+mod workers;
 
 use raise_isl::Schedule;
 use raise_matchers::{Algebra, Rule, Tactic};
@@ -167,16 +170,25 @@ fn plan(mut scop: Scop, region: Region, options: Options, catalogue: &[Tactic]) 
     scans.extend(dense);
     scop.statements.extend(scans.iter().flat_map(|scan| scan.statements.clone()));
     let mut prelude = prelude::Prelude::new(scop);
-    let arrays = guard::arrays_and_checks(&mut prelude)?;
-    let worth = cost::Worth::of(&mut prelude, &scheduled, options)?;
-    let body = nodes::generate(&mut prelude.scop, &scheduled, &arrays, &worth.threads, options)?;
+    let mut arrays = guard::arrays_and_checks(&mut prelude)?;
+    let mut worth = cost::Worth::of(&mut prelude, &scheduled, options)?;
+    let (mut body, origins) = nodes::generate(&mut prelude, &scheduled, &arrays, &worth.threads, options)?;
+    let vectoriser = vectors::Vectoriser {
+        prelude: &mut prelude,
+        arrays: &mut arrays,
+        scheduled: &scheduled,
+        origins: &origins,
+        options,
+    };
+    worth.gains.extend(vectoriser.run(&mut body)?);
+    workers::separate(&mut prelude, &mut arrays, &mut body);
     for scan::Scan { statements, condition, claim } in scans {
         prelude.scop.statements = statements;
-        let plain = schedule::Scheduled { tree: prelude.scop.schedule(), raised: Vec::new(), parallel: Vec::new() };
-        let body = nodes::generate(&mut prelude.scop, &plain, &arrays, &[], options)?;
+        let plain = schedule::Scheduled::plain(&prelude.scop);
+        let (body, _) = nodes::generate(&mut prelude, &plain, &arrays, &[], options)?;
         prelude.push(plan::Step::Scan { body, condition, claim: claim.into() });
     }
-    let unprofitable = worth.objection().map(|cause| Remark { span: region.span, cause });
-    let plan = prelude.finish(arrays, &worth.gate, body, unprofitable);
+    let (gate, objection) = worth.gate(options);
+    let plan = prelude.finish(arrays, &gate, body, objection.map(|cause| Remark { span: region.span, cause }));
     Ok(Planned { region, plan, scop: model, tree: scheduled.tree, notes })
 }

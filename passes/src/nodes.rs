@@ -3,28 +3,40 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use raise_isl::{Set, ast};
-use raise_scop::{Cause, Expr, Role, Scop, Type, VarId};
+use raise_isl::{NodeKind, Schedule, ScheduleNode, Set, UnionSet, ast};
+use raise_scop::{Cause, Expr, Role, Statement, Type, VarId};
 
 use crate::operations::{Instance, element_at, operation, value_at};
 use crate::plan::{Array, Loop, Node, Parallel};
+use crate::prelude::Prelude;
 use crate::schedule::Scheduled;
+use crate::tiles::Tiling;
+use crate::tiles::grid::Grid;
 use crate::{Options, Result};
 
+/// A loop of the plan runs some iterations of the loop at `depth` around the statements with these numbers.
+pub struct Origin {
+    pub statements: Vec<usize>,
+    pub depth: usize,
+}
+
+/// By the counters of the plan's loops.
+pub type Origins = HashMap<VarId, Origin>;
+
 pub fn generate(
-    scop: &mut Scop,
+    prelude: &mut Prelude,
     scheduled: &Scheduled,
     arrays: &[Array],
     threads: &[Expr],
     options: Options,
-) -> Result<Vec<Node>> {
-    let depth = scop.statements.iter().map(|statement| statement.loops.len()).max().unwrap_or(0);
-    let loops = scheduled.tree.to_loops(&Set::universe(), depth)?;
-    Generator { scop, scheduled, arrays, threads, options, counters: HashMap::new() }.nodes(&loops, None)
+) -> Result<(Vec<Node>, Origins)> {
+    let (counters, outer, origins) = Default::default();
+    let mut generator = Generator { prelude, scheduled, arrays, threads, options, counters, outer, origins };
+    Ok((generator.tree(&scheduled.tree, &Set::universe())?, generator.origins))
 }
 
 struct Generator<'a> {
-    scop: &'a mut Scop,
+    prelude: &'a mut Prelude,
     scheduled: &'a Scheduled<'a>,
     arrays: &'a [Array],
     /// Whether each parallel loop is worth threads.
@@ -32,9 +44,38 @@ struct Generator<'a> {
     options: Options<'a>,
     /// By isl's name for them, the counters of the enclosing loops.
     counters: HashMap<String, VarId>,
+    /// Inside a tile, the counters of the loops around its tiling, which isl takes for parameters.
+    outer: Option<Instance>,
+    origins: Origins,
+}
+
+/// The numbers of the statements in some generated code.
+fn statements(nodes: &[ast::Node]) -> Vec<usize> {
+    let own = |node: &ast::Node| match node {
+        ast::Node::For { body, .. } | ast::Node::Mark { body, .. } => statements(body),
+        ast::Node::If { then, otherwise, .. } => [statements(then), statements(otherwise)].concat(),
+        ast::Node::Instance { statement, .. } => Statement::number_of(statement).into_iter().collect(),
+    };
+    nodes.iter().flat_map(own).collect()
+}
+
+/// Keeps isl from writing a loop again for each way in which the bounds of a tile can cut it.
+fn in_one_piece(mut node: ScheduleNode) -> Result<ScheduleNode> {
+    if node.kind()? == NodeKind::Band {
+        node = node.with_options(&UnionSet::parse("{ atomic[x] }")?);
+    }
+    for position in 0..node.children()? {
+        node = in_one_piece(node.child(position))?.parent();
+    }
+    Ok(node)
 }
 
 impl Generator<'_> {
+    fn tree(&mut self, tree: &Schedule, known: &Set) -> Result<Vec<Node>> {
+        let depth = self.prelude.scop.statements.iter().map(|statement| statement.loops.len()).max().unwrap_or(0);
+        self.nodes(&tree.to_loops(known, depth)?, None)
+    }
+
     /// `parallel` is the position of the parallel loop whose mark encloses the nodes.
     fn nodes(&mut self, generated: &[ast::Node], parallel: Option<usize>) -> Result<Vec<Node>> {
         let mut nodes = Vec::new();
@@ -42,13 +83,17 @@ impl Generator<'_> {
             match node {
                 ast::Node::For { depth, lower, upper, step, body } => {
                     let (lower, upper) = (self.expr(lower)?, self.expr(upper)?.successor());
-                    let counter = self.scop.variables.add("c", Type::INDEX, Role::Counter);
+                    let counter = self.prelude.scop.variables.add("c", Type::INDEX, Role::Counter);
                     self.counters.insert(ast::counter(*depth), counter);
+                    let skipped = self.outer.as_ref().map_or(0, Instance::len);
+                    self.origins.insert(counter, Origin { statements: statements(body), depth: skipped + depth });
                     let body = self.nodes(body, parallel)?;
                     let parallel =
                         parallel.filter(|at| self.scheduled.parallel[*at].depth == *depth).map(|at| Parallel {
                             worthwhile: self.threads[at].clone(),
                             private: self.scheduled.parallel[at].private.clone(),
+                            worker: None,
+                            is_wavefront: false,
                         });
                     let step = i64::try_from(*step).map_err(|_| Cause::NotAffine("a step"))?;
                     nodes.push(Node::For(Loop { counter, lower, upper, step, parallel, body }));
@@ -62,31 +107,51 @@ impl Generator<'_> {
                     let marked = self.scheduled.parallel.iter().position(|parallel| parallel.mark == *name);
                     nodes.extend(self.nodes(body, marked.or(parallel))?);
                 }
-                ast::Node::Instance { statement, arguments } => nodes.push(self.instance(statement, arguments)?),
+                ast::Node::Instance { statement, arguments } => nodes.extend(self.instance(statement, arguments)?),
             }
         }
         Ok(nodes)
     }
 
     fn expr(&self, expression: &ast::Expression) -> Result<Expr> {
-        let variables = &self.scop.variables;
-        Ok(variables
-            .translate(expression, &|name| self.counters.get(name).copied().or_else(|| variables.named(name)))?)
+        let variables = &self.prelude.scop.variables;
+        let expr = variables
+            .translate(expression, &|name| self.counters.get(name).copied().or_else(|| variables.named(name)))?;
+        Ok(self.outer.as_ref().map(|outer| value_at(&expr, outer).normalised()).unwrap_or(expr))
     }
 
-    fn instance(&mut self, name: &str, arguments: &[ast::Expression]) -> Result<Node> {
-        let statement = self.scop.statements.iter().find(|statement| statement.name() == name).cloned();
+    fn instance(&mut self, name: &str, arguments: &[ast::Expression]) -> Result<Vec<Node>> {
+        let statement = self.prelude.scop.statements.iter().find(|statement| statement.name() == name).cloned();
         let statement = statement.ok_or_else(|| Cause::Failed(format!("no statement is named {name}")))?;
         let values: Vec<Expr> = arguments.iter().map(|argument| self.expr(argument)).try_collect()?;
-        let instance: Instance = statement.counters().zip(values).collect();
-        match self.scheduled.raised.iter().find(|raised| raised.statement == statement.number) {
+        let mut instance = self.outer.clone().unwrap_or_default();
+        instance.extend(statement.counters().skip(instance.len()).zip(values));
+        let Scheduled { raised, tilings, .. } = self.scheduled;
+        if let Some(tiling) =
+            tilings.iter().find(|it| self.outer.is_none() && it.statements().contains(&statement.number))
+        {
+            return self.tiles(tiling, &instance);
+        }
+        Ok(vec![match raised.iter().find(|raised| raised.statement == statement.number) {
             Some(raised) => {
-                operation(self.scop, self.arrays, raised, instance, self.options).map(|it| Node::Raised(it.into()))
+                Node::Raised(operation(&mut self.prelude.scop, self.arrays, raised, instance, self.options)?.into())
             }
-            None => Ok(Node::Assign {
+            None => Node::Assign {
                 target: element_at(&statement.target, &instance),
                 value: value_at(&statement.value, &instance),
-            }),
-        }
+            },
+        }])
+    }
+
+    fn tiles(&mut self, tiling: &Tiling, outer: &Instance) -> Result<Vec<Node>> {
+        let grid = Grid::new(&mut self.prelude.scop, tiling, outer);
+        let scop = &self.prelude.scop;
+        let (tree, known) =
+            (in_one_piece(scop.schedule_of(&grid.tile(scop)?, 0).root())?.schedule(), grid.context(scop));
+        let counters = std::mem::take(&mut self.counters);
+        self.outer = Some(outer.clone());
+        let tile = self.tree(&tree, &known)?;
+        (self.counters, self.outer) = (counters, None);
+        grid.around(self.prelude, tile, self.options)
     }
 }

@@ -18,6 +18,7 @@ pub(crate) enum Kind {
     Ignored { reason: String },
     Folded { dropped: String },
     Swept { matrix: String, operations: usize },
+    Tiled { band: Vec<String>, is_wavefront: bool },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,17 +56,18 @@ impl Note {
             Kind::Ignored { .. } => "bad-pragma",
             Kind::Folded { .. } => "folded",
             Kind::Swept { .. } => "fused",
+            Kind::Tiled { .. } => "tiled",
         }
     }
 
     /// Whether it concerns several operations.
     pub(crate) fn is_algebra(&self) -> bool {
-        !matches!(self.kind, Kind::NearMiss { .. })
+        !matches!(self.kind, Kind::NearMiss { .. } | Kind::Tiled { .. })
     }
 
     /// Whether it reports what a kernel does, and not what it might do.
     pub fn is_rewrite(&self) -> bool {
-        matches!(self.kind, Kind::Reordered { .. } | Kind::Folded { .. } | Kind::Swept { .. })
+        matches!(self.kind, Kind::Reordered { .. } | Kind::Folded { .. } | Kind::Swept { .. } | Kind::Tiled { .. })
     }
 
     /// `line` gives the number of the line where a span starts.
@@ -94,6 +96,10 @@ impl Note {
             Kind::Folded { dropped } => format!("the copy into `{dropped}` is folded into its users"),
             Kind::Swept { matrix, operations } => {
                 format!("{operations} operations share one sweep over `{matrix}`, if it is large")
+            }
+            Kind::Tiled { band, is_wavefront } => {
+                let order = if *is_wavefront { "as a wavefront" } else { "in parallel" };
+                format!("the loops are cut along {} into tiles, which run {order}", list(band))
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use raise_scop::{Assumption, Expr, ExprKind, Remark, Role, Scop, Source, Type, VarId};
 
-use crate::plan::{self, Node, Plan, Step, Storage};
+use crate::plan::{self, Fact, Node, Plan, Step, Storage};
 
 /// A gate with more nodes would cost more than the call that it may save.
 const MAX_GATE_SIZE: usize = 400;
@@ -55,6 +55,20 @@ impl Prelude {
         self.scop.variables.read(variable)
     }
 
+    pub fn ask(&mut self, fact: Fact) -> Expr {
+        let earlier = self.steps.iter().find_map(|step| match step {
+            Step::Ask { variable, fact: same } if *same == fact => Some(*variable),
+            _ => None,
+        });
+        let variable = earlier.unwrap_or_else(|| {
+            let name = if matches!(fact, Fact::Threads(_)) { "workers" } else { "cache" };
+            let variable = self.scop.variables.add(name, Type::INDEX, Role::Value);
+            self.steps.push(Step::Ask { variable, fact });
+            variable
+        });
+        self.scop.variables.read(variable)
+    }
+
     pub fn push(&mut self, step: Step) {
         self.steps.push(step);
     }
@@ -93,7 +107,7 @@ impl Prelude {
                         .map(|(passed, inlined)| Expr::select(passed, inlined, Expr::zero(value.ty)));
                     values.insert(*variable, safe);
                 }
-                Step::Apart { .. } | Step::Scan { .. } | Step::Prepare { .. } => {}
+                Step::Ask { .. } | Step::Apart { .. } | Step::Scan { .. } | Step::Prepare { .. } => {}
             }
         }
         values
@@ -125,7 +139,8 @@ impl Prelude {
                 evaluated.insert(0, (*variable, call.clone()));
                 return false;
             }
-            let is_needed = !matches!(step, Step::Define { variable, .. } if !used.contains(variable));
+            let is_needed =
+                !matches!(step, Step::Define { variable, .. } | Step::Ask { variable, .. } if !used.contains(variable));
             used.extend(step.expressions().into_iter().flat_map(Expr::variables).filter(|_| is_needed));
             is_needed
         });

@@ -6,13 +6,26 @@ use raise_scop::{ArrayId, Cause, Counter, Scop, Statement};
 
 use crate::draft::{Draft, Raised, existence};
 use crate::graph::{is_carried, numbers};
-use crate::scalars::{shared_depth, users};
+use crate::scalars::Web;
+use crate::tiles::{self, Tiling};
 use crate::{Result, cost};
 
 pub struct Scheduled<'t> {
     pub tree: Schedule,
     pub raised: Vec<Raised<'t>>,
     pub parallel: Vec<ParallelLoop>,
+    pub tilings: Vec<Tiling>,
+    /// The SCoP in which the `webs` still have all their dimensions, so that they tie no iterations together.
+    pub expanded: Scop,
+    pub webs: Vec<Web>,
+}
+
+impl Scheduled<'_> {
+    /// The statements in their own order, on one thread.
+    pub fn plain(scop: &Scop) -> Self {
+        let (raised, parallel, tilings, webs) = Default::default();
+        Self { tree: scop.schedule(), raised, parallel, tilings, expanded: scop.clone(), webs }
+    }
 }
 
 pub struct ParallelLoop {
@@ -28,16 +41,34 @@ pub fn schedule<'t>(draft: &mut Draft<'t>) -> Result<Scheduled<'t>> {
     let mut statements = draft.scop.statements.clone();
     interchange(&draft.scop, &mut statements, &draft.raised, 0)?;
     draft.scop.statements = statements;
-    let mut marker = Marker { draft, parallel: Vec::new(), is_in_parallel: false };
-    let (root, parallel) = (marker.visit(instances(draft).schedule().root())?, marker.parallel);
-    Ok(Scheduled { tree: keep_iterations_whole(root, &parallel)?.schedule(), raised: draft.raised.clone(), parallel })
+    let tilings = tiles::find(draft)?;
+    let mut marker = Marker { draft, tilings: &tilings, parallel: Vec::new(), is_in_parallel: false };
+    let (root, parallel) = (marker.visit(instances(draft, &tilings).schedule().root())?, marker.parallel);
+    let tree = keep_iterations_whole(root, &parallel)?.schedule();
+    Ok(Scheduled {
+        tree,
+        raised: draft.raised.clone(),
+        parallel,
+        tilings,
+        expanded: draft.scop.clone(),
+        webs: draft.webs.clone(),
+    })
 }
 
-/// The SCoP in which an operation, with its start and its finish, is one instance: the first corner of its box.
-fn instances(draft: &Draft) -> Scop {
+/// The SCoP in which a tiling is one instance, and so is an operation with its start and its finish: the first corner
+/// of its box.
+fn instances(draft: &Draft, tilings: &[Tiling]) -> Scop {
     let mut scop = draft.scop.clone();
     scop.statements
         .retain(|statement| draft.raised.iter().all(|raised| !raised.ends.contains(&Some(statement.number))));
+    for tiling in tilings {
+        let members = scop.statements.iter().positions(|it| tiling.statements().contains(&it.number)).collect_vec();
+        let exists = |member: &usize| existence(&draft.scop, &scop.statements[*member], tiling.depth);
+        let condition = members.iter().map(exists).fold(Set::empty(), |all, next| all.union(&next)).coalesce();
+        let first = &scop.statements[members[0]];
+        let whole = Statement { loops: first.loops[..tiling.depth].into(), condition, ..first.clone() };
+        scop.statements.splice(members[0]..members[0] + members.len(), [whole]);
+    }
     for statement in &mut scop.statements {
         if let Some(raised) = draft.operation(statement) {
             let corner = raised
@@ -96,6 +127,7 @@ fn interchange(scop: &Scop, statements: &mut [Statement], raised: &[Raised], dep
 
 struct Marker<'a, 't> {
     draft: &'a Draft<'t>,
+    tilings: &'a [Tiling],
     parallel: Vec<ParallelLoop>,
     is_in_parallel: bool,
 }
@@ -115,6 +147,8 @@ impl Marker<'_, '_> {
                 return Ok(node.cut().insert_mark(raised.label.name()));
             }
             numbers.extend(operations.iter().flat_map(|raised| raised.ends).flatten());
+            let tiled = self.tilings.iter().filter(|tiling| tiling.statements().any(|it| numbers.contains(&it)));
+            numbers.extend(tiled.flat_map(Tiling::statements).collect_vec());
             let members = draft.scop.statements.iter().filter(|it| numbers.contains(&it.number)).cloned().collect_vec();
             let is_work = |it: &Statement| {
                 (it.loops.len() > depth + 1 || cost::calls_library(it)) && !draft.cold.contains(&it.number)
@@ -123,10 +157,9 @@ impl Marker<'_, '_> {
             if members.iter().any(is_work)
                 && !self.is_in_parallel
                 && operations.iter().all(|raised| draft.options.rule(raised.found.tactic).is_none())
-                && let Some(private) = self.private(&numbers, depth)
                 && !is_carried(&draft.scop, &members, depth)?
             {
-                let mark = format!("parallel {}", self.parallel.len());
+                let (mark, private) = (format!("parallel {}", self.parallel.len()), self.private(&numbers, depth));
                 self.parallel.push(ParallelLoop { mark: mark.clone(), depth, statements: numbers, private });
                 self.is_in_parallel = true;
                 let band = self.visit(node.child(0))?.parent();
@@ -140,15 +173,9 @@ impl Marker<'_, '_> {
         Ok(node)
     }
 
-    /// The webs of which each iteration of a loop needs a copy, if all of those fit on the stack.
-    fn private(&self, statements: &[usize], depth: usize) -> Option<Vec<ArrayId>> {
-        let mut private = Vec::new();
-        for web in self.draft.webs.iter().filter(|web| web.depth > depth) {
-            let users = users(&self.draft.scop, web.array).map(|user| &self.draft.scop.statements[user]).collect_vec();
-            if users.iter().all(|user| statements.contains(&user.number)) {
-                (shared_depth(users.into_iter()) >= web.depth).then(|| private.push(web.array))?;
-            }
-        }
-        Some(private)
+    /// The webs of which each iteration of a loop needs a copy.
+    fn private(&self, statements: &[usize], depth: usize) -> Vec<ArrayId> {
+        let webs = self.draft.webs.iter().filter(|web| web.depth > depth).map(|web| web.array);
+        webs.filter(|array| self.draft.scop.is_written(*array) && self.draft.is_private(*array, statements)).collect()
     }
 }

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::scalars::{Web, shared_depth, users};
 
 /// The most bytes that one array may take on the stack.
-const MAX_LOCAL_BYTES: i128 = 16 << 10;
+pub const MAX_LOCAL_BYTES: i128 = 16 << 10;
 
 /// Takes from each web the dimensions of the loops that are still around all its uses.
 pub fn contract(scop: &mut Scop, webs: &[Web]) {

@@ -37,6 +37,16 @@ impl Dependences {
         Ok(Self { flow: between(&writes, &reads), anti: between(&reads, &writes), output })
     }
 
+    /// The pairs with no write of their element in between. All the others follow from these.
+    pub fn direct(scop: &Scop, statements: &[Statement]) -> Result<UnionMap> {
+        let is_written = |array| statements.iter().any(|statement| statement.target.array == array);
+        let reads = scop.relations(statements.iter().flat_map(|statement| scop.reads(statement)), is_written)?;
+        let writes = scop.relations(statements.iter().map(|statement| scop.write(statement)), |_| true)?;
+        let schedule = scop.schedule_of(statements, 0);
+        let flow = Flow::latest(&reads, &writes, &schedule).dependences();
+        Ok(flow.union(&Flow::overwritten(&writes, &reads, &schedule).dependences()).coalesce())
+    }
+
     /// Every pair of instances whose order a schedule must keep.
     pub fn all(&self) -> UnionMap {
         self.flow.union(&self.anti).union(&self.output).coalesce()

@@ -221,7 +221,8 @@ impl Scop {
         self.schedule_of(&self.statements, 0)
     }
 
-    pub(crate) fn schedule_of(&self, statements: &[Statement], depth: usize) -> Schedule {
+    /// The order of some statements in their loops from `depth` on.
+    pub fn schedule_of(&self, statements: &[Statement], depth: usize) -> Schedule {
         let parts = statements.chunk_by(|a, b| a.shares_loop(b, depth)).map(|part| {
             let Some(counter) = part[0].loops.get(depth) else {
                 return Schedule::from_domain(&self.domain(&part[0]).to_union());

@@ -1,6 +1,6 @@
 //! Expressions and statements as sums of terms, and terms as products.
 
-use crate::{BinaryOp, Expr, ExprKind, Statement, Type, UnaryOp};
+use crate::{BinaryOp, Element, Expr, ExprKind, Statement, Type, UnaryOp};
 
 /// An expression that multiplies or divides.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,15 +63,22 @@ impl Expr {
     }
 }
 
+impl Expr {
+    /// If this adds terms that do not read an element to that element, those terms.
+    pub fn addends(&self, target: &Element) -> Option<Vec<(bool, &Self)>> {
+        let reads_target = |(_, term): &(bool, &Self)| term.elements().any(|element| element == target);
+        let (old, addends): (Vec<_>, Vec<_>) = self.terms().into_iter().partition(reads_target);
+        matches!(old[..], [(false, Self { kind: ExprKind::Element(_), .. })])
+            .then_some(addends)
+            .filter(|addends| !addends.is_empty())
+    }
+}
+
 impl Statement {
     /// If the statement adds terms that do not read its target to that target, those terms.
     ///
     /// The order of a dependence between two such statements matters only to rounding.
     pub fn addends(&self) -> Option<Vec<(bool, &Expr)>> {
-        let reads_target = |(_, term): &(bool, &Expr)| term.elements().any(|element| *element == self.target);
-        let (old, addends): (Vec<_>, Vec<_>) = self.value.terms().into_iter().partition(reads_target);
-        matches!(old[..], [(false, Expr { kind: ExprKind::Element(_), .. })])
-            .then_some(addends)
-            .filter(|addends| !addends.is_empty())
+        self.value.addends(&self.target)
     }
 }

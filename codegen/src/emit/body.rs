@@ -2,16 +2,17 @@
 
 use melior::ir::{Region, Type, attribute::IntegerAttribute};
 use raise_passes::plan::{Loop, Node, Parallel};
-use raise_scop::{BinaryOp, Element, Expr, ExprKind, UnaryOp};
+use raise_scop::{BinaryOp, Element, Expr, ExprKind, UnaryOp, VarId};
 
 use super::{
     Emitter,
     affine::Applied,
+    names,
     scope::{Function, Name, Role, Scope},
 };
 use crate::{
     builder::{self, Builder, Op, types},
-    lower::{BODY, USE_THREADS_IF},
+    lower::{BODY, USE_THREADS_IF, WAVEFRONT_IF, WORKER},
 };
 
 /// The function that runs some nodes and returns some results.
@@ -47,19 +48,26 @@ pub(super) fn define<'c>(
 
 impl<'c> Scope<'_, 'c> {
     /// Each node starts from a scope in which nothing is known, because the one before may have stored anything.
-    fn nodes(&self, nodes: &[Node]) {
+    pub fn nodes(&self, nodes: &[Node]) {
         for group in nodes.chunk_by(|node, _| node.call().is_some_and(|call| call.includes_next)) {
-            let mut scope = self.function.scope().at(self.b);
+            let mut scope = Self { b: self.b, vectors: self.vectors.clone(), ..self.function.scope() };
             match &group[0] {
                 Node::For(repeated) => scope.repeat(repeated),
                 Node::If { condition, then, otherwise } => scope.branch(condition, then, otherwise),
                 Node::Assign { target, value } => scope.assign(target, value),
+                Node::Define { variable, value } => scope.define(*variable, value),
+                Node::Lanes(lanes) => scope.lanes(lanes),
                 Node::Raised(operation) => match &operation.call {
                     Some(call) => scope.call_or_compute(group, call),
                     None => scope.raised(operation),
                 },
             }
         }
+    }
+
+    fn define(&mut self, variable: VarId, value: &Expr) {
+        let (name, value) = (Name::Variable(variable), self.computed_index(value));
+        self.function.bind(name, names::give(self.b, value, self.function.name(name)), Role::Opaque);
     }
 
     fn repeat(&mut self, repeated: &Loop) {
@@ -73,7 +81,7 @@ impl<'c> Scope<'_, 'c> {
     fn affine_loop(&mut self, repeated: &Loop, parallel: Option<&Parallel>, [lower, upper]: [Applied<'c>; 2]) {
         let b = self.b;
         let group = |bound: &Applied| b.parse_attribute(&format!("dense<{}> : tensor<1xi32>", bound.count));
-        let op = match parallel {
+        let op = match parallel.filter(|parallel| !parallel.is_wavefront) {
             Some(_) => b.op("affine.parallel").operands(&lower.operands).operands(&upper.operands).attributes(&[
                 ("lowerBoundsMap", lower.attribute),
                 ("lowerBoundsGroups", group(&lower)),
@@ -94,7 +102,7 @@ impl<'c> Scope<'_, 'c> {
     fn general_loop(&mut self, repeated: &Loop, parallel: Option<&Parallel>) {
         let step = Expr::index(repeated.step.into());
         let [lower, upper, step] = [&repeated.lower, &repeated.upper, &step].map(|number| self.index(number));
-        let (op, terminator) = match parallel {
+        let (op, terminator) = match parallel.filter(|parallel| !parallel.is_wavefront) {
             Some(_) => (self.b.op("scf.parallel").segments(&[&[lower], &[upper], &[step], &[]]), "scf.reduce"),
             None => (self.b.op("scf.for").operands(&[lower, upper, step]), "scf.yield"),
         };
@@ -111,10 +119,16 @@ impl<'c> Scope<'_, 'c> {
     ) -> Region<'c> {
         let function = self.function;
         let (region, inside) = self.region(&[(repeated.counter, self.b.index_type())], role);
-        if let Some(Parallel { worthwhile, .. }) = parallel
-            && *worthwhile != Expr::truth(true)
-        {
-            function.emitter.declarations.call(inside.b, USE_THREADS_IF, &[self.value(worthwhile)], &[]);
+        if let Some(Parallel { worthwhile, worker, is_wavefront, .. }) = parallel {
+            let declarations = function.emitter.declarations;
+            if *is_wavefront || *worthwhile != Expr::truth(true) {
+                let marker = if *is_wavefront { WAVEFRONT_IF } else { USE_THREADS_IF };
+                declarations.call(inside.b, marker, &[self.value(worthwhile)], &[]);
+            }
+            if let Some(worker) = worker {
+                let number = declarations.call(inside.b, WORKER, &[], &[self.b.index_type()])[0];
+                function.bind(Name::Variable(*worker), number, Role::Opaque);
+            }
         }
         let private = parallel.map_or(&[][..], |parallel| &parallel.private);
         function.with_own_copies(inside.b, private, || inside.nodes(&repeated.body));
@@ -147,6 +161,13 @@ impl<'c> Scope<'_, 'c> {
                 let b = self.b;
                 let negated = Expr::unary(UnaryOp::Not, Expr::clone(condition));
                 let condition = self.value(if **then == old { &negated } else { condition });
+                if self.is_vector(&negated) {
+                    let arms = if **then == old { [otherwise, then] } else { [then, otherwise] };
+                    for (mut scope, arm) in self.on_either_side(condition).into_iter().zip(arms) {
+                        scope.assign(target, arm);
+                    }
+                    return;
+                }
                 let arm = |inside, value| self.at(inside).assign(target, value);
                 match (**then == old, **otherwise == old) {
                     (true, _) => b.if_then(condition, |inside| arm(inside, otherwise)),
@@ -157,11 +178,8 @@ impl<'c> Scope<'_, 'c> {
             _ if *value == old => {}
             _ => {
                 self.load_unconditional(value);
-                if value.elements().any(|element| element == target) {
-                    self.value(&old);
-                }
-                let value = self.accumulate(&old, value);
-                self.store(value, target);
+                let value = self.value(value);
+                if self.vectors.is_some() { self.store_lanes(value, target) } else { self.store(value, target) }
             }
         }
     }

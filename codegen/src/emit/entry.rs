@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use melior::ir::{BlockLike, Region, ValueLike};
-use raise_passes::plan::{self, Array, Extent, Node, Plan, Step, Storage};
+use raise_passes::plan::{self, Array, Extent, Fact, Node, Plan, Step, Storage};
 use raise_scop::{ArrayId, BinaryOp, Expr, ExprKind, MathFunction, Slot, Type, VarId};
 
 use super::{
@@ -120,6 +120,10 @@ impl<'c> Entry<'_, 'c> {
                 let value = self.scope.value(value);
                 self.bind(*variable, value);
             }
+            Step::Ask { variable, fact } => {
+                let value = self.ask(fact);
+                self.bind(*variable, value);
+            }
             Step::Check { condition, claim } => {
                 let condition = self.scope.value(condition);
                 self.check(condition, claim);
@@ -136,6 +140,20 @@ impl<'c> Entry<'_, 'c> {
                 let scan = body::define(self.scope.function.emitter, module, name, body, &[condition]);
                 let condition = self.call(&scan)[0];
                 self.check(condition, claim);
+            }
+        }
+    }
+
+    fn ask(&mut self, fact: &Fact) -> Value<'c> {
+        let (b, function) = (self.scope.b, self.scope.function);
+        let call = |b: Builder<'c>, name, arguments: &[_]| {
+            function.emitter.declarations.call(b, name, arguments, &[b.integer_type(64)])
+        };
+        match fact {
+            Fact::Cache(level) => call(b, "__raise1_cache", &[function.constant(level, b.integer_type(32))])[0],
+            Fact::Threads(are_wanted) => {
+                let one = function.constant(1, b.integer_type(64));
+                b.choose(self.scope.value(are_wanted), |b| call(b, "__raise1_threads", &[]), |_| vec![one])[0]
             }
         }
     }

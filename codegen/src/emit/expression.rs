@@ -4,10 +4,7 @@ use melior::ir::{Attribute, ValueLike};
 use raise_passes::FloatMode;
 use raise_scop::{BinaryOp, Comparison, Expr, ExprKind, MathFunction, Type, UnaryOp};
 
-use super::{
-    layout::scalar_type,
-    scope::{Name, Scope},
-};
+use super::scope::{Name, Scope};
 use crate::builder::{self, Value};
 
 /// The operation that computes `function` without the mathematics library, for those that only move a sign.
@@ -19,7 +16,7 @@ pub(super) fn sign_operation(function: MathFunction) -> Option<&'static str> {
     }
 }
 
-/// What stands for a function in the body of an operation, which runs on vectors.
+/// What stands for a function in code that runs on vectors.
 fn vector_operation(function: MathFunction) -> Option<&'static str> {
     match function.name() {
         "fma" => Some("math.fma"),
@@ -74,8 +71,10 @@ impl<'c> Scope<'_, 'c> {
     }
 
     fn compute(&mut self, expr: &Expr) -> Value<'c> {
-        let (b, ty) = (self.b, scalar_type(self.b, expr.ty));
+        let (b, ty) = (self.b, self.type_like(expr, expr.ty));
         match &expr.kind {
+            ExprKind::Variable(_) if self.is_vector(expr) => b.cast("arith.extsi", self.lane_numbers(), ty),
+            ExprKind::Element(element) if self.is_vector(expr) => self.load_lanes(element),
             ExprKind::Int(value) => self.function.constant(value, ty),
             ExprKind::Float(bits) if expr.ty == Type::F32 => {
                 self.function.constant(format!("{:#x}", (f64::from_bits(*bits) as f32).to_bits()), ty)
@@ -94,45 +93,33 @@ impl<'c> Scope<'_, 'c> {
             ExprKind::Unary(UnaryOp::Negate, operand) if expr.ty.is_float() => {
                 b.op("arith.negf").operands(&[self.value(operand)]).value(ty)
             }
-            ExprKind::Unary(UnaryOp::Negate, operand) => b.sub(self.function.constant(0, ty), self.value(operand)),
+            ExprKind::Unary(UnaryOp::Negate, operand) => {
+                b.sub(self.value_like(expr, &Expr::zero(expr.ty)), self.value(operand))
+            }
             ExprKind::Unary(UnaryOp::Not, operand) => {
-                let ones = self.function.constant(if expr.ty == Type::Bool { 1 } else { -1 }, ty);
+                let ones = self.value_like(expr, &Expr::int(expr.ty, if expr.ty == Type::Bool { 1 } else { -1 }));
                 b.binary("arith.xori", self.value(operand), ones)
             }
             ExprKind::Binary(op, left, right) => {
-                let (left, right) = (self.value(left), self.value(right));
+                let (left, right) = (self.value_like(expr, left), self.value_like(expr, right));
                 if expr.ty.is_float() {
                     self.float_binary(*op, left, right)
                 } else {
                     self.integer_binary(*op, expr.ty.is_signed(), left, right)
                 }
             }
-            ExprKind::Compare(comparison, left, right) => self.compare(*comparison, left, right),
+            ExprKind::Compare(comparison, left, right) => self.compare(expr, *comparison, [left, right]),
             ExprKind::Convert(operand) => self.convert(operand, expr.ty),
-            ExprKind::Select(condition, then, otherwise) => self.select(condition, then, otherwise),
+            ExprKind::Select(condition, then, otherwise) => self.select(expr, condition, [then, otherwise]),
             ExprKind::Math(function, arguments) => {
-                let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
-                match sign_operation(*function).or(vector_operation(*function).filter(|_| self.eager)) {
+                let arguments: Vec<_> = arguments.iter().map(|argument| self.value_like(expr, argument)).collect();
+                let is_instruction = self.eager || self.vectors.is_some();
+                match sign_operation(*function).or(vector_operation(*function).filter(|_| is_instruction)) {
                     Some(name) => b.op(name).operands(&arguments).value(ty),
                     None => self.function.emitter.declarations.call_mathematics(b, *function, expr.ty, &arguments),
                 }
             }
         }
-    }
-
-    /// The new value of an accumulator. Only this addition may be reordered, which lets LLVM vectorise the sum.
-    pub fn accumulate(&mut self, old: &Expr, value: &Expr) -> Value<'c> {
-        let (name, left, right) = match &value.kind {
-            _ if !value.ty.is_float() || self.function.emitter.mode == FloatMode::Strict => return self.value(value),
-            ExprKind::Binary(BinaryOp::Add, left, right) if **left == *old || **right == *old => {
-                ("arith.addf", left, right)
-            }
-            ExprKind::Binary(BinaryOp::Sub, left, right) if **left == *old => ("arith.subf", left, right),
-            _ => return self.value(value),
-        };
-        let (operands, flags) =
-            ([self.value(left), self.value(right)], self.b.parse_attribute("#arith.fastmath<reassoc,contract>"));
-        self.b.op(name).operands(&operands).attribute("fastmath", flags).value(operands[0].r#type())
     }
 
     fn float_binary(&self, op: BinaryOp, left: Value<'c>, right: Value<'c>) -> Value<'c> {
@@ -176,23 +163,24 @@ impl<'c> Scope<'_, 'c> {
         b.binary(name, left, right)
     }
 
-    fn compare(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Value<'c> {
-        let (b, operands) = (self.b, [self.value(left), self.value(right)]);
-        if left.ty.is_float() {
-            let predicate = b.i64_attribute(float_predicate(comparison) as i64);
-            b.op("arith.cmpf").operands(&operands).attribute("predicate", predicate).value(b.integer_type(1))
+    fn compare(&mut self, whole: &Expr, comparison: Comparison, sides: [&Expr; 2]) -> Value<'c> {
+        let (b, operands, ty) = (self.b, sides.map(|side| self.value_like(whole, side)), sides[0].ty);
+        let (name, predicate) = if ty.is_float() {
+            ("arith.cmpf", float_predicate(comparison) as i64)
         } else {
-            b.compare(operands[0], integer_predicate(comparison, left.ty.is_signed()), operands[1])
-        }
+            ("arith.cmpi", integer_predicate(comparison, ty.is_signed()) as i64)
+        };
+        let test = b.op(name).operands(&operands).attribute("predicate", b.i64_attribute(predicate));
+        test.value(self.type_like(whole, Type::Bool))
     }
 
     fn convert(&mut self, operand: &Expr, to: Type) -> Value<'c> {
-        let (from, ty) = (operand.ty, scalar_type(self.b, to));
+        let (from, ty) = (operand.ty, self.type_like(operand, to));
         if to == Type::Bool {
-            let zero = if from.is_float() { Expr::float(from, 0.0) } else { Expr::int(from, 0) };
-            return self.compare(Comparison::Ne, operand, &zero);
+            return self.compare(operand, Comparison::Ne, [operand, &Expr::zero(from)]);
         }
         if let ExprKind::Variable(variable) = operand.kind
+            && !self.is_vector(operand)
             && let value = self.function.lookup(Name::Variable(variable))
             && value.r#type() == self.b.index_type()
             && !to.is_float()
@@ -214,17 +202,21 @@ impl<'c> Scope<'_, 'c> {
         self.b.cast(name, self.value(operand), ty)
     }
 
-    fn select(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr) -> Value<'c> {
-        let (b, condition) = (self.b, self.value(condition));
-        if self.eager || (self.can_speculate(then) && self.can_speculate(otherwise)) {
-            return b.select(condition, self.value(then), self.value(otherwise));
+    fn select(&mut self, whole: &Expr, test: &Expr, arms: [&Expr; 2]) -> Value<'c> {
+        let (b, condition) = (self.b, self.value(test));
+        if self.eager || arms.iter().all(|arm| self.can_speculate(arm)) {
+            return b.select(condition, self.value_like(whole, arms[0]), self.value_like(whole, arms[1]));
         }
-        let arm = |inside, arm| {
-            let mut scope = self.at(inside);
+        let arm = |mut scope: Self, arm| {
             scope.load_unconditional(arm);
-            vec![scope.value(arm)]
+            scope.value_like(whole, arm)
         };
-        b.choose(condition, |inside| arm(inside, then), |inside| arm(inside, otherwise))[0]
+        if self.is_vector(test) {
+            let [holds, fails] = self.on_either_side(condition);
+            return b.select(condition, arm(holds, arms[0]), arm(fails, arms[1]));
+        }
+        b.choose(condition, |inside| vec![arm(self.at(inside), arms[0])], |inside| vec![arm(self.at(inside), arms[1])])
+            [0]
     }
 }
 

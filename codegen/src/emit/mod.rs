@@ -13,6 +13,7 @@ mod call;
 mod declarations;
 mod entry;
 mod expression;
+mod lanes;
 mod layout;
 mod named;
 mod names;

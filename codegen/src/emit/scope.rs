@@ -8,6 +8,7 @@ use raise_scop::{self as scop, ArrayId, Expr, VarId};
 
 use super::{
     Emitter,
+    lanes::Vectors,
     layout::{Layout, scalar_type},
     names,
 };
@@ -56,7 +57,7 @@ impl<'a, 'c> Function<'a, 'c> {
 
     /// The scope of the first block.
     pub fn scope(&'a self) -> Scope<'a, 'c> {
-        Scope { b: self.top, function: self, known: HashMap::new(), eager: false }
+        Scope { b: self.top, function: self, known: HashMap::new(), eager: false, vectors: None }
     }
 
     pub fn parameters(&self) -> Vec<Name> {
@@ -157,6 +158,8 @@ pub(super) struct Scope<'a, 'c> {
     pub known: HashMap<Expr, Value<'c>>,
     /// Whether both arms of every selection are safe to evaluate.
     pub eager: bool,
+    /// Present inside vector code.
+    pub vectors: Option<Vectors<'c>>,
 }
 
 impl<'c> Scope<'_, 'c> {

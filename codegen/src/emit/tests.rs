@@ -157,10 +157,21 @@ fn loops_are_affine_wherever_mlir_allows() {
     let upper = apply(Add, &apply(Min, &n, &apply(Add, &i, &four)), &one);
     let body = vec![
         repeat(inner, &lower, &upper, None, statements.clone()),
-        repeat(inner, &zero, &apply(Mul, &i, &i), Some(Parallel { worthwhile, private: vec![t] }), statements),
+        repeat(
+            inner,
+            &zero,
+            &apply(Mul, &i, &i),
+            Some(Parallel { worthwhile, private: vec![t], worker: None, is_wavefront: false }),
+            statements,
+        ),
     ];
-    draft.0.body =
-        vec![repeat(outer, &zero, &n, Some(Parallel { worthwhile: Expr::truth(true), private: vec![t] }), body)];
+    draft.0.body = vec![repeat(
+        outer,
+        &zero,
+        &n,
+        Some(Parallel { worthwhile: Expr::truth(true), private: vec![t], worker: None, is_wavefront: false }),
+        body,
+    )];
     insta::assert_snapshot!(draft.print_body());
 }
 

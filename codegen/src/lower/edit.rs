@@ -82,6 +82,14 @@ pub fn move_to_start(operation: Op, block: BlockRef) {
     }
 }
 
+pub fn replace_uses<'c>(block: BlockRef<'c>, old: Value<'c>, new: Value<'c>) {
+    for user in descendants(block) {
+        for (position, _) in user.operands().enumerate().filter(|(_, operand)| *operand == old) {
+            mutable(user).set_operand(position, new);
+        }
+    }
+}
+
 /// Nothing may use the operation's results, or its handle, afterwards.
 pub fn erase(operation: Op) {
     IrRewriter::from_op(operation).as_rewriter_base().erase_op(operation);

@@ -6,15 +6,18 @@
 //!   function is compiled for each instruction set, and only it may hold `linalg` operations and parallel loops.
 //! - A parallel loop is an `affine.parallel` or `scf.parallel` with one dimension and no reductions. It runs on threads,
 //!   unless its body starts with `func.call @raise.use_threads_if(%condition) : (i1) -> ()` (see [`USE_THREADS_IF`])
-//!   and the condition, which is defined outside the loop, is false. A `memref.alloca` in the body is private.
+//!   and the condition, which is defined outside the loop, is false. A `memref.alloca` in the body is private, and
+//!   a call of [`WORKER`] there gives the number of the thread.
+//! - A wavefront is a plain loop around another, whose body starts with a call of [`WAVEFRONT_IF`]. It is right if it
+//!   runs as written, too.
 //! - Functions without a body are the runtime's if their names start with `__raise1_`, and are otherwise left as
 //!   declared. Either `func.func` or `llvm.func` will do.
-
 //!
 //! # The stages
 //!
 //! 1. [`versions`] copies each body for each instruction set. In each copy, [`linalg`] replaces operations by calls of
-//!    generated vector code, and [`parallel`] hands loops to the runtime's threads. All three write through [`code`].
+//!    generated vector code, and [`parallel`] and [`wavefront`] hand loops to the runtime's threads. All write
+//!    through [`code`].
 //! 2. [`llvm`] converts what is left, and corrects the promises that MLIR's conversions make about addresses.
 
 mod code;
@@ -26,6 +29,7 @@ mod parallel;
 #[cfg(test)]
 mod tests;
 mod versions;
+mod wavefront;
 
 use melior::{Context, ir::Module, pass::PassManager, utility};
 use raise_passes::FloatMode;
@@ -37,6 +41,12 @@ pub(crate) const BODY: &str = "raise.body";
 
 /// The private function, declared as `(i1) -> ()`, whose call says whether a parallel loop has work enough for threads.
 pub(crate) const USE_THREADS_IF: &str = "raise.use_threads_if";
+
+/// The same for a wavefront, which it marks as one.
+pub(crate) const WAVEFRONT_IF: &str = "raise.wavefront_if";
+
+/// The private function, declared as `() -> index`, that tells apart the iterations that run at once.
+pub(crate) const WORKER: &str = "raise.worker";
 
 pub(crate) fn to_llvm_ir<'c>(
     context: &'c Context,

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use melior::ir::operation::OperationLike;
 
 use super::{
-    USE_THREADS_IF,
-    code::{Code, Inlining},
+    USE_THREADS_IF, WORKER,
+    code::{Code, Flag, Inlining, Int},
     edit,
 };
 use crate::builder::{self, BlockRef, Value};
@@ -27,14 +27,12 @@ pub fn outline_loops<'c>(code: Code<'c>, block: BlockRef<'c>, exclusive: &[Value
 }
 
 fn outline<'c>(code: Code<'c>, bounds: [Value<'c>; 3], body: BlockRef<'c>, exclusive: &[Value<'c>]) {
-    let marker = edit::children(body).into_iter().find(|&operation| edit::calls(operation, USE_THREADS_IF));
-    let worthwhile =
-        marker.and_then(|call| call.operand(0).ok()).map_or(code.flag(1), |condition| code.flag(condition));
-    marker.into_iter().for_each(edit::erase);
-
+    let worthwhile = take_condition(code, body, USE_THREADS_IF).unwrap_or(code.flag(1));
     let [lower, upper, step] = bounds.map(|bound| code.index(bound));
-    let chunk = code.function_over(exclusive, "chunk", Inlining::Never, &[lower.value(), upper.value()], |ends| {
-        let [start, end] = [ends[0], ends[1]].map(|end| code.int(end).to_index());
+    let whole = [lower, upper, code.int(0)].map(Int::value);
+    let chunk = code.function_over(exclusive, "chunk", Inlining::Never, &whole, |parameters| {
+        let [start, end, worker] = [0, 1, 2].map(|position| code.int(parameters[position]).to_index());
+        set_worker(body, worker);
         code.builder()
             .for_each([start, end, bounds[2]], |inside, counter| drop(edit::splice(inside, body, &[counter])));
         Vec::new()
@@ -44,12 +42,28 @@ fn outline<'c>(code: Code<'c>, bounds: [Value<'c>; 3], body: BlockRef<'c>, exclu
         || {
             let trips = (upper - lower).div_ceil(step);
             let chunks = trips.min(code.threads() * CHUNKS_PER_THREAD);
-            code.in_parallel("chunks", chunks, |index, _| {
+            code.in_parallel("chunks", chunks, |index, worker| {
                 let (first, count) = trips.share(index, chunks, 1);
                 let start = lower + first * step;
-                chunk.call(&[start.value(), (start + count * step).value()]);
+                chunk.call(&[start, start + count * step, worker].map(Int::value));
             });
         },
-        || drop(chunk.call(&[lower.value(), upper.value()])),
+        || drop(chunk.call(&whole)),
     );
+}
+
+/// Removes the call of `marker` from a loop's body, and gives its argument.
+pub fn take_condition<'c>(code: Code<'c>, body: BlockRef<'c>, marker: &str) -> Option<Flag<'c>> {
+    let call = edit::children(body).into_iter().find(|&operation| edit::calls(operation, marker))?;
+    let condition = call.operand(0).ok()?;
+    edit::erase(call);
+    Some(code.flag(condition))
+}
+
+/// Answers the call of [`WORKER`] in a loop's body.
+pub fn set_worker<'c>(body: BlockRef<'c>, worker: Value<'c>) {
+    for call in edit::children(body).into_iter().filter(|&operation| edit::calls(operation, WORKER)) {
+        builder::results(call).into_iter().for_each(|asked| edit::replace_uses(body, asked, worker));
+        edit::erase(call);
+    }
 }

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use melior::{
     Context,
     ir::{
-        Module, Operation,
+        Module, Operation, TypeLike, ValueLike,
         attribute::{ArrayAttribute, DictionaryAttribute},
-        operation::OperationLike,
+        operation::{OperationLike, OperationMutLike},
     },
 };
 use raise_passes::FloatMode;
@@ -16,11 +16,11 @@ use super::{
     code::{Code, Function, Inlining, Int, State},
     edit,
     linalg::Library,
-    parallel,
+    parallel, wavefront,
 };
 use crate::{
     Error, Isa, Target,
-    builder::{self, Builder, Op, Value},
+    builder::{self, BlockRef, Builder, Op, Value},
 };
 
 pub fn generate<'c>(context: &'c Context, module: &Module<'c>, mode: FloatMode, target: &Target) -> Result<(), Error> {
@@ -59,10 +59,23 @@ fn copy<'c>(code: Code<'c>, library: &mut Library<'c>, function: Op<'c>, origina
     code.function_over(&exclusive, edit::symbol(function).unwrap_or_default(), Inlining::Allowed, &[], |_| {
         let (b, copy) = (code.builder(), original.clone());
         let returned = edit::splice(b, builder::body(&copy).expect("the original has a block"), &parameters);
+        keep_vector_loops(code, b.block());
         library.replace_operations(b.block());
         parallel::outline_loops(code, b.block(), &exclusive);
+        wavefront::outline_loops(code, b.block(), &exclusive);
         returned
     })
+}
+
+/// LLVM would only make more code of a loop that is on vectors already.
+fn keep_vector_loops<'c>(code: Code<'c>, block: BlockRef<'c>) {
+    let is_vector = |operation: Op| operation.results().any(|result| result.r#type().is_vector());
+    for operation in edit::descendants(block).into_iter().filter(|&operation| edit::is(operation, "scf.for")) {
+        if edit::blocks(operation).into_iter().flat_map(edit::descendants).any(is_vector) {
+            let (name, hints) = code.as_written();
+            edit::mutable(operation).set_attribute(name, hints);
+        }
+    }
 }
 
 fn unaliased<'c>(function: Op<'c>, parameters: &[Value<'c>]) -> Vec<Value<'c>> {

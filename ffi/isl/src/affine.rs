@@ -40,6 +40,8 @@ impl PwAff {
         /// A simpler function that equals this one within `parameters`.
         pub fn gist_params(parameters: &Set) -> Self = isl_pw_aff_gist_params;
         pub fn coalesce() -> Self = isl_pw_aff_coalesce;
+        /// Turns the dimensions of the domain into the parameters that `tuple` names.
+        pub fn bind_domain(tuple: &Tuple) -> Self = isl_pw_aff_bind_domain;
         fn scale_down(divisor: i128) -> Self = isl_pw_aff_scale_down_val;
         fn floor() -> Self = isl_pw_aff_floor;
     }
@@ -75,6 +77,18 @@ impl UnionPwAff {
                 position,
             ))
         })
+    }
+
+    /// The function on one statement's instances, with their members as the parameters that `tuple` names.
+    pub fn of_statement(&self, tuple: &Tuple) -> PwAff {
+        let universe = Set::universe().unbind(tuple);
+        // SAFETY: the functions that get a space or a part keep their objects; the others consume theirs.
+        let part = PwAff(unsafe {
+            let space = sys::isl_space_add_unnamed_tuple_ui(sys::isl_set_get_space(universe.0), 1);
+            let space = sys::isl_space_align_params(space, sys::isl_union_pw_aff_get_space(self.0));
+            sys::isl_union_pw_aff_extract_pw_aff(self.0, space)
+        });
+        part.bind_domain(tuple)
     }
 
     methods! { take:

@@ -32,6 +32,12 @@ impl Set {
         if least.is_integer()? && least.is_equal(&greatest)? { least.integer().map(Some) } else { Ok(None) }
     }
 
+    /// The least value that a dimension takes, whatever the parameters are, if there is one.
+    pub fn lower_bound(&self, dimension: usize) -> Result<Option<i128>> {
+        let least = self.least(dimension);
+        if least.is_integer()? { least.integer().map(Some) } else { Ok(None) }
+    }
+
     /// From each element to the sum of `constant` and of each member times its coefficient.
     pub fn linear_function(&self, coefficients: &[i128], constant: i128) -> Map {
         // SAFETY: `isl_set_get_space` keeps its argument; the others consume theirs. isl checks the positions.

@@ -27,7 +27,11 @@ impl Map {
         pub fn drop_unused_params() -> Self = isl_map_drop_unused_params;
         pub fn to_union() -> UnionMap = isl_union_map_from_map;
         pub fn union(other: &Self) -> Self = isl_map_union;
+        pub fn subtract(other: &Self) -> Self = isl_map_subtract;
         pub fn intersect_domain(domain: &Set) -> Self = isl_map_intersect_domain;
+        pub fn lexmax() -> Self = isl_map_lexmax;
+        /// A superset with no existentially quantified variable.
+        pub fn remove_divs() -> Self = isl_map_remove_divs;
         /// Joins the tuples that the two relate each tuple to.
         pub fn flat_range_product(other: &Self) -> Self = isl_map_flat_range_product;
         pub fn lexmin() -> Self = isl_map_lexmin;
@@ -155,6 +159,11 @@ impl Flow {
     /// Finds all of the `sources` before each of the `sinks`.
     pub fn earlier(sinks: &UnionMap, sources: &UnionMap, schedule: &Schedule) -> Self {
         Self::compute(sinks, &UnionMap::empty(), sources, schedule)
+    }
+
+    /// Finds the last of the `writes` before each of them, and the `reads` since.
+    pub fn overwritten(writes: &UnionMap, reads: &UnionMap, schedule: &Schedule) -> Self {
+        Self::compute(writes, writes, reads, schedule)
     }
 
     fn compute(sinks: &UnionMap, must: &UnionMap, may: &UnionMap, schedule: &Schedule) -> Self {

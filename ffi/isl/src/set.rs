@@ -37,6 +37,7 @@ impl Set {
         pub fn remove_divs() -> Self = isl_set_remove_divs;
         /// The values of the parameters for which the set has an element.
         pub fn params() -> Self = isl_set_params;
+        pub fn project_out_all_params() -> Self = isl_set_project_out_all_params;
         pub fn project_out_param(name: &str) -> Self = isl_set_project_out_param_id;
         pub fn drop_unused_params() -> Self = isl_set_drop_unused_params;
         /// Turns the dimensions into the parameters that `tuple` names.

@@ -151,6 +151,11 @@ pub struct isl_schedule {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+pub struct isl_schedule_constraints {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
 pub struct isl_ast_build {
     _unused: [u8; 0],
 }
@@ -394,6 +399,10 @@ unsafe extern "C" {
         pwaff1: *mut isl_pw_aff,
         pwaff2: *mut isl_pw_aff,
     ) -> *mut isl_set;
+    pub fn isl_pw_aff_bind_domain(
+        pa: *mut isl_pw_aff,
+        tuple: *mut isl_multi_id,
+    ) -> *mut isl_pw_aff;
     pub fn isl_pw_aff_read_from_str(
         ctx: *mut isl_ctx,
         str_: *const ::std::os::raw::c_char,
@@ -410,7 +419,12 @@ unsafe extern "C" {
     ) -> *mut isl_union_pw_multi_aff;
     pub fn isl_union_pw_aff_copy(upa: *mut isl_union_pw_aff) -> *mut isl_union_pw_aff;
     pub fn isl_union_pw_aff_free(upa: *mut isl_union_pw_aff) -> *mut isl_union_pw_aff;
+    pub fn isl_union_pw_aff_get_space(upa: *mut isl_union_pw_aff) -> *mut isl_space;
     pub fn isl_union_pw_aff_from_pw_aff(pa: *mut isl_pw_aff) -> *mut isl_union_pw_aff;
+    pub fn isl_union_pw_aff_extract_pw_aff(
+        upa: *mut isl_union_pw_aff,
+        space: *mut isl_space,
+    ) -> *mut isl_pw_aff;
     pub fn isl_union_pw_aff_neg(upa: *mut isl_union_pw_aff) -> *mut isl_union_pw_aff;
     pub fn isl_union_pw_aff_add(
         upa1: *mut isl_union_pw_aff,
@@ -559,6 +573,7 @@ unsafe extern "C" {
         set: *mut isl_set,
         id: *mut isl_id,
     ) -> *mut isl_set;
+    pub fn isl_set_project_out_all_params(set: *mut isl_set) -> *mut isl_set;
     pub fn isl_set_remove_divs(set: *mut isl_set) -> *mut isl_set;
     pub fn isl_set_is_params(set: *mut isl_set) -> isl_bool;
     pub fn isl_set_is_empty(set: *mut isl_set) -> isl_bool;
@@ -579,6 +594,32 @@ unsafe extern "C" {
         pos: ::std::os::raw::c_int,
     ) -> *mut isl_pw_aff;
     pub fn isl_set_to_str(set: *mut isl_set) -> *mut ::std::os::raw::c_char;
+    pub fn isl_options_set_schedule_max_coefficient(
+        ctx: *mut isl_ctx,
+        val: ::std::os::raw::c_int,
+    ) -> isl_stat;
+    pub fn isl_options_set_schedule_maximize_band_depth(
+        ctx: *mut isl_ctx,
+        val: ::std::os::raw::c_int,
+    ) -> isl_stat;
+    pub fn isl_options_set_schedule_whole_component(
+        ctx: *mut isl_ctx,
+        val: ::std::os::raw::c_int,
+    ) -> isl_stat;
+    pub fn isl_schedule_constraints_on_domain(
+        domain: *mut isl_union_set,
+    ) -> *mut isl_schedule_constraints;
+    pub fn isl_schedule_constraints_set_validity(
+        sc: *mut isl_schedule_constraints,
+        validity: *mut isl_union_map,
+    ) -> *mut isl_schedule_constraints;
+    pub fn isl_schedule_constraints_set_proximity(
+        sc: *mut isl_schedule_constraints,
+        proximity: *mut isl_union_map,
+    ) -> *mut isl_schedule_constraints;
+    pub fn isl_schedule_constraints_compute_schedule(
+        sc: *mut isl_schedule_constraints,
+    ) -> *mut isl_schedule;
     pub fn isl_schedule_from_domain(domain: *mut isl_union_set) -> *mut isl_schedule;
     pub fn isl_schedule_copy(sched: *mut isl_schedule) -> *mut isl_schedule;
     pub fn isl_schedule_free(sched: *mut isl_schedule) -> *mut isl_schedule;
@@ -702,6 +743,7 @@ unsafe extern "C" {
     pub fn isl_map_to_str(map: *mut isl_map) -> *mut ::std::os::raw::c_char;
     pub fn isl_map_sum(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_lexmin(map: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_lexmax(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_free(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_copy(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_reverse(map: *mut isl_map) -> *mut isl_map;
@@ -717,6 +759,7 @@ unsafe extern "C" {
     ) -> *mut isl_map;
     pub fn isl_map_domain_is_wrapping(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_domain_factor_domain(map: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_subtract(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_deltas(map: *mut isl_map) -> *mut isl_set;
     pub fn isl_map_affine_hull(map: *mut isl_map) -> *mut isl_basic_map;
     pub fn isl_map_project_out(
@@ -725,6 +768,7 @@ unsafe extern "C" {
         first: ::std::os::raw::c_uint,
         n: ::std::os::raw::c_uint,
     ) -> *mut isl_map;
+    pub fn isl_map_remove_divs(map: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_equate(
         map: *mut isl_map,
         type1: isl_dim_type,
@@ -903,6 +947,10 @@ unsafe extern "C" {
         space: *mut isl_space,
         tuple_id: *mut isl_id,
         dim: ::std::os::raw::c_uint,
+    ) -> *mut isl_space;
+    pub fn isl_space_align_params(
+        space1: *mut isl_space,
+        space2: *mut isl_space,
     ) -> *mut isl_space;
     pub fn isl_union_map_from_map(map: *mut isl_map) -> *mut isl_union_map;
     pub fn isl_union_map_empty_ctx(ctx: *mut isl_ctx) -> *mut isl_union_map;

@@ -4,11 +4,13 @@
 //! [`Plan::body`], and stores its [`Plan::results`]. If it declines, it does so before the body and writes nothing.
 
 mod call;
+mod lanes;
 mod operation;
 
 use raise_scop::{ArrayId, Element, Expr, Remark, Slot, Type, VarId};
 
 pub use self::call::{Argument, Call};
+pub use self::lanes::Lanes;
 pub use self::operation::{Axis, Constraint, Operation, Pointwise, View};
 
 #[derive(Clone, Debug)]
@@ -29,7 +31,7 @@ pub struct Plan {
     pub unprofitable: Option<Remark>,
 }
 
-/// A value that is set once: by a slot, a step of the guard, a loop, or an operand of an operation.
+/// A value that is set once: by a slot, a step of the guard, a node, or an operand of an operation.
 #[derive(Clone, Debug)]
 pub struct Variable {
     /// A unique identifier.
@@ -43,6 +45,11 @@ pub enum Step {
     Define {
         variable: VarId,
         value: Expr,
+    },
+    /// Defines an index that depends on the machine.
+    Ask {
+        variable: VarId,
+        fact: Fact,
     },
     /// Declines unless `condition` holds. `claim` says what is checked, as in "`a` and `c` do not overlap".
     Check {
@@ -67,6 +74,14 @@ pub enum Step {
     },
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fact {
+    /// How many threads may work on one loop, or 1 if the condition fails. The first answer takes microseconds to find.
+    Threads(Expr),
+    /// The bytes of the data cache at a level.
+    Cache(u8),
+}
+
 /// Some rows of equal length. All numbers are indices.
 #[derive(Clone, Debug)]
 pub struct Extent {
@@ -84,7 +99,7 @@ impl Step {
     /// What the step checks.
     pub fn claim(&self) -> Option<&str> {
         match self {
-            Self::Define { .. } | Self::Prepare { .. } => None,
+            Self::Define { .. } | Self::Ask { .. } | Self::Prepare { .. } => None,
             Self::Check { claim, .. } | Self::Apart { claim, .. } | Self::Scan { claim, .. } => Some(claim),
         }
     }
@@ -92,7 +107,10 @@ impl Step {
     /// Every expression that the step evaluates.
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {
-            Self::Define { value: expr, .. } | Self::Check { condition: expr, .. } => vec![expr],
+            Self::Define { value: expr, .. }
+            | Self::Check { condition: expr, .. }
+            | Self::Ask { fact: Fact::Threads(expr), .. } => vec![expr],
+            Self::Ask { .. } => Vec::new(),
             Self::Prepare { arguments, .. } => arguments.iter().collect(),
             Self::Apart { extents, .. } => extents.iter().flat_map(Extent::numbers).collect(),
             Self::Scan { body, condition, .. } => walk(body).flat_map(Node::expressions).chain([condition]).collect(),
@@ -144,9 +162,22 @@ pub enum Storage {
 #[derive(Clone, Debug)]
 pub enum Node {
     For(Loop),
-    If { condition: Expr, then: Vec<Node>, otherwise: Vec<Node> },
-    Assign { target: Element, value: Expr },
+    If {
+        condition: Expr,
+        then: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
+    Assign {
+        target: Element,
+        value: Expr,
+    },
     Raised(Box<Operation>),
+    /// Sets an index for the nodes that follow it in the same list.
+    Define {
+        variable: VarId,
+        value: Expr,
+    },
+    Lanes(Lanes),
 }
 
 #[derive(Clone, Debug)]
@@ -161,16 +192,31 @@ pub struct Loop {
     pub body: Vec<Node>,
 }
 
-/// The iterations of a loop are independent.
+/// The iterations of a loop may run on several threads.
 #[derive(Clone, Debug)]
 pub struct Parallel {
     /// Whether there is enough work for threads: a constant or a variable that the guard defines.
     pub worthwhile: Expr,
     /// The local arrays of which each iteration has its own copy. Nothing outside the loop uses them.
     pub private: Vec<ArrayId>,
+    /// Is set to a number below [`Fact::Threads`], which no two iterations that run at once have in common.
+    pub worker: Option<VarId>,
+    /// If not, the iterations are independent. If so, the body is some definitions and one loop, and an iteration of the
+    /// two depends only on those in which neither counter is greater. The private arrays are that loop's.
+    pub is_wavefront: bool,
+}
+
+impl Loop {
+    pub(crate) fn serial(counter: VarId, [lower, upper]: [impl Into<Expr>; 2], step: i64, body: Vec<Node>) -> Self {
+        Self { counter, lower: lower.into(), upper: upper.into(), step, parallel: None, body }
+    }
 }
 
 impl Node {
+    pub(crate) fn when(condition: Expr, then: Vec<Self>) -> Self {
+        Self::If { condition, then, otherwise: Vec::new() }
+    }
+
     pub fn operation(&self) -> Option<&Operation> {
         if let Self::Raised(operation) = self { Some(operation) } else { None }
     }
@@ -189,6 +235,43 @@ impl Node {
             Self::If { condition, .. } => vec![condition],
             Self::Assign { target, value } => target.subscripts.iter().chain([value]).collect(),
             Self::Raised(operation) => operation.expressions(),
+            Self::Define { value, .. } => vec![value],
+            Self::Lanes(lanes) => lanes.active.iter().collect(),
+        }
+    }
+
+    /// The lists of nodes directly inside.
+    pub fn bodies(&self) -> Vec<&[Self]> {
+        match self {
+            Self::For(Loop { body, .. }) | Self::Lanes(Lanes { body, .. }) => vec![body],
+            Self::If { then, otherwise, .. } => vec![then, otherwise],
+            Self::Assign { .. } | Self::Raised(_) | Self::Define { .. } => Vec::new(),
+        }
+    }
+
+    pub(crate) fn bodies_mut(&mut self) -> Vec<&mut Vec<Self>> {
+        match self {
+            Self::For(Loop { body, .. }) | Self::Lanes(Lanes { body, .. }) => vec![body],
+            Self::If { then, otherwise, .. } => vec![then, otherwise],
+            Self::Assign { .. } | Self::Raised(_) | Self::Define { .. } => Vec::new(),
+        }
+    }
+
+    /// The target of an assignment, and then each element that it reads.
+    pub(crate) fn elements(&self) -> Vec<&Element> {
+        let Self::Assign { target, value } = self else { return Vec::new() };
+        std::iter::once(target).chain(value.elements()).collect()
+    }
+
+    /// Edits the elements of assignments and the origins of views, at any depth.
+    pub(crate) fn edit_elements(&mut self, edit: &mut impl FnMut(&mut Element)) {
+        match self {
+            Self::Assign { target, value } => {
+                edit(target);
+                value.edit_elements(edit);
+            }
+            Self::Raised(operation) => operation.views_mut().for_each(|view| edit(&mut view.origin)),
+            _ => self.bodies_mut().into_iter().flatten().for_each(|node| node.edit_elements(edit)),
         }
     }
 }
@@ -198,11 +281,7 @@ pub fn walk(nodes: &[Node]) -> impl Iterator<Item = &Node> {
     let mut pending: Vec<&Node> = nodes.iter().rev().collect();
     std::iter::from_fn(move || {
         let next = pending.pop()?;
-        match next {
-            Node::For(repeated) => pending.extend(repeated.body.iter().rev()),
-            Node::If { then, otherwise, .. } => pending.extend(then.iter().chain(otherwise).rev()),
-            Node::Assign { .. } | Node::Raised(_) => {}
-        }
+        pending.extend(next.bodies().into_iter().flatten().rev());
         Some(next)
     })
 }

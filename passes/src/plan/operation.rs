@@ -76,6 +76,11 @@ impl Operation {
         self.constraints.iter().filter(|constraint| constraint.terms.iter().all(|(index, _)| self.output.has(*index)))
     }
 
+    pub(super) fn views_mut(&mut self) -> impl Iterator<Item = &mut View> {
+        let around = self.start.iter_mut().chain(&mut self.finish).flat_map(|step| &mut step.inputs);
+        around.chain(&mut self.inputs).chain([&mut self.output])
+    }
+
     pub(super) fn expressions(&self) -> Vec<&Expr> {
         let around = || self.start.iter().chain(&self.finish);
         let views = around().flat_map(|step| &step.inputs).chain(&self.inputs).chain([&self.output]);

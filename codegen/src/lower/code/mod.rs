@@ -8,6 +8,7 @@ mod int;
 mod masked;
 mod memory;
 mod runtime;
+mod signals;
 mod vector;
 
 use std::cell::Cell;
@@ -97,9 +98,7 @@ impl<'c> Range<'c> {
     }
 
     fn annotation(self) -> Option<(&'static str, Attribute<'c>)> {
-        const AS_WRITTEN: &str = "#llvm.loop_annotation<unroll = <disable = true>, vectorize = <disable = true>>";
-        let hints = || (super::llvm::LOOP_ANNOTATION, self.start.code.builder().parse_attribute(AS_WRITTEN));
-        (!self.is_free && self.trips().is_none()).then(hints)
+        (!self.is_free && self.trips().is_none()).then(|| self.start.code.as_written())
     }
 }
 
@@ -114,6 +113,12 @@ impl<'c> Code<'c> {
 
     pub fn isa(self) -> Isa {
         self.0.isa.get()
+    }
+
+    /// The attribute that keeps LLVM from unrolling or vectorising a loop.
+    pub fn as_written(self) -> (&'static str, Attribute<'c>) {
+        const HINTS: &str = "#llvm.loop_annotation<unroll = <disable = true>, vectorize = <disable = true>>";
+        (super::llvm::LOOP_ANNOTATION, self.builder().parse_attribute(HINTS))
     }
 
     /// Writes at another place for a while.

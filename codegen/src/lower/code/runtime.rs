@@ -10,11 +10,15 @@ use crate::{
 
 impl<'c> Code<'c> {
     pub(super) fn runtime(self, name: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Vec<Value<'c>> {
-        let (module, name) = (self.0.module, format!("{RUNTIME_PREFIX}{name}"));
-        if !edit::children(module.block()).into_iter().any(|operation| edit::symbol(operation) == Some(&name)) {
-            module.declare(&name, &builder::types(arguments), results);
+        self.foreign(&format!("{RUNTIME_PREFIX}{name}"), arguments, results)
+    }
+
+    pub(super) fn foreign(self, name: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Vec<Value<'c>> {
+        let module = self.0.module;
+        if !edit::children(module.block()).into_iter().any(|operation| edit::symbol(operation) == Some(name)) {
+            module.declare(name, &builder::types(arguments), results);
         }
-        self.builder().call(&name, arguments, results)
+        self.builder().call(name, arguments, results)
     }
 
     /// How many threads `work` pays for, if each must get `least` of it. Small work does not ask the runtime.

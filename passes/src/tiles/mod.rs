@@ -1,0 +1,104 @@
+//! Tiles the nests that no tactic takes: time loops of stencils, wavefronts, and other loops that reuse data.
+//!
+//! isl's scheduler finds the skews and shifts that make a [`band`]. Its members only cut the tiles: inside one, the
+//! statements keep their own loops and their order, which is always allowed. So the bounds of a tile can be parameters,
+//! and the [`grid`] of tiles is fitted to the caches and the threads when the kernel runs.
+
+mod band;
+pub mod grid;
+
+use itertools::Itertools;
+use raise_scop::{ArrayId, Expr, Statement};
+
+use crate::draft::Draft;
+use crate::graph::{is_carried, numbers};
+use crate::note::Kind;
+use crate::{Note, Result, cost};
+
+/// Each is a dimension of the scheduler's linear programs.
+const MAX_STATEMENTS: usize = 24;
+
+pub struct Tiling {
+    pub depth: usize,
+    /// The number of each statement, and its time in each member of the band. The deepest is first.
+    pub times: Vec<(usize, Vec<Expr>)>,
+    /// If not, the tiles along the first member are independent.
+    pub is_wavefront: bool,
+    /// The temporaries that live within one tile.
+    pub private: Vec<ArrayId>,
+    /// Whether the sizes are worth a kernel, and whether they are worth threads.
+    pub pays: [Expr; 2],
+}
+
+impl Tiling {
+    pub fn statements(&self) -> impl Iterator<Item = usize> {
+        self.times.iter().map(|(number, _)| *number)
+    }
+}
+
+pub fn find(draft: &mut Draft) -> Result<Vec<Tiling>> {
+    let mut tilings = Vec::new();
+    let statements = draft.scop.statements.clone();
+    search(draft, &statements, 0, &mut tilings)?;
+    Ok(tilings)
+}
+
+fn search(draft: &mut Draft, statements: &[Statement], depth: usize, tilings: &mut Vec<Tiling>) -> Result<()> {
+    for run in statements.chunk_by(|a, b| a.shares_loop(b, depth)) {
+        let is_plain = |it: &Statement| !draft.is_in_operation(it) && !draft.cold.contains(&it.number);
+        if run.iter().all(|it| it.loops.len() < depth + 2) || !run.iter().all(is_plain) {
+            continue;
+        }
+        let carries = is_carried(&draft.scop, run, depth)?;
+        if (carries || run.iter().any(|statement| rereads_matrix(statement, depth)))
+            && let Some(tiling) = tile(draft, run, depth)?
+        {
+            tilings.push(tiling);
+        } else if carries {
+            search(draft, run, depth + 1, tilings)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether each iteration of the loop at `depth` goes through the same matrix, as in a product.
+fn rereads_matrix(statement: &Statement, depth: usize) -> bool {
+    let inner = statement.counters().skip(depth).collect_vec();
+    statement.value.elements().any(|element| {
+        inner.first().is_some_and(|outer| !element.mentions(*outer))
+            && inner.iter().filter(|counter| element.mentions(**counter)).count() >= 2
+    })
+}
+
+fn tile(draft: &mut Draft, run: &[Statement], depth: usize) -> Result<Option<Tiling>> {
+    let Some(deepest) = run.iter().rev().max_by_key(|it| (it.loops.len(), it.elements().count())) else {
+        return Ok(None);
+    };
+    let pays = cost::of_tiles(&draft.scop, deepest, depth, draft.options)?;
+    if pays[0] == Expr::truth(false) || run.len() > MAX_STATEMENTS {
+        return Ok(None);
+    }
+    let own = numbers(run);
+    let webs = draft.webs.iter().filter(|web| web.depth > depth && draft.is_private(web.array, &own));
+    // A number for each time step is cheap to keep, and would otherwise tie the whole step together.
+    let is_scalar = |array| draft.scop.array(array).strides.is_empty();
+    let (kept, private): (Vec<_>, Vec<_>) =
+        webs.cloned().partition(|web| web.depth == depth + 1 && is_scalar(web.array));
+    let Some(band::Band { mut times, is_wavefront }) = band::find(&draft.scop, run, depth, &private, deepest)? else {
+        return Ok(None);
+    };
+    for web in draft.webs.iter_mut().filter(|web| kept.iter().any(|other| other.array == web.array)) {
+        web.depth = depth;
+    }
+    times.sort_by_key(|(number, _)| *number != deepest.number);
+    let band = times[0].1.iter().map(|time| draft.scop.show(time).to_string()).collect();
+    draft.notes.push(Note { span: deepest.span, kind: Kind::Tiled { band, is_wavefront } });
+    let is_used = |array: &ArrayId| run.iter().flat_map(Statement::elements).any(|element| element.array == *array);
+    Ok(Some(Tiling {
+        depth,
+        times,
+        is_wavefront,
+        private: private.iter().map(|web| web.array).filter(is_used).collect(),
+        pays,
+    }))
+}
