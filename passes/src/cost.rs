@@ -24,6 +24,8 @@ pub const LONG_SUM: i64 = 64;
 const TILE_WORK: i128 = 1 << 16;
 /// Tiles are vector code in the cache, so it takes more of their iterations to pay for threads.
 const WAVEFRONT_WORK: i128 = 1 << 22;
+/// Below this many iterations of its box, a factorisation or a table is hardly more than one block.
+const STAGED_WORK: i128 = 1 << 16;
 /// In shorter rows, the user's compiler does as well.
 const TILE_ROW: i64 = 16;
 /// How many iterations a costly call of the mathematics library is worth.
@@ -119,7 +121,9 @@ impl Worth {
         for parallel in &scheduled.parallel {
             let pays = is_large(scop, &parallel.statements, parallel.depth, THREAD_WORK)?;
             let mut inside = scheduled.raised.iter().filter(|raised| parallel.statements.contains(&raised.statement));
-            if inside.any(|raised| raised.found.ranges().count() > 1) {
+            if parallel.is_wavefront {
+                threads.push(is_large(scop, &parallel.statements, parallel.depth, SHARED_OPERATION_WORK)?);
+            } else if inside.any(|raised| raised.found.ranges().count() > 1) {
                 threads.push(pays.and(is_better_outside(scop, parallel)?));
             } else {
                 gates.push(pays.clone());
@@ -145,6 +149,11 @@ impl Worth {
 
 fn decide(test: Expr, options: Options) -> Expr {
     if options.always { Expr::truth(true) } else { test }
+}
+
+/// Whether a product that feeds on its own results is worth blocks.
+pub fn of_stages(scop: &Scop, statement: &Statement, depth: usize, options: Options) -> Result<Expr> {
+    Ok(decide(reaches(&extents(scop, statement, depth)?, STAGED_WORK), options))
 }
 
 /// Whether tiling the loops of a statement from `depth` on is worth a kernel, and whether it is worth threads.

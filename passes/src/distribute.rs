@@ -11,6 +11,7 @@ use crate::graph::{Graph, numbers};
 use crate::note::{Kind, Reason};
 use crate::recurrences::Recurrence;
 use crate::scalars::Web;
+use crate::stages::{self, Member, Stages};
 use crate::staging::{self, Staged};
 use crate::{Note, Result, cost, reroll, tiles};
 
@@ -28,6 +29,7 @@ struct Candidate<'t> {
 enum Part<'a, 't> {
     Operation(&'a Candidate<'t>),
     Recurrence(Recurrence<'t>),
+    Stages(Stages),
     Rest,
 }
 
@@ -41,7 +43,7 @@ pub fn distribute(draft: &mut Draft) -> Result<()> {
         .iter()
         .filter(|it| draft.operation(it).is_some_and(|raised| raised.found.indices.len() > 1));
     let spans = spans.map(|statement| statement.span).collect_vec();
-    draft.notes.retain(|note| !spans.contains(&note.span));
+    draft.notes.retain(|note| note.is_rewrite() || !spans.contains(&note.span));
     draft.name_pairs()
 }
 
@@ -65,7 +67,7 @@ impl<'t> Distributor<'_, 't> {
         let candidates = self.candidates(run, depth)?;
         let tied = candidates.iter().map(|candidate| candidate.members.clone()).collect_vec();
         let components = match &tied[..] {
-            [] => return self.list(run, depth + 1),
+            [] if !run.iter().any(|it| stages::may_feed_itself(it, run, depth)) => return self.list(run, depth + 1),
             [only] if only.len() == run.len() => tied,
             _ => Graph::among(&self.draft.scop, run, self.draft.options.algebra())?.components(
                 &numbers(run),
@@ -111,6 +113,7 @@ impl<'t> Distributor<'_, 't> {
             result.extend(match part {
                 Part::Operation(candidate) => self.raise(candidate, depth)?,
                 Part::Recurrence(recurrence) => self.in_blocks(&recurrence, &members, depth)?,
+                Part::Stages(stages) => self.in_stages(&stages, &members, depth)?,
                 // By itself, a statement may be an operation that was not worth a distribution.
                 Part::Rest if members.len() == 1 => self.nest(&members, depth)?,
                 Part::Rest => self.list(&members, depth + 1)?,
@@ -131,6 +134,15 @@ impl<'t> Distributor<'_, 't> {
             && only.members.len() == members.len()
         {
             return Ok(Part::Operation(only));
+        }
+        let is_wide = |web: &Web| {
+            web.depth > depth && members.iter().any(|it| web.is_used_by(it)) && self.is_too_large(web, members, depth)
+        };
+        if self.blocked.is_empty()
+            && !self.draft.webs.iter().any(is_wide)
+            && let Some(stages) = Stages::find(self.draft, members, depth)?
+        {
+            return Ok(Part::Stages(stages));
         }
         for candidate in candidates.iter().filter(|candidate| candidate.is_free) {
             self.note(candidate, self.interference(candidate, members));
@@ -174,6 +186,57 @@ impl<'t> Distributor<'_, 't> {
         self.draft.webs = webs;
         self.draft.raised.truncate(known);
         self.list(members, depth + 1)
+    }
+
+    /// Runs a product that feeds on its own results block by block, unless that frees no product.
+    fn in_stages(&mut self, stages: &Stages, members: &[Statement], depth: usize) -> Result<Vec<Statement>> {
+        let (webs, mut notes, known) = (self.draft.webs.clone(), self.draft.notes.clone(), self.draft.raised.len());
+        let result = self.stage(stages, &stages.of(members), depth, 0)?;
+        let parts = &mut self.draft.raised[known..];
+        let Some(product) = parts.iter().find(|part| part.found.ranges().count() == 3).map(|part| part.statement)
+        else {
+            (self.draft.webs, self.draft.notes) = (webs, notes);
+            self.draft.raised.truncate(known);
+            return self.list(members, depth + 1);
+        };
+        parts.iter_mut().for_each(|part| part.pays = Some(stages.pays.clone()));
+        notes.retain(|note| members.iter().all(|member| member.span != note.span));
+        let span = result.iter().find(|statement| statement.number == product).map_or(members[0].span, |it| it.span);
+        notes.push(Note { span, kind: Kind::Staged { copies_pivots: stages.copies_pivots } });
+        self.draft.notes = notes;
+        Ok(result)
+    }
+
+    fn stage(&mut self, stages: &Stages, members: &[Member], depth: usize, level: usize) -> Result<Vec<Statement>> {
+        let cut = stages.cut(self.draft, members, depth, level)?;
+        let (inner, outer) = (depth + cut.counters.len(), self.blocked.len());
+        // Triangles inside the blocks are too small to be cut again.
+        self.blocked.extend(cut.counters.iter().cycle().take(Recurrence::MAX_LEVELS));
+        let pieces = cut.members.iter().map(|member| member.statement.clone()).collect_vec();
+        let graph = Graph::among(&self.draft.scop, &pieces, self.draft.options.algebra())?;
+        let mut result = Vec::new();
+        for component in graph.components(&numbers(&pieces), &[], inner)? {
+            let mut part =
+                cut.members.iter().filter(|it| component.contains(&it.statement.number)).cloned().collect_vec();
+            let mut statements = part.iter().map(|member| member.statement.clone()).collect_vec();
+            self.draft.detach(&mut statements, inner);
+            result.extend(if let ([only], true) = (&statements[..], cut.far.contains(&component[0])) {
+                let plain = stages::in_own_indices(&self.draft.scop, only, inner)?;
+                let is_free = plain.elements().eq(only.elements())
+                    || matches!(self.draft.examine(&plain, inner)?, Verdict::Match(_));
+                self.list(&[if is_free { plain } else { only.clone() }], inner)?
+            } else if level + 1 < stages.levels()
+                && statements.iter().any(|it| stages::may_feed_itself(it, &statements, inner))
+            {
+                part.iter_mut().zip(statements).for_each(|(member, statement)| member.statement = statement);
+                self.stage(stages, &part, inner, level + 1)?
+            } else {
+                self.list(&statements, inner)?
+            });
+        }
+        self.blocked.truncate(outer);
+        self.draft.wavefronts.extend((cut.counters.len() == 2).then(|| cut.counters[0]));
+        Ok(result)
     }
 
     fn in_tiles(&mut self, run: &[Statement], depth: usize, rank: usize, is_scarce: bool) -> Result<Vec<Statement>> {

@@ -20,6 +20,8 @@ pub struct Draft<'t> {
     pub cold: Vec<usize>,
     /// Stores that no longer happen. The guard still checks that they would have hit nothing else.
     pub retired: Vec<Statement>,
+    /// The counters of loops over rows of blocks, in which a block depends on no later column.
+    pub wavefronts: Vec<VarId>,
 }
 
 /// The loops of the statement with this number, from `depth` on, are one operation.
@@ -38,7 +40,8 @@ pub struct Raised<'t> {
 
 impl<'t> Draft<'t> {
     pub fn new(scop: Scop, webs: Vec<Web>, options: Options<'t>, catalogue: &'t [Tactic]) -> Self {
-        Self { scop, options, catalogue, webs, raised: vec![], notes: vec![], cold: vec![], retired: vec![] }
+        let (raised, notes, cold, retired, wavefronts) = Default::default();
+        Self { scop, options, catalogue, webs, raised, notes, cold, retired, wavefronts }
     }
 
     pub fn subject<'a>(&'a self, statement: &'a Statement, depth: usize) -> Subject<'a> {
@@ -131,6 +134,22 @@ impl<'t> Draft<'t> {
             .for_each(|counter| counter.copy = copy);
     }
 
+    /// Makes copies of some statements new ones, with their own loops from `depth` on and their own webs in those.
+    pub fn set_apart(&mut self, statements: &mut [Statement], depth: usize) {
+        self.detach(statements, depth);
+        statements.iter_mut().for_each(|statement| statement.number = self.scop.fresh_number());
+        for web in self.webs.clone().into_iter().filter(|web| web.depth > depth) {
+            if statements.iter().any(|statement| web.is_used_by(statement)) {
+                let array = self.scop.add_array_like(web.array);
+                let rename = |element: &mut Element| {
+                    element.array = if element.array == web.array { array } else { element.array }
+                };
+                statements.iter_mut().for_each(|statement| statement.edit_elements(rename));
+                self.webs.push(Web { array, ..web });
+            }
+        }
+    }
+
     /// Gives neighbouring operations the name that they have together, as the two halves of a symmetric product do.
     pub fn name_pairs(&mut self) -> Result<()> {
         for at in 1..self.raised.len() {
@@ -170,6 +189,7 @@ pub fn are_together(a: &Statement, b: &Statement, depth: usize) -> bool {
 }
 
 /// The values that a statement's counters have when it writes a given element.
+#[derive(Default)]
 pub struct Writing(Instance);
 
 impl Writing {
@@ -208,6 +228,11 @@ impl Writing {
 
     pub fn element(&self, element: &Element) -> Element {
         element_at(element, &self.0)
+    }
+
+    pub fn statement(&self, scop: &Scop, statement: &Statement) -> Result<Statement> {
+        let (target, value) = (self.element(&statement.target), self.value(&statement.value));
+        Ok(Statement { condition: self.set(scop, &statement.condition)?, target, value, ..statement.clone() })
     }
 
     /// A condition on the counters, as one on their values.

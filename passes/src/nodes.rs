@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use raise_isl::{NodeKind, Schedule, ScheduleNode, Set, UnionSet, ast};
+use raise_isl::{NodeKind, Schedule, ScheduleNode, Set, ast};
 use raise_scop::{Cause, Expr, Role, Statement, Type, VarId};
 
 use crate::operations::{Instance, element_at, operation, value_at};
 use crate::plan::{Array, Loop, Node, Parallel};
 use crate::prelude::Prelude;
-use crate::schedule::Scheduled;
-use crate::tiles::Tiling;
-use crate::tiles::grid::Grid;
+use crate::schedule::{Scheduled, in_one_piece};
+use crate::tiling::Tiling;
+use crate::tiling::grid::Grid;
 use crate::{Options, Result};
 
 /// A loop of the plan runs some iterations of the loop at `depth` around the statements with these numbers.
@@ -59,13 +59,12 @@ fn statements(nodes: &[ast::Node]) -> Vec<usize> {
     nodes.iter().flat_map(own).collect()
 }
 
-/// Keeps isl from writing a loop again for each way in which the bounds of a tile can cut it.
-fn in_one_piece(mut node: ScheduleNode) -> Result<ScheduleNode> {
+fn in_single_pieces(mut node: ScheduleNode) -> Result<ScheduleNode> {
     if node.kind()? == NodeKind::Band {
-        node = node.with_options(&UnionSet::parse("{ atomic[x] }")?);
+        node = in_one_piece(&node)?;
     }
     for position in 0..node.children()? {
-        node = in_one_piece(node.child(position))?.parent();
+        node = in_single_pieces(node.child(position))?.parent();
     }
     Ok(node)
 }
@@ -88,13 +87,7 @@ impl Generator<'_> {
                     let skipped = self.outer.as_ref().map_or(0, Instance::len);
                     self.origins.insert(counter, Origin { statements: statements(body), depth: skipped + depth });
                     let body = self.nodes(body, parallel)?;
-                    let parallel =
-                        parallel.filter(|at| self.scheduled.parallel[*at].depth == *depth).map(|at| Parallel {
-                            worthwhile: self.threads[at].clone(),
-                            private: self.scheduled.parallel[at].private.clone(),
-                            worker: None,
-                            is_wavefront: false,
-                        });
+                    let parallel = parallel.and_then(|at| self.parallel(at, *depth, &body));
                     let step = i64::try_from(*step).map_err(|_| Cause::NotAffine("a step"))?;
                     nodes.push(Node::For(Loop { counter, lower, upper, step, parallel, body }));
                 }
@@ -111,6 +104,18 @@ impl Generator<'_> {
             }
         }
         Ok(nodes)
+    }
+
+    /// What the parallel loop at this position makes of a generated loop, unless isl has taken a wavefront apart.
+    fn parallel(&self, position: usize, depth: usize, body: &[Node]) -> Option<Parallel> {
+        let marked = &self.scheduled.parallel[position];
+        let is_grid = matches!(body, [Node::For(inner)] if self.origins.get(&inner.counter).is_some_and(|it| it.depth == depth + 1));
+        (marked.depth == depth && (is_grid || !marked.is_wavefront)).then(|| Parallel {
+            worthwhile: self.threads[position].clone(),
+            private: marked.private.clone(),
+            worker: None,
+            is_wavefront: marked.is_wavefront,
+        })
     }
 
     fn expr(&self, expression: &ast::Expression) -> Result<Expr> {
@@ -147,7 +152,7 @@ impl Generator<'_> {
         let grid = Grid::new(&mut self.prelude.scop, tiling, outer);
         let scop = &self.prelude.scop;
         let (tree, known) =
-            (in_one_piece(scop.schedule_of(&grid.tile(scop)?, 0).root())?.schedule(), grid.context(scop));
+            (in_single_pieces(scop.schedule_of(&grid.tile(scop)?, 0).root())?.schedule(), grid.context(scop));
         let counters = std::mem::take(&mut self.counters);
         self.outer = Some(outer.clone());
         let tile = self.tree(&tree, &known)?;

@@ -18,6 +18,7 @@ pub(crate) enum Kind {
     Ignored { reason: String },
     Folded { dropped: String },
     Swept { matrix: String, operations: usize },
+    Staged { copies_pivots: bool },
     Tiled { band: Vec<String>, is_wavefront: bool },
 }
 
@@ -56,18 +57,19 @@ impl Note {
             Kind::Ignored { .. } => "bad-pragma",
             Kind::Folded { .. } => "folded",
             Kind::Swept { .. } => "fused",
+            Kind::Staged { .. } => "blocked",
             Kind::Tiled { .. } => "tiled",
         }
     }
 
     /// Whether it concerns several operations.
     pub(crate) fn is_algebra(&self) -> bool {
-        !matches!(self.kind, Kind::NearMiss { .. } | Kind::Tiled { .. })
+        !matches!(self.kind, Kind::NearMiss { .. } | Kind::Staged { .. } | Kind::Tiled { .. })
     }
 
     /// Whether it reports what a kernel does, and not what it might do.
     pub fn is_rewrite(&self) -> bool {
-        matches!(self.kind, Kind::Reordered { .. } | Kind::Folded { .. } | Kind::Swept { .. } | Kind::Tiled { .. })
+        !matches!(self.kind, Kind::NearMiss { .. } | Kind::CouldReorder { .. } | Kind::Ignored { .. })
     }
 
     /// `line` gives the number of the line where a span starts.
@@ -96,6 +98,10 @@ impl Note {
             Kind::Folded { dropped } => format!("the copy into `{dropped}` is folded into its users"),
             Kind::Swept { matrix, operations } => {
                 format!("{operations} operations share one sweep over `{matrix}`, if it is large")
+            }
+            Kind::Staged { copies_pivots } => {
+                let how = if *copies_pivots { ", of copies of the pivot rows and columns" } else { "" };
+                format!("this feeds on its own results, but in blocks most of it is a product{how}")
             }
             Kind::Tiled { band, is_wavefront } => {
                 let order = if *is_wavefront { "as a wavefront" } else { "in parallel" };

@@ -18,8 +18,6 @@ const MATRIX_BLOCKS: &[i128] = &[192, 24];
 const VECTOR_BLOCKS: &[i128] = &[64];
 /// With `--always`, small sizes must take every path.
 const TINY_BLOCKS: &[i128] = &[8, 4];
-/// Each level is more code to compile.
-const MAX_LEVELS: usize = 3;
 
 pub struct Recurrence<'t> {
     depth: usize,
@@ -42,6 +40,9 @@ struct Sum<'t> {
 }
 
 impl<'t> Recurrence<'t> {
+    /// Each level is more code to compile.
+    pub const MAX_LEVELS: usize = 3;
+
     /// `members` depend on each other in their loop at `depth`, and the `candidates` are among them.
     pub fn find(
         draft: &Draft<'t>,
@@ -50,7 +51,7 @@ impl<'t> Recurrence<'t> {
         depth: usize,
         blocked: &[VarId],
     ) -> Result<Option<Self>> {
-        if blocked.len() >= MAX_LEVELS || candidates.iter().all(|(_, found, _)| found.constraints.is_empty()) {
+        if blocked.len() >= Self::MAX_LEVELS || candidates.iter().all(|(_, found, _)| found.constraints.is_empty()) {
             return Ok(None);
         }
         let is_shared = |level: &usize| members.iter().all(|member| member.shares_loop(&members[0], *level));
@@ -100,16 +101,17 @@ impl<'t> Recurrence<'t> {
 
     /// The members inside a new loop over blocks, with each sum split into its far and its near terms.
     pub fn cut(&self, draft: &mut Draft, members: &[Statement]) -> Result<Vec<Statement>> {
-        let (blocks, mut members) = (Blocks::new(draft, self.carrier, self.size)?, members.to_vec());
+        let (blocks, mut members) = (Blocks::new(draft, self.carrier.descending, self.size), members.to_vec());
         let own = numbers(&members);
         // Inside blocks, the SCoP's list is out of date, and far terms have been taken out.
         blocks.enclose(draft, &mut members, [self.depth, self.level], |draft, web| {
             self.is_outermost && draft.is_private(web, &own)
-        });
+        })?;
         let mut statements = Vec::new();
         for mut member in members {
             if let Some(sum) = self.sums.iter().find(|sum| sum.number == member.number) {
-                let far = self.far_terms(draft, &member, &sum.diagonal, &blocks.place)?;
+                let far =
+                    self.far_terms(draft, &member, &sum.diagonal, &Polynomial::of(&blocks.place(self.counter())))?;
                 statements.push(Statement {
                     number: draft.scop.fresh_number(),
                     condition: far.clone(),

@@ -74,11 +74,6 @@ fn scalar(array: ArrayId) -> Element {
     Element { array, subscripts: Vec::new() }
 }
 
-fn add_scalar_like(scop: &mut Scop, original: ArrayId) -> ArrayId {
-    let original = scop.array(original).clone();
-    scop.add_array(&original.name, original.element, Origin::TEMPORARY)
-}
-
 /// The flow of values through a scalar, between positions in the list of statements.
 pub fn dataflow(scop: &Scop, scalar: ArrayId) -> Result<Vec<Edge>> {
     let position = |number| scop.statements.iter().position(|statement| statement.number == number);
@@ -129,7 +124,7 @@ fn split(scop: &mut Scop, original: ArrayId) -> Result<Vec<Web>> {
         let mut rename = |element: &mut Element, side| {
             if element.array == original {
                 element.array =
-                    *arrays.entry(sets.find(2 * position + side)).or_insert_with(|| add_scalar_like(scop, original));
+                    *arrays.entry(sets.find(2 * position + side)).or_insert_with(|| scop.add_array_like(original));
             }
         };
         rename(&mut statement.target, 0);
@@ -159,7 +154,7 @@ fn copy_out(scop: &mut Scop, original: ArrayId) -> Result<bool> {
         return Ok(false);
     }
 
-    let saved = add_scalar_like(scop, original);
+    let saved = scop.add_array_like(original);
     let number = scop.fresh_number();
     let (span, condition) = (scop.statements[0].span, raise_isl::Set::universe());
     let copy = Statement {

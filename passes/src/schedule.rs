@@ -1,14 +1,14 @@
 //! Builds the final schedule tree: an operation is one instance under a mark, and so is each parallel loop's band.
 
 use itertools::Itertools;
-use raise_isl::{NodeKind, PwAff, Schedule, ScheduleNode, Set};
+use raise_isl::{NodeKind, PwAff, Schedule, ScheduleNode, Set, UnionSet};
 use raise_scop::{ArrayId, Cause, Counter, Scop, Statement};
 
 use crate::draft::{Draft, Raised, existence};
 use crate::graph::{is_carried, numbers};
 use crate::scalars::Web;
-use crate::tiles::{self, Tiling};
-use crate::{Result, cost};
+use crate::tiling::{self, Tiling};
+use crate::{Result, cost, splits};
 
 pub struct Scheduled<'t> {
     pub tree: Schedule,
@@ -35,13 +35,15 @@ pub struct ParallelLoop {
     /// By their numbers.
     pub statements: Vec<usize>,
     pub private: Vec<ArrayId>,
+    pub is_wavefront: bool,
 }
 
 pub fn schedule<'t>(draft: &mut Draft<'t>) -> Result<Scheduled<'t>> {
+    splits::split(draft)?;
     let mut statements = draft.scop.statements.clone();
     interchange(&draft.scop, &mut statements, &draft.raised, 0)?;
     draft.scop.statements = statements;
-    let tilings = tiles::find(draft)?;
+    let tilings = tiling::find(draft)?;
     let mut marker = Marker { draft, tilings: &tilings, parallel: Vec::new(), is_in_parallel: false };
     let (root, parallel) = (marker.visit(instances(draft, &tilings).schedule().root())?, marker.parallel);
     let tree = keep_iterations_whole(root, &parallel)?.schedule();
@@ -81,6 +83,11 @@ fn instances(draft: &Draft, tilings: &[Tiling]) -> Scop {
         }
     }
     scop
+}
+
+/// Keeps isl from writing a band's loop again for each way in which its bounds can cut it.
+pub fn in_one_piece(band: &ScheduleNode) -> Result<ScheduleNode> {
+    Ok(band.with_options(&UnionSet::parse("{ atomic[x] }")?))
 }
 
 /// isl may move a statement out of its loop, away from the iteration's private arrays, unless the body is one group.
@@ -153,15 +160,25 @@ impl Marker<'_, '_> {
             let is_work = |it: &Statement| {
                 (it.loops.len() > depth + 1 || cost::calls_library(it)) && !draft.cold.contains(&it.number)
             };
+            let is_wavefront = members.first().is_some_and(|it| draft.wavefronts.contains(&it.loops[depth].variable));
             // A function of the user's may not expect to run on several threads.
             if members.iter().any(is_work)
                 && !self.is_in_parallel
                 && operations.iter().all(|raised| draft.options.rule(raised.found.tactic).is_none())
-                && !is_carried(&draft.scop, &members, depth)?
+                && (is_wavefront || !is_carried(&draft.scop, &members, depth)?)
             {
                 let (mark, private) = (format!("parallel {}", self.parallel.len()), self.private(&numbers, depth));
-                self.parallel.push(ParallelLoop { mark: mark.clone(), depth, statements: numbers, private });
+                self.parallel.push(ParallelLoop {
+                    mark: mark.clone(),
+                    depth,
+                    statements: numbers,
+                    private,
+                    is_wavefront,
+                });
                 self.is_in_parallel = true;
+                if is_wavefront {
+                    node = in_one_piece(&in_one_piece(&node)?.child(0))?.parent();
+                }
                 let band = self.visit(node.child(0))?.parent();
                 self.is_in_parallel = false;
                 return Ok(band.insert_mark(&mark));

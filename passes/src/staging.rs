@@ -69,10 +69,10 @@ pub fn stage(draft: &mut Draft, mut statement: Statement, depth: usize, blocked:
             let least = draft.scop.variables.expression(&least, &Set::universe())?;
             places.push((cut.variable, &Polynomial::atom(counter) - &Polynomial::of(&least), depth));
         } else {
-            let blocks = Blocks::new(draft, cut, size)?;
-            blocks.surround(&mut statement, inner);
+            let blocks = Blocks::new(draft, cut.descending, size);
+            blocks.surround(&draft.scop, &mut statement, &counter, inner)?;
             inner += 1;
-            places.push((cut.variable, blocks.place, inner));
+            places.push((cut.variable, Polynomial::of(&blocks.place(counter)), inner));
         }
     }
 

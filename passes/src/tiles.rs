@@ -45,8 +45,12 @@ fn cut_next(draft: &mut Draft, mut tiled: Tiled, depth: usize, sizes: &[i128]) -
         return Ok(vec![tiled]);
     }
     let counter = tiled.statements[0].loops[level];
-    Blocks::new(draft, counter, sizes[0])?
-        .enclose(draft, &mut tiled.statements, [depth, level], |draft, web| draft.is_private(web, &own));
+    Blocks::new(draft, counter.descending, sizes[0]).enclose(
+        draft,
+        &mut tiled.statements,
+        [depth, level],
+        |draft, web| draft.is_private(web, &own),
+    )?;
     tiled.counters.push(counter.variable);
     if sizes.len() == 1 {
         return Ok(vec![tiled]);

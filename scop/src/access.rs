@@ -85,14 +85,23 @@ impl Scop {
 
     /// From each instance of the statement to the element that it accesses.
     pub fn relation(&self, access: &Access) -> Result<Map> {
-        let members: Vec<String> =
-            (0..access.element.subscripts.len()).map(|dimension| format!("#s{dimension}")).collect();
-        let mut graph = access.condition.clone();
-        for (member, subscript) in members.iter().zip(&access.element.subscripts) {
-            graph = graph.intersect(&self.function(subscript)?.eq_set(&PwAff::parameter(member)));
+        let Access { statement, element, condition } = access;
+        self.graph(statement, condition, &element.subscripts, &self.array(element.array).name)
+    }
+
+    /// From each instance of a statement to the values of some indices.
+    pub fn times(&self, statement: &Statement, indices: &[Expr]) -> Result<Map> {
+        self.graph(statement, &statement.condition, indices, "time")
+    }
+
+    fn graph(&self, statement: &Statement, condition: &Set, indices: &[Expr], name: &str) -> Result<Map> {
+        let members: Vec<String> = (0..indices.len()).map(|dimension| format!("#s{dimension}")).collect();
+        let mut graph = condition.clone();
+        for (member, index) in members.iter().zip(indices) {
+            graph = graph.intersect(&self.function(index)?.eq_set(&PwAff::parameter(member)));
         }
-        let elements = graph.unbind(&Tuple { name: self.array(access.element.array).name.clone(), members });
-        Ok(elements.unbind_as_domain(&self.tuple(access.statement)).without_range_names())
+        let values = graph.unbind(&Tuple { name: name.into(), members });
+        Ok(values.unbind_as_domain(&self.tuple(statement)).without_range_names())
     }
 
     /// The relations of those accesses that are to a `chosen` array.

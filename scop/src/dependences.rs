@@ -1,8 +1,9 @@
 //! Exact dependences between the instances of statements.
 
+use itertools::Itertools;
 use raise_isl::{Flow, Result, UnionMap};
 
-use crate::{ArrayId, Element, Scop, Statement};
+use crate::{ArrayId, Element, Fold, Scop, Statement};
 
 /// Each relation goes from an instance to the later ones that touch the same element.
 #[derive(Clone, Debug)]
@@ -20,20 +21,22 @@ impl Dependences {
         Self::among(scop, &scop.statements, |_| false)
     }
 
-    /// Those between some statements. Two that are both `reorderable` may add to one element in any order.
+    /// Those between some statements. Two that are both `reorderable` may fold their terms into an element in any order.
     pub fn among(scop: &Scop, statements: &[Statement], reorderable: impl Fn(&Statement) -> bool) -> Result<Self> {
-        let is_sum = |statement: &Statement| statement.addends().is_some() && reorderable(statement);
+        let fold = |statement: &Statement| statement.fold().filter(|_| reorderable(statement));
         let is_written = |array| statements.iter().any(|statement| statement.target.array == array);
         let reads = statements.iter().flat_map(|statement| scop.reads(statement));
-        let inputs = reads.filter(|read| *read.element != read.statement.target || !is_sum(read.statement));
-        let reads = scop.relations(inputs, is_written)?.coalesce();
-        let [sums, stores] = [true, false].map(|wanted| {
-            scop.relations(statements.iter().filter(|it| is_sum(it) == wanted).map(|it| scop.write(it)), |_| true)
-        });
-        let (sums, stores, schedule) = (sums?, stores?, scop.schedule_of(statements, 0));
-        let (writes, between) =
-            (sums.union(&stores), |earlier, later| Flow::earlier(later, earlier, &schedule).dependences());
-        let output = between(&writes, &stores).union(&between(&stores, &sums));
+        let inputs = reads.filter(|read| *read.element != read.statement.target || fold(read.statement).is_none());
+        let (reads, schedule) = (scop.relations(inputs, is_written)?.coalesce(), scop.schedule_of(statements, 0));
+        let writes = |chosen: &dyn Fn(Option<Fold>) -> bool| {
+            scop.relations(statements.iter().filter(|it| chosen(fold(it))).map(|it| scop.write(it)), |_| true)
+        };
+        let between = |earlier: &UnionMap, later: &UnionMap| Flow::earlier(later, earlier, &schedule).dependences();
+        let mut output = UnionMap::empty();
+        for kind in statements.iter().map(fold).unique() {
+            output = output.union(&between(&writes(&|it| it.is_none() || it != kind)?, &writes(&|it| it == kind)?));
+        }
+        let writes = writes(&|_| true)?;
         Ok(Self { flow: between(&writes, &reads), anti: between(&reads, &writes), output })
     }
 

@@ -33,6 +33,6 @@ pub use model::{Array, Assumption, Cell, Counter, Definition, Origin, Scop, Stat
 pub use polynomial::Polynomial;
 pub use remark::{Cause, Remark, Span};
 pub use scratch::Scratch;
-pub use sums::Factor;
+pub use sums::{Factor, Fold};
 pub use types::Type;
 pub use variables::{Role, Variables};

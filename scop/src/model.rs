@@ -178,6 +178,12 @@ impl Scop {
         ArrayId(self.arrays.len() - 1)
     }
 
+    /// A new temporary with the name and the elements of another array.
+    pub fn add_array_like(&mut self, original: ArrayId) -> ArrayId {
+        let original = self.array(original).clone();
+        self.add_array(&original.name, original.element, Origin::TEMPORARY)
+    }
+
     /// The value of an element.
     pub fn read(&self, element: Element) -> Expr {
         Expr::new(self.array(element.array).element, ExprKind::Element(element))

@@ -1,12 +1,20 @@
 //! Expressions and statements as sums of terms, and terms as products.
 
-use crate::{BinaryOp, Element, Expr, ExprKind, Statement, Type, UnaryOp};
+use crate::{BinaryOp, Comparison, Element, Expr, ExprKind, Statement, Type, UnaryOp};
 
 /// An expression that multiplies or divides.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Factor {
     pub inverse: bool,
     pub expr: Expr,
+}
+
+/// A way to combine terms whose order matters, if at all, only to rounding or to the sign of a zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fold {
+    Sum,
+    Least,
+    Greatest,
 }
 
 impl Expr {
@@ -81,4 +89,37 @@ impl Statement {
     pub fn addends(&self) -> Option<Vec<(bool, &Expr)>> {
         self.value.addends(&self.target)
     }
+
+    /// How the statement combines its target with terms that do not read it, if it does.
+    pub fn fold(&self) -> Option<Fold> {
+        let is_old = |part: &Expr| matches!(&part.kind, ExprKind::Element(element) if *element == self.target);
+        let updates = |old: &Expr, term: &Expr| is_old(old) && !term.walk().any(is_old);
+        let (fold, [first, second]) = match &self.value.kind {
+            _ if self.addends().is_some() => return Some(Fold::Sum),
+            ExprKind::Binary(BinaryOp::Min, a, b) => (Fold::Least, [&**a, &**b]),
+            ExprKind::Binary(BinaryOp::Max, a, b) => (Fold::Greatest, [&**a, &**b]),
+            ExprKind::Math(function, both) if function.name() == "fmin" => (Fold::Least, [&both[0], &both[1]]),
+            ExprKind::Math(function, both) if function.name() == "fmax" => (Fold::Greatest, [&both[0], &both[1]]),
+            // A NaN among the terms must never replace the target, or their order would decide whether it stays.
+            ExprKind::Select(test, then, otherwise) if self.value.ty.is_integer() || is_old(otherwise) => {
+                (choice(test, [then, otherwise])?, [&**then, &**otherwise])
+            }
+            _ => return None,
+        };
+        (updates(first, second) || updates(second, first)).then_some(fold)
+    }
+}
+
+/// Which of two arms a test chooses, if it compares them.
+fn choice(test: &Expr, arms: [&Expr; 2]) -> Option<Fold> {
+    let (low, high) = match &test.kind {
+        ExprKind::Convert(truth) => return choice(truth, arms),
+        ExprKind::Compare(Comparison::Lt | Comparison::Le, low, high)
+        | ExprKind::Compare(Comparison::Gt | Comparison::Ge, high, low) => (&**low, &**high),
+        _ => return None,
+    };
+    [(Fold::Least, [low, high]), (Fold::Greatest, [high, low])]
+        .into_iter()
+        .find(|(_, it)| *it == arms)
+        .map(|(fold, _)| fold)
 }

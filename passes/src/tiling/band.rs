@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use raise_isl::{Error, Map, NodeKind, Schedule, Set, Tuple, UnionMap, UnionSet};
-use raise_scop::{Dependences, Element, Expr, Scop, Statement};
+use raise_scop::{Dependences, Expr, Scop, Statement};
 
 use crate::Result;
 use crate::scalars::{Web, shared_depth};
@@ -32,9 +32,7 @@ pub fn find(
     let inner = run.iter().map(|it| Statement { loops: it.loops[depth..].into(), ..it.clone() }).collect_vec();
     let contract = |(statement, group): (&Statement, &Tuple)| {
         let counters = statement.counters().take(group.members.len()).map(|counter| scop.variables.read(counter));
-        let element = Element { array: statement.target.array, subscripts: counters.collect() };
-        let access = raise_scop::Access { element: &element, ..scop.write(statement) };
-        Ok::<Map, Error>(scop.relation(&access)?.with_range_label(&group.name))
+        scop.times(statement, &counters.collect_vec()).map(|times| times.with_range_label(&group.name))
     };
     let grouping: UnionMap = inner.iter().zip(&groups).map(contract).try_collect()?;
     let dependences = grouping.reverse().apply_range(&Dependences::direct(scop, &inner)?).apply_range(&grouping);
@@ -66,7 +64,7 @@ pub fn find(
 
 /// The instance that each statement is part of. Those in the same loops are one, and so are the users of a web.
 fn groups(scop: &Scop, run: &[Statement], depth: usize, private: &[Web]) -> Vec<Tuple> {
-    let uses = |at: usize, web: &Web| run[at].elements().any(|element| element.array == web.array);
+    let uses = |at: usize, web: &Web| web.is_used_by(&run[at]);
     let mut sets = UnionFind::new(run.len());
     for (a, b) in (0..run.len()).tuple_combinations() {
         if run[a].loops == run[b].loops && b == a + 1 || private.iter().any(|web| uses(a, web) && uses(b, web)) {
