@@ -165,7 +165,10 @@ fn move_to_destination(scop: &mut Scop, web: &Web, members: &[usize]) -> Result<
             }
             // A sum that reads other elements of its destination stays free in a temporary, unless those are its results.
             let is_tied = members.contains(&position)
-                && !scop.fed_by(&scop.statements[life.clone()], statement, 0)?.contains(access.element);
+                && scop
+                    .fed_by(&scop.statements[life.clone()], statement, 0)?
+                    .iter()
+                    .all(|it| it.array != last.target.array);
             if is_tied || !scop.collisions(&store, &access, web.depth)?.is_empty()? {
                 return Ok(false);
             }

@@ -5,6 +5,7 @@ use raise_isl::{PwAff, Set};
 use raise_matchers::Match;
 use raise_scop::{BinaryOp, Cause, Comparison, Expr, ExprKind, Scop, Statement, Type, VarId};
 
+use crate::graph::numbers;
 use crate::number::Number;
 use crate::prelude::Prelude;
 use crate::schedule::{ParallelLoop, Scheduled};
@@ -168,6 +169,10 @@ pub fn of_tiles(scop: &Scop, statement: &Statement, depth: usize, options: Optio
 /// Whether a statement calls a function that costs as much as many plain statements.
 pub fn calls_library(statement: &Statement) -> bool {
     statement.value.walk().any(|part| matches!(part.kind, ExprKind::Math(function, _) if function.is_costly()))
+}
+
+pub fn pays_for_threads(scop: &Scop, run: &[Statement], depth: usize) -> Result<Expr> {
+    is_large(scop, &numbers(run), depth, THREAD_WORK)
 }
 
 /// Whether the loops from `depth` on of any statement with one of these numbers do so much work.

@@ -92,7 +92,16 @@ impl<'t> Distributor<'_, 't> {
             passed.iter().any(|web| web.array == element.array)
                 && element.subscripts[depth..].iter().filter(|it| it.as_int().is_none()).count() > 1
         };
+        let is_row_buffer = |element: &Element| {
+            passed.iter().any(|web| {
+                web.array == element.array && element.subscripts[web.depth..].iter().any(|it| it.as_int().is_none())
+            })
+        };
+        if self.blocked.is_empty() && rank > 1 && run.iter().flat_map(Statement::elements).any(is_row_buffer) {
+            return self.list(run, depth + 1);
+        }
         if self.blocked.is_empty()
+            && parts.iter().all(|(_, part)| !matches!(part, Part::Stages(_)))
             && (rank <= 2 || !needs_memory)
             && run.iter().flat_map(Statement::elements).any(is_matrix)
             && parts.iter().any(|(_, part)| matches!(part, Part::Operation(_)))

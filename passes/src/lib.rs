@@ -3,6 +3,7 @@
 mod accumulators;
 mod algebra;
 mod blocks;
+mod buffers;
 mod calls;
 mod cases;
 mod choices;
@@ -11,6 +12,7 @@ mod density;
 mod distribute;
 mod draft;
 mod ends;
+mod fusion;
 mod graph;
 mod guard;
 mod hoist;
@@ -24,6 +26,7 @@ mod padding;
 pub mod plan;
 mod prelude;
 mod recurrences;
+mod reductions;
 mod regions;
 mod reroll;
 mod resets;
@@ -153,6 +156,7 @@ fn plan(mut scop: Scop, region: Region, options: Options, catalogue: &[Tactic]) 
     unused::skip_harmless_calls(&mut scop);
     let mut scans = padding::skip_zeros(&mut scop, options.algebra());
     accumulators::coalesce(&mut scop, &mut webs, options.algebra())?;
+    buffers::privatise(&mut scop, &mut webs)?;
     cases::split(&mut scop);
     if scop.statements.is_empty() {
         return Err(Cause::NoEffect);

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
-use raise_scop::{ArrayId, BinaryOp, Element, Expr, ExprKind, Origin, Scop, Statement};
+use raise_scop::{ArrayId, BinaryOp, Element, Expr, ExprKind, Origin, Scop, Statement, Variables};
 
 use crate::graph::{Edge, Graph};
 use crate::{Result, choices, resets, storage};
@@ -51,18 +51,20 @@ pub fn normalise(scop: &mut Scop) -> Result<Vec<Web>> {
         }
     }
     webs.retain(|web| web.depth > 0 && scop.is_written(web.array));
-    for web in &webs {
-        for statement in &mut scop.statements {
-            let counters =
-                statement.counters().take(web.depth).map(|counter| scop.variables.read(counter)).collect_vec();
-            statement.edit_elements(|element| {
-                if element.array == web.array {
-                    element.subscripts.splice(0..0, counters.clone());
-                }
-            });
-        }
-    }
+    webs.iter().for_each(|web| expand(&scop.variables, &mut scop.statements, web));
     Ok(webs)
+}
+
+/// Gives the elements of a web a subscript for each of its loops.
+pub fn expand(variables: &Variables, statements: &mut [Statement], web: &Web) {
+    for statement in statements {
+        let counters = statement.counters().take(web.depth).map(|counter| variables.read(counter)).collect_vec();
+        statement.edit_elements(|element| {
+            if element.array == web.array {
+                element.subscripts.splice(0..0, counters.clone());
+            }
+        });
+    }
 }
 
 /// The positions of the statements that read or write an array.

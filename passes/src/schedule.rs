@@ -5,10 +5,10 @@ use raise_isl::{NodeKind, PwAff, Schedule, ScheduleNode, Set, UnionSet};
 use raise_scop::{ArrayId, Cause, Counter, Scop, Statement};
 
 use crate::draft::{Draft, Raised, existence};
-use crate::graph::{is_carried, numbers};
+use crate::graph::is_carried;
 use crate::scalars::Web;
 use crate::tiling::{self, Tiling};
-use crate::{Result, cost, splits};
+use crate::{Result, cost, fusion, reductions, splits};
 
 pub struct Scheduled<'t> {
     pub tree: Schedule,
@@ -41,9 +41,11 @@ pub struct ParallelLoop {
 pub fn schedule<'t>(draft: &mut Draft<'t>) -> Result<Scheduled<'t>> {
     splits::split(draft)?;
     let mut statements = draft.scop.statements.clone();
-    interchange(&draft.scop, &mut statements, &draft.raised, 0)?;
+    interchange(draft, &mut statements, 0)?;
     draft.scop.statements = statements;
+    reductions::split(draft)?;
     let tilings = tiling::find(draft)?;
+    fusion::fuse(draft, &tilings)?;
     let mut marker = Marker { draft, tilings: &tilings, parallel: Vec::new(), is_in_parallel: false };
     let (root, parallel) = (marker.visit(instances(draft, &tilings).schedule().root())?, marker.parallel);
     let tree = keep_iterations_whole(root, &parallel)?.schedule();
@@ -108,19 +110,13 @@ fn keep_iterations_whole(mut node: ScheduleNode, parallel: &[ParallelLoop]) -> R
 }
 
 /// In each perfect nest of independent iterations, moves innermost the loop that walks along the most rows.
-fn interchange(scop: &Scop, statements: &mut [Statement], raised: &[Raised], depth: usize) -> Result<()> {
+fn interchange(draft: &Draft, statements: &mut [Statement], depth: usize) -> Result<()> {
     for run in statements.chunk_by_mut(|a, b| a.shares_loop(b, depth)).filter(|run| run[0].loops.len() > depth) {
-        let (members, mut loops) = (numbers(run), run[0].loops.clone());
-        let mut is_free = loops.len() > depth + 1
-            && run.iter().all(|statement| statement.loops == loops)
-            && raised.iter().all(|raised| !members.contains(&raised.statement));
-        for level in depth..loops.len() {
-            is_free = is_free && !is_carried(scop, run, level)?;
-        }
-        if !is_free {
-            interchange(scop, run, raised, depth + 1)?;
+        if !fusion::is_free(draft, run, depth)? {
+            interchange(draft, run, depth + 1)?;
             continue;
         }
+        let mut loops = run[0].loops.clone();
         let rows_walked = |counter: &Counter| {
             let columns = run.iter().flat_map(Statement::elements).filter_map(|element| element.subscripts.last());
             columns.filter(|column| column.variables().contains(&counter.variable)).count()

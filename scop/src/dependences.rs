@@ -71,10 +71,19 @@ impl Scop {
 
     /// From each instance that writes `array` to those that read the value which it wrote.
     pub fn dataflow(&self, array: ArrayId) -> Result<UnionMap> {
+        Ok(self.sources(array)?.dependences())
+    }
+
+    /// Whether an element of `array` may be read before the SCoP has written it.
+    pub fn reads_earlier_values(&self, array: ArrayId) -> Result<bool> {
+        Ok(!self.sources(array)?.without_source().is_empty()?)
+    }
+
+    fn sources(&self, array: ArrayId) -> Result<Flow> {
         let uses = |statement: &&Statement| statement.elements().any(|element| element.array == array);
         let users: Vec<Statement> = self.statements.iter().filter(uses).cloned().collect();
         let reads = self.relations(users.iter().flat_map(|user| self.reads(user)), |other| other == array)?;
         let writes = self.relations(users.iter().map(|user| self.write(user)), |other| other == array)?;
-        Ok(Flow::latest(&reads, &writes, &self.schedule_of(&users, 0)).dependences())
+        Ok(Flow::latest(&reads, &writes, &self.schedule_of(&users, 0)))
     }
 }

@@ -60,6 +60,11 @@ impl Expr {
         }
     }
 
+    /// What changes no sum. For floating point that is negative zero.
+    pub fn nothing(ty: Type) -> Self {
+        if ty.is_float() { Self::float(ty, -0.0) } else { Self::zero(ty) }
+    }
+
     /// Adds and subtracts terms from left to right.
     pub fn sum(ty: Type, terms: impl IntoIterator<Item = (bool, Self)>) -> Self {
         let add = |sum, (subtracted, term)| match (sum, subtracted) {

@@ -2,7 +2,7 @@
 
 use crate::context::context;
 use crate::object::Argument;
-use crate::{Result, Schedule, Set, UnionSet, sys};
+use crate::{Result, Schedule, Set, Tuple, UnionSet, sys};
 
 object! {
     /// A relation between the tuples of two spaces.
@@ -29,6 +29,8 @@ impl Map {
         pub fn union(other: &Self) -> Self = isl_map_union;
         pub fn subtract(other: &Self) -> Self = isl_map_subtract;
         pub fn intersect_domain(domain: &Set) -> Self = isl_map_intersect_domain;
+        /// Turns the dimensions of the domain into the parameters that `tuple` names.
+        pub fn bind_domain(tuple: &Tuple) -> Set = isl_map_bind_domain;
         pub fn lexmax() -> Self = isl_map_lexmax;
         /// A superset with no existentially quantified variable.
         pub fn remove_divs() -> Self = isl_map_remove_divs;
@@ -179,5 +181,7 @@ impl Flow {
     methods! { keep:
         /// From each source to its sinks.
         pub fn dependences() -> UnionMap = isl_union_flow_get_may_dependence;
+        /// The accesses of the sinks that may have no source.
+        pub fn without_source() -> UnionMap = isl_union_flow_get_may_no_source;
     }
 }

@@ -693,6 +693,9 @@ unsafe extern "C" {
     pub fn isl_union_flow_get_may_dependence(
         flow: *mut isl_union_flow,
     ) -> *mut isl_union_map;
+    pub fn isl_union_flow_get_may_no_source(
+        flow: *mut isl_union_flow,
+    ) -> *mut isl_union_map;
     pub fn isl_union_flow_free(flow: *mut isl_union_flow) -> *mut isl_union_flow;
     pub fn isl_id_list_alloc(
         ctx: *mut isl_ctx,
@@ -792,6 +795,10 @@ unsafe extern "C" {
         domain: *mut isl_set,
         range: *mut isl_set,
     ) -> *mut isl_map;
+    pub fn isl_map_bind_domain(
+        map: *mut isl_map,
+        tuple: *mut isl_multi_id,
+    ) -> *mut isl_set;
     pub fn isl_map_is_empty(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_is_subset(map1: *mut isl_map, map2: *mut isl_map) -> isl_bool;
     pub fn isl_map_is_single_valued(map: *mut isl_map) -> isl_bool;

@@ -1,22 +1,20 @@
 //! Fuses the memory-bound operations on one matrix, so that a few rows at a time serve all of them from the cache.
 //!
-//! The blocks of rows are dealt to a fixed number of lanes, which run in parallel. A sum over the rows gets a partial
-//! result in each lane, so its value does not depend on the number of threads.
+//! The blocks of rows are [dealt](Deal) to hands that run in parallel, in each of which a sum over the rows gets a
+//! partial result.
 
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
-use raise_scop::{
-    BinaryOp, Comparison, Counter, Definition, Element, Expr, Origin, Role, Scop, Statement, Type, VarId,
-};
+use raise_scop::{Comparison, Definition, Element, Expr, Role, Statement, Type};
 
 use crate::draft::{Draft, Raised, are_together};
 use crate::graph::is_carried;
 use crate::note::Kind;
+use crate::reductions::Deal;
 use crate::{Note, Result, cost};
 
 /// As many as a streamed kernel reads at once.
 const ROWS: i128 = 8;
-const LANES: i128 = 16;
 /// With fewer rows the partial sums cost too much, with fewer columns the calls do, and a small matrix stays cached.
 const LEAST_ROWS: i128 = 256;
 const LEAST_COLUMNS: i128 = 64;
@@ -160,22 +158,14 @@ fn is_large(draft: &mut Draft, raised: &Raised, matrix: &Element) -> Result<Opti
 impl Sweep {
     /// The sweep, if no block of rows depends on another.
     fn of(draft: &mut Draft, members: &[Member], depth: usize) -> Result<Option<Self>> {
-        let [lane, round] = ["lane", "round"].map(|name| draft.scop.variables.add(name, Type::INDEX, Role::Counter));
-        let [in_lane, in_round] = [lane, round].map(|counter| PwAff::parameter(draft.scop.variables.name(counter)));
-        let within =
-            |value: &PwAff, end| PwAff::constant(0).le_set(value).intersect(&value.lt_set(&PwAff::constant(end)));
-        let first_row = in_round.scale(LANES).add(&in_lane).scale(ROWS);
-
+        let deal = Deal::new(&mut draft.scop, ROWS);
         let (mut sweep, mut resets) =
             (Self { statements: Vec::new(), totals: Vec::new(), copies: Vec::new() }, Vec::new());
         let mut by_block = Vec::new();
         for Member { statement, row } in members {
             let mut copy = Statement { number: draft.scop.fresh_number(), ..statement.clone() };
             draft.detach(std::slice::from_mut(&mut copy), depth);
-            copy.loops
-                .splice(depth..depth, [lane, round].map(|variable| Counter { variable, descending: false, copy: 0 }));
-            let place = draft.scop.function(row)?.sub(&first_row);
-            copy.condition = copy.condition.intersect(&within(&in_lane, LANES)).intersect(&within(&place, ROWS));
+            deal.surround(&draft.scop, &mut copy, row, depth)?;
             let mut checked = copy.clone();
             if sums_rows(statement, row, depth) {
                 let adds_only = |other: &Member| {
@@ -185,12 +175,12 @@ impl Sweep {
                 if !draft.may_reorder(statement) || !members.iter().all(adds_only) {
                     return Ok(None);
                 }
-                let [reset, total] = privatise(&mut draft.scop, &mut copy, lane, depth);
+                let [reset, total] = deal.privatise(&mut draft.scop, &mut copy, depth);
                 resets.push(reset);
                 sweep.totals.push(total);
                 checked = copy.clone();
                 checked.edit_elements(|it| {
-                    it.subscripts.extend((it.array == copy.target.array).then(|| draft.scop.variables.read(round)))
+                    it.subscripts.extend((it.array == copy.target.array).then(|| draft.scop.variables.read(deal.round)))
                 });
             }
             by_block.push(checked);
@@ -209,26 +199,4 @@ impl Sweep {
 fn sums_rows(statement: &Statement, row: &Expr, depth: usize) -> bool {
     statement.addends().is_some()
         && cost::kept_and_summed(statement, depth).1.iter().any(|it| row.variables().contains(it))
-}
-
-/// Makes a sum add to its lane's partial result, and gives the statements that clear those and add them up.
-fn privatise(scop: &mut Scop, sum: &mut Statement, lane: VarId, depth: usize) -> [Statement; 2] {
-    let (target, ty) = (sum.target.clone(), sum.value.ty);
-    let (kept, summed) = cost::kept_and_summed(sum, depth + 1);
-    let subscripts = [lane].iter().chain(&kept).map(|counter| scop.variables.read(*counter)).collect();
-    let partial = Element { array: scop.add_array("partial", ty, Origin::TEMPORARY), subscripts };
-    sum.edit_elements(|element| {
-        if *element == target {
-            element.clone_from(&partial);
-        }
-    });
-    let loops = sum.loops.iter().filter(|counter| !summed.contains(&counter.variable)).copied().collect_vec();
-    let condition = scop.variables.project_out(&sum.condition, summed);
-    let nothing = if ty.is_float() { Expr::float(ty, -0.0) } else { Expr::zero(ty) };
-    let total = Expr::binary(BinaryOp::Add, scop.read(target.clone()), scop.read(partial.clone()));
-    [(partial, nothing, depth + 1), (target, total, depth)].map(|(target, value, shared)| {
-        let (number, mut loops) = (scop.fresh_number(), loops.clone());
-        loops[shared..].iter_mut().for_each(|counter| counter.copy = number);
-        Statement { number, span: sum.span, loops, condition: condition.clone(), target, value }
-    })
 }

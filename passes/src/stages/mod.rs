@@ -150,20 +150,21 @@ impl Stages {
 
         let (inner, is_last) = (depth + all.len(), level + 1 == self.levels());
         let mut cut = Cut { counters: all.iter().map(Blocks::counter).collect(), members: Vec::new(), far: Vec::new() };
-        let statements = members.iter().map(|member| member.statement.clone()).collect_vec();
-        for Member { statement, times } in members {
-            let mut pieces = self.pieces(draft, &statement, &all, inner, is_last)?;
-            if self.copies_pivots && pieces.iter().any(|piece| piece.is_far) {
-                pivots::copy(draft, &statement, &statements, &all[0], inner, &mut pieces)?;
+        for Member { statement, times } in &members {
+            for (statement, is_far) in self.pieces(draft, statement, &all, inner, is_last)? {
+                cut.far.extend(is_far.then_some(statement.number));
+                cut.members.push(Member { statement, times: times.clone() });
             }
-            cut.far.extend(pieces.iter().filter(|piece| piece.is_far).map(|piece| piece.statement.number));
-            cut.members
-                .extend(pieces.into_iter().map(|piece| Member { statement: piece.statement, times: times.clone() }));
+        }
+        let statements = members.into_iter().map(|member| member.statement).collect_vec();
+        let seed = statements.iter().find(|it| may_feed_itself(it, &statements, inner));
+        if let Some(seed) = seed.filter(|_| self.copies_pivots) {
+            pivots::copy(draft, seed, &statements, &all[0], inner, &mut cut)?;
         }
         Ok(cut)
     }
 
-    /// Splits a statement by where its subscripts lie: before, in or after a block.
+    /// Splits a statement by where its subscripts lie: before, in or after a block. Says which pieces are far.
     fn pieces(
         &self,
         draft: &mut Draft,
@@ -171,7 +172,7 @@ impl Stages {
         blocks: &[Blocks],
         depth: usize,
         is_last: bool,
-    ) -> Result<Vec<Piece>> {
+    ) -> Result<Vec<(Statement, bool)>> {
         let (target, is_sum) = (&statement.target, summed(statement, depth).is_some());
         let own = moving(target, statement, depth);
         let subscripts = match blocks {
@@ -199,17 +200,11 @@ impl Stages {
                 cells.extract_if(.., |(_, is_far)| !*is_far).fold(Set::empty(), |all, (cell, _)| all.union(&cell));
             cells.extend((!near.is_empty()?).then_some((near, false)));
         }
-        let piece = |(cell, is_far): (Set, bool)| Piece {
-            statement: Statement { number: draft.scop.fresh_number(), condition: cell.coalesce(), ..statement.clone() },
-            is_far,
+        let piece = |(cell, is_far): (Set, bool)| {
+            (Statement { number: draft.scop.fresh_number(), condition: cell.coalesce(), ..statement.clone() }, is_far)
         };
         Ok(cells.into_iter().map(piece).collect())
     }
-}
-
-struct Piece {
-    statement: Statement,
-    is_far: bool,
 }
 
 /// A subscript's coefficient for a counter.

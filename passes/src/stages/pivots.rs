@@ -10,12 +10,13 @@
 
 use itertools::Itertools;
 use raise_isl::Set;
-use raise_scop::{Element, Origin, Scop, Statement, VarId};
+use raise_scop::{Element, Scop, Statement, VarId};
 
-use super::{Piece, inputs, step, summed};
+use super::{Cut, Member, inputs, step, summed};
 use crate::Result;
 use crate::blocks::Blocks;
 use crate::draft::Draft;
+use crate::graph::Graph;
 
 /// An input that some instances of each step write.
 struct Pivot<'a> {
@@ -59,16 +60,20 @@ pub fn are_overwritten(scop: &Scop, statement: &Statement, depth: usize) -> Resu
     Ok(!pivots(scop, statement, depth)?.is_empty())
 }
 
-/// Makes the far `pieces` of a statement read copies, which new pieces around the others make.
+/// Makes the far pieces of `whole` read copies and come last, if the conditions hold.
 pub fn copy(
     draft: &mut Draft,
     whole: &Statement,
     run: &[Statement],
     blocks: &Blocks,
     depth: usize,
-    pieces: &mut Vec<Piece>,
+    cut: &mut Cut,
 ) -> Result<()> {
     let scop = &mut draft.scop;
+    let is_own = |member: &Member| member.statement.target.array == whole.target.array;
+    let (mut far, mut near): (Vec<_>, Vec<_>) =
+        cut.members.iter().cloned().partition(|it| is_own(it) && cut.far.contains(&it.statement.number));
+    let Ok(place) = near.iter().positions(is_own).exactly_one() else { return Ok(()) };
     if summed(whole, depth) != whole.counters().nth(depth)
         || run.iter().filter(|other| other.target.array == whole.target.array).count() > 1
         || !scop.determines(&scop.write(whole), whole.counters(), depth + 1)?
@@ -77,18 +82,15 @@ pub fn copy(
     }
     let mut copies = [Vec::new(), Vec::new()];
     for Pivot { input, position, counter, writers, earlier } in pivots(scop, whole, depth)? {
-        let written = scop.variables.project_out(&writers, [counter]);
+        let has_pivot = scop.variables.project_out(&writers, [counter]).subtract(&writers);
         for (side, copies) in [earlier.clone(), earlier.complement()].iter().zip(&mut copies) {
-            let is_served = |piece: &&mut Piece| {
-                piece.is_far
-                    && piece.statement.condition.is_subset(&side.intersect(&written).subtract(&writers)) == Ok(true)
-            };
-            let readers = pieces.iter_mut().filter(is_served).collect_vec();
+            let served = side.intersect(&has_pivot);
+            let readers =
+                far.iter_mut().filter(|it| it.statement.condition.is_subset(&served) == Ok(true)).collect_vec();
             if readers.is_empty() {
                 continue;
             }
-            let array = scop.add_array("pivots", whole.value.ty, Origin::TEMPORARY);
-            let mut target = Element { array, subscripts: input.subscripts.clone() };
+            let mut target = Element { array: scop.add_array_like(input.array), subscripts: input.subscripts.clone() };
             target.subscripts[position] = blocks.place(input.subscripts[position].clone());
             for reader in readers {
                 reader.statement.edit_elements(|element| {
@@ -98,14 +100,25 @@ pub fn copy(
                 });
             }
             let (number, value, condition) = (scop.fresh_number(), scop.read(input.clone()), writers.clone());
-            copies.push(Piece {
+            copies.push(Member {
                 statement: Statement { number, condition, target, value, ..whole.clone() },
-                is_far: false,
+                ..near[place].clone()
             });
         }
     }
+
+    let mut in_order = near.iter().map(|member| member.statement.clone()).collect_vec();
+    in_order.splice(place..place, far.iter().map(|member| member.statement.clone()));
+    for edge in Graph::among(scop, &in_order, draft.options.algebra())?.0 {
+        let must_wait = edge.from != edge.to && far.iter().any(|member| member.statement.number == edge.from);
+        if must_wait && !edge.instances.equate_prefix(depth).is_empty()? {
+            return Ok(());
+        }
+    }
     let [before, after] = copies;
-    pieces.splice(0..0, before);
-    pieces.extend(after);
+    near.splice(place + 1..place + 1, after);
+    near.splice(place..place, before);
+    far.iter_mut().for_each(|member| draft.detach(std::slice::from_mut(&mut member.statement), depth));
+    cut.members = [near, far].concat();
     Ok(())
 }

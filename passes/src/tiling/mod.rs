@@ -81,7 +81,7 @@ fn tile(draft: &mut Draft, run: &[Statement], depth: usize) -> Result<Option<Til
     let own = numbers(run);
     let webs = draft.webs.iter().filter(|web| web.depth > depth && draft.is_private(web.array, &own));
     // A number for each time step is cheap to keep, and would otherwise tie the whole step together.
-    let is_scalar = |array| draft.scop.array(array).strides.is_empty();
+    let is_scalar = |array| run.iter().any(|it| it.target.array == array && it.target.subscripts.len() == depth + 1);
     let (kept, private): (Vec<_>, Vec<_>) =
         webs.cloned().partition(|web| web.depth == depth + 1 && is_scalar(web.array));
     let Some(band::Band { mut times, is_wavefront }) = band::find(&draft.scop, run, depth, &private, deepest)? else {

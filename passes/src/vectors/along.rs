@@ -87,9 +87,8 @@ impl Vectoriser<'_> {
         let halves = (1..lanes.count.ilog2()).rev().map(|power| 1 << power);
         let folds = halves.map(|half| in_lanes(half, add(partial(lane.clone()), partial(lane.clone() + half))));
         let last = [add(partial(0.into()), partial(1.into())), add(target.clone(), partial(0.into()))];
-        let nothing = if ty.is_float() { Expr::float(ty, -0.0) } else { Expr::zero(ty) };
         (
-            in_lanes(lanes.count, Node::Assign { target: partial(lane.clone()), value: nothing }),
+            in_lanes(lanes.count, Node::Assign { target: partial(lane.clone()), value: Expr::nothing(ty) }),
             folds.chain(last).collect(),
         )
     }
