@@ -152,7 +152,14 @@ fn move_to_destination(scop: &mut Scop, web: &Web, members: &[usize]) -> Result<
     let is_alone = members[1..].iter().all(|member| !scop.statements[*member].shares_loop(&first, web.depth));
     let may_start = is_alone && scop.determines(&scop.write(&first), first.counters(), web.depth)?;
     let life = lifetime(scop, web, members);
-    for position in life.clone() {
+    let mut is_recurrence = false;
+    for member in members.iter().map(|member| &scop.statements[*member]) {
+        let reads_destination = |it: &Element| it.array == last.target.array;
+        is_recurrence = is_recurrence
+            || member.loops.len() > web.depth && member.value.elements().any(reads_destination)
+                && scop.fed_by(&scop.statements[life.clone()], member, 0)?.iter().any(reads_destination);
+    }
+    for position in life {
         let statement = &scop.statements[position];
         let write = (statement.number != last.number).then(|| scop.write(statement));
         for access in
@@ -163,12 +170,8 @@ fn move_to_destination(scop: &mut Scop, web: &Web, members: &[usize]) -> Result<
             if is_start {
                 continue;
             }
-            // A sum that reads other elements of its destination stays free in a temporary, unless those are its results.
-            let is_tied = members.contains(&position)
-                && scop
-                    .fed_by(&scop.statements[life.clone()], statement, 0)?
-                    .iter()
-                    .all(|it| it.array != last.target.array);
+            // A sum that reads other elements of its destination stays free in a temporary, unless it is a recurrence.
+            let is_tied = members.contains(&position) && !is_recurrence;
             if is_tied || !scop.collisions(&store, &access, web.depth)?.is_empty()? {
                 return Ok(false);
             }

@@ -213,6 +213,7 @@ impl<'t> Distributor<'_, 't> {
         let span = result.iter().find(|statement| statement.number == product).map_or(members[0].span, |it| it.span);
         notes.push(Note { span, kind: Kind::Staged { copies_pivots: stages.copies_pivots } });
         self.draft.notes = notes;
+        self.draft.staged.extend(members.iter().map(|member| member.span));
         Ok(result)
     }
 

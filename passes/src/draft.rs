@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 use raise_matchers::{Algebra, Match, Rule, Subject, Tactic, Verdict, joint_match};
-use raise_scop::{ArrayId, Cause, Element, Expr, Polynomial, Scop, Statement, VarId};
+use raise_scop::{ArrayId, Cause, Element, Expr, Polynomial, Scop, Span, Statement, VarId};
 
 use crate::operations::{Instance, element_at, value_at};
 use crate::scalars::{Web, users};
@@ -22,6 +22,8 @@ pub struct Draft<'t> {
     pub retired: Vec<Statement>,
     /// The counters of loops over rows of blocks, in which a block depends on no later column.
     pub wavefronts: Vec<VarId>,
+    /// The statements whose loops are in blocks already.
+    pub staged: Vec<Span>,
 }
 
 /// The loops of the statement with this number, from `depth` on, are one operation.
@@ -40,8 +42,8 @@ pub struct Raised<'t> {
 
 impl<'t> Draft<'t> {
     pub fn new(scop: Scop, webs: Vec<Web>, options: Options<'t>, catalogue: &'t [Tactic]) -> Self {
-        let (raised, notes, cold, retired, wavefronts) = Default::default();
-        Self { scop, options, catalogue, webs, raised, notes, cold, retired, wavefronts }
+        let (raised, notes, cold, retired, wavefronts, staged) = Default::default();
+        Self { scop, options, catalogue, webs, raised, notes, cold, retired, wavefronts, staged }
     }
 
     pub fn subject<'a>(&'a self, statement: &'a Statement, depth: usize) -> Subject<'a> {
@@ -139,7 +141,9 @@ impl<'t> Draft<'t> {
         self.detach(statements, depth);
         statements.iter_mut().for_each(|statement| statement.number = self.scop.fresh_number());
         for web in self.webs.clone().into_iter().filter(|web| web.depth > depth) {
-            if statements.iter().any(|statement| web.is_used_by(statement)) {
+            let users = users(&self.scop, web.array).map(|user| &self.scop.statements[user]).collect_vec();
+            let is_inside = users.iter().all(|user| user.shares_loop(users[0], depth));
+            if is_inside && statements.iter().any(|statement| web.is_used_by(statement)) {
                 let array = self.scop.add_array_like(web.array);
                 let rename = |element: &mut Element| {
                     element.array = if element.array == web.array { array } else { element.array }

@@ -169,7 +169,7 @@ fn plan(mut scop: Scop, region: Region, options: Options, catalogue: &[Tactic]) 
     algebra::rewrite(&mut draft)?;
     ends::fuse(&mut draft)?;
     let scheduled = schedule::schedule(&mut draft)?;
-    let Draft { mut scop, webs, notes, retired, .. } = draft;
+    let Draft { mut scop, webs, mut notes, retired, .. } = draft;
     storage::contract(&mut scop, &webs);
 
     // Statements that are not in the body still count when the arrays are laid out.
@@ -184,7 +184,7 @@ fn plan(mut scop: Scop, region: Region, options: Options, catalogue: &[Tactic]) 
         prelude: &mut prelude,
         arrays: &mut arrays,
         scheduled: &scheduled,
-        origins: &origins,
+        origins: &origins, notes: &mut notes,
         options,
     };
     worth.gains.extend(vectoriser.run(&mut body)?);

@@ -19,6 +19,7 @@ pub(crate) enum Kind {
     Folded { dropped: String },
     Swept { matrix: String, operations: usize },
     Staged { copies_pivots: bool },
+    Jammed { lag: i64 },
     Tiled { band: Vec<String>, is_wavefront: bool },
 }
 
@@ -58,13 +59,14 @@ impl Note {
             Kind::Folded { .. } => "folded",
             Kind::Swept { .. } => "fused",
             Kind::Staged { .. } => "blocked",
+            Kind::Jammed { .. } => "lockstep",
             Kind::Tiled { .. } => "tiled",
         }
     }
 
     /// Whether it concerns several operations.
     pub(crate) fn is_algebra(&self) -> bool {
-        !matches!(self.kind, Kind::NearMiss { .. } | Kind::Staged { .. } | Kind::Tiled { .. })
+        !matches!(self.kind, Kind::NearMiss { .. } | Kind::Staged { .. } | Kind::Jammed { .. } | Kind::Tiled { .. })
     }
 
     /// Whether it reports what a kernel does, and not what it might do.
@@ -102,6 +104,10 @@ impl Note {
             Kind::Staged { copies_pivots } => {
                 let how = if *copies_pivots { ", of copies of the pivot rows and columns" } else { "" };
                 format!("this feeds on its own results, but in blocks most of it is a product{how}")
+            }
+            Kind::Jammed { lag: 0 } => "several iterations of an outer loop run in lockstep, as a vector".into(),
+            Kind::Jammed { lag } => {
+                format!("several rows run in lockstep, as a vector, each {lag} behind the one before")
             }
             Kind::Tiled { band, is_wavefront } => {
                 let order = if *is_wavefront { "as a wavefront" } else { "in parallel" };

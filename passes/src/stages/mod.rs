@@ -89,7 +89,7 @@ impl Stages {
         let whole = in_own_indices(&draft.scop, seed, depth)?;
         let pays = cost::of_stages(&draft.scop, seed, depth, draft.options)?;
         if pays == Expr::truth(false)
-            || matches!(draft.examine(&whole, depth)?, Verdict::Unrelated | Verdict::Match(_))
+            || matches!(draft.examine(&whole, depth)?, Verdict::Unrelated)
             || draft.scop.fed_by(members, seed, depth)?.iter().unique().count() < 2
         {
             return Ok(None);

@@ -10,13 +10,15 @@ pub mod grid;
 use itertools::Itertools;
 use raise_scop::{ArrayId, Expr, Statement};
 
-use crate::draft::Draft;
+use crate::draft::{Draft, Raised};
 use crate::graph::{is_carried, numbers};
 use crate::note::Kind;
 use crate::{Note, Result, cost};
 
 /// Each is a dimension of the scheduler's linear programs.
 const MAX_STATEMENTS: usize = 24;
+/// The most terms in the window of a stencil.
+const MAX_WINDOW: i128 = 27;
 
 pub struct Tiling {
     pub depth: usize,
@@ -45,12 +47,15 @@ pub fn find(draft: &mut Draft) -> Result<Vec<Tiling>> {
 
 fn search(draft: &mut Draft, statements: &[Statement], depth: usize, tilings: &mut Vec<Tiling>) -> Result<()> {
     for run in statements.chunk_by(|a, b| a.shares_loop(b, depth)) {
-        let is_plain = |it: &Statement| !draft.is_in_operation(it) && !draft.cold.contains(&it.number);
-        if run.iter().all(|it| it.loops.len() < depth + 2) || !run.iter().all(is_plain) {
+        let operations = run.iter().filter_map(|it| Some((it, draft.operation(it)?))).collect_vec();
+        if run.iter().all(|it| it.loops.len() < depth + 2)
+            || run.iter().all(|it| draft.cold.contains(&it.number))
+            || !operations.iter().all(|(statement, raised)| raised.depth > depth && is_stencil(draft, statement, raised))
+        {
             continue;
         }
         let carries = is_carried(&draft.scop, run, depth)?;
-        if (carries || run.iter().any(|statement| rereads_matrix(statement, depth)))
+        if (carries || operations.is_empty() && run.iter().any(|statement| rereads_matrix(statement, depth)))
             && let Some(tiling) = tile(draft, run, depth)?
         {
             tilings.push(tiling);
@@ -59,6 +64,15 @@ fn search(draft: &mut Draft, statements: &[Statement], depth: usize, tilings: &m
         }
     }
     Ok(())
+}
+
+/// Whether an operation only streams through memory, and so gains more from the tiles of a time loop than from a kernel.
+fn is_stencil(draft: &Draft, statement: &Statement, raised: &Raised) -> bool {
+    let (kept, summed) = cost::kept_and_summed(statement, raised.depth);
+    let terms = raised.found.ranges().filter(|range| summed.contains(&range.counter));
+    let terms: Option<i128> = terms.map(|range| range.extent(&draft.scop).ok()?.as_int()).product();
+    let is_light = kept.is_empty() || terms.is_some_and(|terms| terms <= MAX_WINDOW);
+    is_light && std::ptr::eq(raised.label, raised.found.tactic) && draft.options.rule(raised.label).is_none()
 }
 
 /// Whether each iteration of the loop at `depth` goes through the same matrix, as in a product.
@@ -75,7 +89,7 @@ fn tile(draft: &mut Draft, run: &[Statement], depth: usize) -> Result<Option<Til
         return Ok(None);
     };
     let pays = cost::of_tiles(&draft.scop, deepest, depth, draft.options)?;
-    if pays[0] == Expr::truth(false) || run.len() > MAX_STATEMENTS {
+    if pays[0] == Expr::truth(false) || run.iter().any(|it| draft.staged.contains(&it.span)) || run.len() > MAX_STATEMENTS {
         return Ok(None);
     }
     let own = numbers(run);
@@ -90,6 +104,7 @@ fn tile(draft: &mut Draft, run: &[Statement], depth: usize) -> Result<Option<Til
     for web in draft.webs.iter_mut().filter(|web| kept.iter().any(|other| other.array == web.array)) {
         web.depth = depth;
     }
+    draft.raised.retain(|raised| !own.contains(&raised.statement));
     times.sort_by_key(|(number, _)| *number != deepest.number);
     let band = times[0].1.iter().map(|time| draft.scop.show(time).to_string()).collect();
     draft.notes.push(Note { span: deepest.span, kind: Kind::Tiled { band, is_wavefront } });

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use raise_scop::Expr;
 
 use super::{Group, Subject, Tally, Vectoriser, shape, substituted};
-use crate::Result;
+use crate::{Note, Result};
+use crate::note::Kind;
 use crate::number::{Number, define};
 use crate::operations::{Instance, value_at};
 use crate::plan::{Loop, Node, walk};
@@ -42,6 +43,9 @@ impl Vectoriser<'_> {
             }
         }
         tally.gains.push(self.gain(repeated, 2 * LEAST_LANES)?);
+        let kind = Kind::Jammed { lag: if let Way::Staggered(lag) = way { lag } else { 0 } };
+        let span = self.deepest(repeated).map(|(statement, _)| statement.span);
+        self.notes.extend(span.map(|span| Note { span, kind }));
         let lanes = shape::lanes(&repeated.body);
         let (count, narrow) =
             if scattered == 0 { (lanes * DENSE_VECTORS, lanes) } else { (SCATTERED_LANES, SCATTERED_LANES) };

@@ -93,10 +93,10 @@ impl Vectoriser<'_> {
         )
     }
 
-    fn deepest(&self, repeated: &Loop) -> Option<(&Statement, usize)> {
+    pub(super) fn deepest(&self, repeated: &Loop) -> Option<(&Statement, usize)> {
         let origin = self.origins.get(&repeated.counter)?;
         let members = self.scheduled.expanded.statements.iter().filter(|it| origin.statements.contains(&it.number));
-        Some((members.max_by_key(|member| member.loops.len())?, origin.depth))
+        Some((members.rev().max_by_key(|member| member.loops.len())?, origin.depth))
     }
 
     /// The most iterations that a loop can have, in terms of the parameters.

@@ -8,6 +8,7 @@ mod along;
 mod lag;
 mod registers;
 mod shape;
+mod unroll;
 
 use std::collections::BTreeMap;
 
@@ -22,7 +23,7 @@ use crate::plan::{Array, Dimension, Lanes, Loop, Node};
 use crate::prelude::Prelude;
 use crate::scalars::users;
 use crate::schedule::Scheduled;
-use crate::{Options, Result};
+use crate::{Note, Options, Result};
 
 /// The widest register. Narrower ones take several instructions for a vector.
 const VECTOR_BYTES: i64 = 64;
@@ -33,6 +34,7 @@ pub struct Vectoriser<'a> {
     pub scheduled: &'a Scheduled<'a>,
     pub origins: &'a Origins,
     pub options: Options<'a>,
+    pub notes: &'a mut Vec<Note>,
 }
 
 /// What the vector loops so far need and give.
@@ -54,7 +56,7 @@ impl Vectoriser<'_> {
     /// Gives the sizes at which some vector loop beats the user's compiler.
     pub fn run(mut self, body: &mut Vec<Node>) -> Result<Vec<Expr>> {
         let mut tally = Tally::default();
-        *body = self.list(body, &mut tally)?;
+        *body = self.list(&unroll::short_loops(body), &mut tally)?;
         for (array, count) in tally.copies {
             let dimensions = &mut self.arrays[array.0].dimensions;
             for dimension in dimensions.iter_mut() {
