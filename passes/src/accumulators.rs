@@ -156,7 +156,8 @@ fn move_to_destination(scop: &mut Scop, web: &Web, members: &[usize]) -> Result<
     for member in members.iter().map(|member| &scop.statements[*member]) {
         let reads_destination = |it: &Element| it.array == last.target.array;
         is_recurrence = is_recurrence
-            || member.loops.len() > web.depth && member.value.elements().any(reads_destination)
+            || member.loops.len() > web.depth
+                && member.value.elements().any(reads_destination)
                 && scop.fed_by(&scop.statements[life.clone()], member, 0)?.iter().any(reads_destination);
     }
     for position in life {

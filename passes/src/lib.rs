@@ -184,7 +184,8 @@ fn plan(mut scop: Scop, region: Region, options: Options, catalogue: &[Tactic]) 
         prelude: &mut prelude,
         arrays: &mut arrays,
         scheduled: &scheduled,
-        origins: &origins, notes: &mut notes,
+        origins: &origins,
+        notes: &mut notes,
         options,
     };
     worth.gains.extend(vectoriser.run(&mut body)?);

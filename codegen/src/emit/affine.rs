@@ -54,6 +54,13 @@ impl<'c> Scope<'_, 'c> {
         self.access(["affine.store", "memref.store"], &[value], place).build();
     }
 
+    pub fn prefetch(&mut self, element: &Element) {
+        let (b, place) = (self.b, self.locate(element));
+        let hints = [("isWrite", "false"), ("localityHint", "3 : i32"), ("isDataCache", "true")];
+        let hints = hints.map(|(name, value)| (name, b.parse_attribute(value)));
+        self.access(["affine.prefetch", "memref.prefetch"], &[], place).attributes(&hints).build();
+    }
+
     /// The map of a loop's bound, which is the `extreme` (`Min` or `Max`) of the results.
     pub fn bound(&self, bound: &Expr, extreme: BinaryOp) -> Option<Applied<'c>> {
         self.map(&candidates(bound, extreme))

@@ -56,6 +56,7 @@ impl<'c> Scope<'_, 'c> {
                 Node::If { condition, then, otherwise } => scope.branch(condition, then, otherwise),
                 Node::Assign { target, value } => scope.assign(target, value),
                 Node::Define { variable, value } => scope.define(*variable, value),
+                Node::Prefetch(element) => scope.prefetch(element),
                 Node::Lanes(lanes) => scope.lanes(lanes),
                 Node::Raised(operation) => match &operation.call {
                     Some(call) => scope.call_or_compute(group, call),

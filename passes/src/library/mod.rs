@@ -87,7 +87,7 @@ impl Offer<'_> {
                         operation.call = Product::of(operation).and_then(|product| self.call(product, on_workers));
                     }
                 }
-                Node::Raised(_) | Node::Assign { .. } | Node::Define { .. } | Node::Lanes(_) => {}
+                _ => {}
             }
         }
     }

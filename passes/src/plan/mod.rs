@@ -178,6 +178,8 @@ pub enum Node {
         value: Expr,
     },
     Lanes(Lanes),
+    /// Asks for an element to be brought to the cache. It need not exist, but a pointer to its row must.
+    Prefetch(Element),
 }
 
 #[derive(Clone, Debug)]
@@ -236,6 +238,7 @@ impl Node {
             Self::Assign { target, value } => target.subscripts.iter().chain([value]).collect(),
             Self::Raised(operation) => operation.expressions(),
             Self::Define { value, .. } => vec![value],
+            Self::Prefetch(element) => element.subscripts.iter().collect(),
             Self::Lanes(lanes) => lanes.active.iter().collect(),
         }
     }
@@ -245,7 +248,7 @@ impl Node {
         match self {
             Self::For(Loop { body, .. }) | Self::Lanes(Lanes { body, .. }) => vec![body],
             Self::If { then, otherwise, .. } => vec![then, otherwise],
-            Self::Assign { .. } | Self::Raised(_) | Self::Define { .. } => Vec::new(),
+            Self::Assign { .. } | Self::Raised(_) | Self::Define { .. } | Self::Prefetch(_) => Vec::new(),
         }
     }
 
@@ -253,7 +256,7 @@ impl Node {
         match self {
             Self::For(Loop { body, .. }) | Self::Lanes(Lanes { body, .. }) => vec![body],
             Self::If { then, otherwise, .. } => vec![then, otherwise],
-            Self::Assign { .. } | Self::Raised(_) | Self::Define { .. } => Vec::new(),
+            Self::Assign { .. } | Self::Raised(_) | Self::Define { .. } | Self::Prefetch(_) => Vec::new(),
         }
     }
 
@@ -270,6 +273,7 @@ impl Node {
                 edit(target);
                 value.edit_elements(edit);
             }
+            Self::Prefetch(element) => edit(element),
             Self::Raised(operation) => operation.views_mut().for_each(|view| edit(&mut view.origin)),
             _ => self.bodies_mut().into_iter().flatten().for_each(|node| node.edit_elements(edit)),
         }

@@ -50,7 +50,9 @@ fn search(draft: &mut Draft, statements: &[Statement], depth: usize, tilings: &m
         let operations = run.iter().filter_map(|it| Some((it, draft.operation(it)?))).collect_vec();
         if run.iter().all(|it| it.loops.len() < depth + 2)
             || run.iter().all(|it| draft.cold.contains(&it.number))
-            || !operations.iter().all(|(statement, raised)| raised.depth > depth && is_stencil(draft, statement, raised))
+            || !operations
+                .iter()
+                .all(|(statement, raised)| raised.depth > depth && is_stencil(draft, statement, raised))
         {
             continue;
         }
@@ -89,7 +91,10 @@ fn tile(draft: &mut Draft, run: &[Statement], depth: usize) -> Result<Option<Til
         return Ok(None);
     };
     let pays = cost::of_tiles(&draft.scop, deepest, depth, draft.options)?;
-    if pays[0] == Expr::truth(false) || run.iter().any(|it| draft.staged.contains(&it.span)) || run.len() > MAX_STATEMENTS {
+    if pays[0] == Expr::truth(false)
+        || run.iter().any(|it| draft.staged.contains(&it.span))
+        || run.len() > MAX_STATEMENTS
+    {
         return Ok(None);
     }
     let own = numbers(run);

@@ -7,11 +7,11 @@ use itertools::Itertools;
 use raise_scop::Expr;
 
 use super::{Group, Subject, Tally, Vectoriser, shape, substituted};
-use crate::{Note, Result};
 use crate::note::Kind;
 use crate::number::{Number, define};
 use crate::operations::{Instance, value_at};
 use crate::plan::{Loop, Node, walk};
+use crate::{Note, Result};
 
 /// Lanes that are loaded one by one. Each keeps a cache line of each array in use.
 const SCATTERED_LANES: i64 = 16;

@@ -1,15 +1,18 @@
 //! Vectors along an innermost loop whose elements are neighbours in memory.
 
 use itertools::Itertools;
-use raise_scop::{ArrayId, BinaryOp, Element, Expr, Statement};
+use raise_scop::{ArrayId, BinaryOp, Element, Expr, Statement, Type};
 
 use super::{Group, Subject, Tally, Vectoriser, shape};
-use crate::number::Number;
-use crate::plan::{Lanes, Loop, Node};
+use crate::number::{Number, define};
+use crate::operations::{Instance, element_at};
+use crate::plan::{Lanes, Loop, Node, Storage, walk};
 use crate::{FloatMode, Result, cost};
 
 /// The vectors of partial sums that hide the latency of an addition.
 const PARTIAL_SUMS: i64 = 2;
+/// From so many vectors on, it pays to take a part of one first, so that the others do not straddle cache lines.
+const ALIGNED_VECTORS: i64 = 6;
 
 impl Vectoriser<'_> {
     /// The targets that an innermost loop adds to in every iteration, if it can be vector code.
@@ -34,8 +37,20 @@ impl Vectoriser<'_> {
         };
         let (repeated, counter) = (subject.repeated, self.counter("c"));
         let count = shape::lanes(&repeated.body) * if sums.is_empty() { 1 } else { PARTIAL_SUMS };
-        let [lower, upper] = [&repeated.lower, &repeated.upper].map(|bound| Number(bound.clone()));
+        let (mut nodes, upper) = (Vec::new(), Number(repeated.upper.clone()));
+        let mut lower = Number(repeated.lower.clone());
+        if let Some(head) = self.misalignment(repeated, count).filter(|_| sums.is_empty()) {
+            let is_long = upper.clone().at_least(lower.clone() + ALIGNED_VECTORS * count);
+            let head = define(&mut self.prelude.scop, "head", Number::select(is_long, head, 0), &mut nodes);
+            let group = Group { first: lower.clone(), count, active: Some(head.clone()) };
+            nodes.push(Node::when(
+                head.clone().at_least(1),
+                vec![Node::Lanes(self.lanes(subject, &repeated.body, &group, tally))],
+            ));
+            lower = lower + head;
+        }
         let rest = (upper.clone() - &lower).max(0) / count * count + &lower;
+        let rest = define(&mut self.prelude.scop, "rest", rest, &mut nodes);
         let mut whole = self.lanes(subject, &repeated.body, &Group::whole(counter, count), tally);
         let mut before = Vec::new();
         let mut after = Vec::new();
@@ -47,13 +62,35 @@ impl Vectoriser<'_> {
         let vectors = Node::For(Loop::serial(counter, [lower.clone(), rest.clone()], count, vec![Node::Lanes(whole)]));
         if sums.is_empty() {
             let last = self.lanes(subject, &repeated.body, &Group::clipped(&rest, count, repeated), tally);
-            return Ok(Some(vec![vectors, Node::when(upper.at_least(rest + 1), vec![Node::Lanes(last)])]));
+            nodes.extend([vectors, Node::when(upper.at_least(rest + 1), vec![Node::Lanes(last)])]);
+            return Ok(Some(nodes));
         }
         if sums.iter().any(|sum| self.arrays[sum.array.0].element.is_float()) {
             tally.gains.push(self.gain(repeated, cost::LONG_SUM)?);
         }
         let vectors = Node::when(upper.at_least(lower + count), [before, vec![vectors], after].concat());
-        Ok(Some(vec![vectors, Node::For(Loop { lower: rest.0, ..repeated.clone() })]))
+        nodes.extend([vectors, Node::For(Loop { lower: rest.0, ..repeated.clone() })]);
+        Ok(Some(nodes))
+    }
+
+    /// How many iterations come before the first that stores to the start of a vector's place in memory.
+    fn misalignment(&self, repeated: &Loop, count: i64) -> Option<Number> {
+        let mut targets = walk(&repeated.body).filter_map(|node| node.elements().first().copied());
+        let target =
+            targets.find(|target| self.arrays[target.array.0].direction(target, repeated.counter) == Some(1))?;
+        let array = &self.arrays[target.array.0];
+        let origin = match array.storage {
+            Storage::Memory(base) => {
+                Number(self.prelude.scop.variables.read(base).convert(Type::INDEX)) / i64::from(array.element.size())
+            }
+            Storage::Temporary => 0.into(),
+            Storage::Rows(_) | Storage::Local => return None,
+        };
+        let first = element_at(target, &Instance::from([(repeated.counter, repeated.lower.clone())]));
+        let steps = first.subscripts.into_iter().zip(&array.dimensions);
+        let position =
+            steps.fold(origin, |sum, (subscript, dimension)| sum + Number(subscript) * dimension.stride.clone());
+        Some(Number(Expr::binary(BinaryOp::And, (Number::from(0) - position).0, Number::from(count - 1).0)))
     }
 
     /// Whether a node only adds to a target that stays the same, and that nothing else in the loop uses.

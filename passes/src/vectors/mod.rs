@@ -4,6 +4,7 @@
 //! [`across`] a loop further out, which is unroll-and-jam with vectors. Whatever is left goes to LLVM's own vectoriser.
 
 mod across;
+mod ahead;
 mod along;
 mod lag;
 mod registers;
@@ -198,7 +199,7 @@ fn substituted(nodes: &[Node], values: &Instance) -> Vec<Node> {
         Node::Assign { target, value } => {
             Node::Assign { target: element_at(target, values), value: value_at(value, values) }
         }
-        Node::Raised(_) | Node::Define { .. } | Node::Lanes(_) => node.clone(),
+        _ => node.clone(),
     };
     nodes.iter().map(node).collect()
 }

@@ -31,6 +31,11 @@ impl Vectoriser<'_> {
     /// Gives each element that can have one a register. It is loaded only if the step before did not have it.
     fn keep(&mut self, repeated: &Loop, lanes: &mut Lanes) -> Node {
         let (counter, lane) = (repeated.counter, lanes.lane);
+        let mut body = if lanes.active.is_none() && self.is_long(repeated) {
+            self.prefetches(repeated, lanes)
+        } else {
+            Vec::new()
+        };
         let at = |element: &Element, value: Number| element_at(element, &Instance::from([(counter, value.0)]));
         // An element that only the lane moves is a private scalar, which LLVM keeps by itself.
         let is_scalar = |element: &Element| lanes.private.contains(&element.array) && element.subscripts.len() == 1;
@@ -48,7 +53,7 @@ impl Vectoriser<'_> {
         };
         let position = |element: &Element| kept.iter().position(|other| other == element);
 
-        let (mut before, mut body, mut after) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut before, mut after) = (Vec::new(), Vec::new());
         let (mut known, mut handovers) = (Vec::new(), Vec::new());
         for node in &repeated.body {
             let Node::Assign { target, value } = node else { continue };

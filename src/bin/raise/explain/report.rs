@@ -184,7 +184,7 @@ impl Nest {
                     nest.parallel |= repeated.parallel.is_some();
                     nest.loops |= plan::walk(&repeated.body).any(|node| matches!(node, Node::Assign { .. }));
                 }
-                Node::If { .. } | Node::Assign { .. } | Node::Define { .. } | Node::Lanes(_) => {}
+                _ => {}
             }
         }
         // Blocks, versions and the other bracketings of a chain repeat a statement.
