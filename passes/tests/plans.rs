@@ -30,7 +30,7 @@ fn plan(body: &str, float_mode: FloatMode) -> Plan {
     }
 }
 
-/// Loops, operations and the arrays assigned, without the conditions around them.
+/// Loops, operations and the arrays assigned, without the conditions around them and the ends of vector loops.
 ///
 /// A start or a finish also stays as a serial loop, for when the sum is empty.
 fn outline(plan: &Plan, nodes: &[Node]) -> String {
@@ -44,6 +44,8 @@ fn outline(plan: &Plan, nodes: &[Node]) -> String {
             array if matches!(array.storage, Storage::Temporary) => format!("temporary{}", array.dimensions.len()),
             array => array.name.clone(),
         },
+        Node::Lanes(lanes) if lanes.active.is_none() => outline(plan, &lanes.body),
+        Node::Lanes(_) | Node::Define { .. } | Node::Prefetch(_) => String::new(),
         Node::Raised(it) => {
             [it.start.as_ref().map(|_| "start"), Some(&*it.tactic), it.finish.as_ref().map(|_| "finish")]
                 .iter()
@@ -51,7 +53,7 @@ fn outline(plan: &Plan, nodes: &[Node]) -> String {
                 .join("+")
         }
     };
-    nodes.iter().map(node).join(" ")
+    nodes.iter().map(node).filter(|text| !text.is_empty()).join(" ")
 }
 
 #[track_caller]
