@@ -231,10 +231,8 @@ impl<'t> Distributor<'_, 't> {
             let mut statements = part.iter().map(|member| member.statement.clone()).collect_vec();
             self.draft.detach(&mut statements, inner);
             result.extend(if let ([only], true) = (&statements[..], cut.far.contains(&component[0])) {
-                let plain = stages::in_own_indices(&self.draft.scop, only, inner)?;
-                let is_free = plain.elements().eq(only.elements())
-                    || matches!(self.draft.examine(&plain, inner)?, Verdict::Match(_));
-                self.list(&[if is_free { plain } else { only.clone() }], inner)?
+                let only = self.in_own_indices(only, inner)?;
+                self.list(&[only], inner)?
             } else if level + 1 < stages.levels()
                 && statements.iter().any(|it| stages::may_feed_itself(it, &statements, inner))
             {
@@ -247,6 +245,17 @@ impl<'t> Distributor<'_, 't> {
         self.blocked.truncate(outer);
         self.draft.wavefronts.extend((cut.counters.len() == 2).then(|| cut.counters[0]));
         Ok(result)
+    }
+
+    /// The statement in the counters of its subscripts, if that makes it an operation.
+    fn in_own_indices(&mut self, statement: &Statement, depth: usize) -> Result<Statement> {
+        let change = stages::own_indices(statement, depth);
+        let plain = change.statement(&self.draft.scop, statement)?;
+        if change.counters().next().is_none() || !matches!(self.draft.examine(&plain, depth)?, Verdict::Match(_)) {
+            return Ok(statement.clone());
+        }
+        self.draft.sources.rewrite(plain.number, &change);
+        Ok(plain)
     }
 
     fn in_tiles(&mut self, run: &[Statement], depth: usize, rank: usize, is_scarce: bool) -> Result<Vec<Statement>> {

@@ -7,12 +7,15 @@ use raise_scop::{ArrayId, Cause, Element, Expr, Polynomial, Scop, Span, Statemen
 
 use crate::operations::{Instance, element_at, value_at};
 use crate::scalars::{Web, users};
-use crate::{Note, Options, Result};
+use crate::verify::Times;
+use crate::{Means, Note, Options, Result};
 
 pub struct Draft<'t> {
     pub scop: Scop,
     pub options: Options<'t>,
-    pub catalogue: &'t [Tactic],
+    pub means: &'t Means,
+    /// When each statement runs in the source.
+    pub sources: Times,
     pub webs: Vec<Web>,
     pub raised: Vec<Raised<'t>>,
     pub notes: Vec<Note>,
@@ -41,9 +44,10 @@ pub struct Raised<'t> {
 }
 
 impl<'t> Draft<'t> {
-    pub fn new(scop: Scop, webs: Vec<Web>, options: Options<'t>, catalogue: &'t [Tactic]) -> Self {
+    pub fn new(scop: Scop, webs: Vec<Web>, options: Options<'t>, means: &'t Means) -> Self {
+        let sources = Times::of(&scop.statements);
         let (raised, notes, cold, retired, wavefronts, staged) = Default::default();
-        Self { scop, options, catalogue, webs, raised, notes, cold, retired, wavefronts, staged }
+        Self { scop, options, means, sources, webs, raised, notes, cold, retired, wavefronts, staged }
     }
 
     pub fn subject<'a>(&'a self, statement: &'a Statement, depth: usize) -> Subject<'a> {
@@ -60,7 +64,7 @@ impl<'t> Draft<'t> {
         {
             return Ok(verdict);
         }
-        Ok(subject.examine(self.catalogue)?)
+        Ok(subject.examine(self.means.catalogue)?)
     }
 
     pub fn may_reorder(&self, statement: &Statement) -> bool {
@@ -136,10 +140,17 @@ impl<'t> Draft<'t> {
             .for_each(|counter| counter.copy = copy);
     }
 
+    /// A new statement for some of the instances of `whole`.
+    pub fn piece(&mut self, whole: &Statement, condition: Set) -> Statement {
+        let number = self.scop.fresh_number();
+        self.sources.inherit(number, whole.number);
+        Statement { number, condition, ..whole.clone() }
+    }
+
     /// Makes copies of some statements new ones, with their own loops from `depth` on and their own webs in those.
     pub fn set_apart(&mut self, statements: &mut [Statement], depth: usize) {
         self.detach(statements, depth);
-        statements.iter_mut().for_each(|statement| statement.number = self.scop.fresh_number());
+        statements.iter_mut().for_each(|statement| *statement = self.piece(statement, statement.condition.clone()));
         for web in self.webs.clone().into_iter().filter(|web| web.depth > depth) {
             let users = users(&self.scop, web.array).map(|user| &self.scop.statements[user]).collect_vec();
             let is_inside = users.iter().all(|user| user.shares_loop(users[0], depth));
@@ -167,7 +178,7 @@ impl<'t> Draft<'t> {
             };
             let (first, second) = (&self.raised[at - 1], &self.raised[at]);
             if let (Some(a), Some(b), true) = (part(first), part(second), first.depth == second.depth)
-                && let Some(label) = joint_match(self.catalogue, &[(a, &first.found), (b, &second.found)])
+                && let Some(label) = joint_match(self.means.catalogue, &[(a, &first.found), (b, &second.found)])
             {
                 self.raised[at - 1..=at].iter_mut().for_each(|raised| raised.label = label);
             }
@@ -224,6 +235,12 @@ impl Writing {
     pub fn with(mut self, counter: VarId, value: Expr) -> Self {
         self.0.insert(counter, value);
         self
+    }
+
+    /// These values, after `next` has changed the counters that they are written in.
+    pub fn then(mut self, next: Self) -> Self {
+        self.0.values_mut().for_each(|value| *value = next.value(value).normalised());
+        Self(next.0.into_iter().chain(self.0).collect())
     }
 
     pub fn value(&self, expr: &Expr) -> Expr {

@@ -75,10 +75,11 @@ fn absorb(draft: &mut Draft, raised: &Raised, position: usize, neighbour: usize)
 
     let rest: Set = step.condition.subtract(&exists).coalesce();
     if !rest.is_empty()? {
-        let number = draft.scop.fresh_number();
-        draft.cold.push(number);
-        statements.push(Statement { number, condition: rest, ..step.clone() });
+        let rest = draft.piece(&step, rest);
+        draft.cold.push(rest.number);
+        statements.push(rest);
     }
+    draft.sources.rewrite(step.number, &writing);
     statements.push(fused);
     statements.chunks_mut(1).for_each(|statement| draft.detach(statement, depth));
     draft.raised.retain(|other| other.statement != step.number);

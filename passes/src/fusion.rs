@@ -14,11 +14,11 @@ const MAX_STATEMENTS: usize = 24;
 
 pub fn fuse(draft: &mut Draft, tilings: &[Tiling]) -> Result<()> {
     let tiled = tilings.iter().flat_map(Tiling::statements).collect_vec();
-    draft.scop.statements = list(draft, &draft.scop.statements, &tiled, 0)?;
+    draft.scop.statements = list(draft, &draft.scop.statements.clone(), &tiled, 0)?;
     Ok(())
 }
 
-fn list(draft: &Draft, statements: &[Statement], tiled: &[usize], depth: usize) -> Result<Vec<Statement>> {
+fn list(draft: &mut Draft, statements: &[Statement], tiled: &[usize], depth: usize) -> Result<Vec<Statement>> {
     let is_untiled = |run: &[Statement]| run.iter().all(|it| !tiled.contains(&it.number));
     let mut runs: Vec<Vec<Statement>> = Vec::new();
     for run in statements.chunk_by(|a, b| a.shares_loop(b, depth)) {
@@ -39,7 +39,7 @@ fn list(draft: &Draft, statements: &[Statement], tiled: &[usize], depth: usize) 
 }
 
 /// Both runs in one loop, if they share rows and its iterations are independent.
-fn joined(draft: &Draft, first: &[Statement], second: &[Statement], depth: usize) -> Result<Option<Vec<Statement>>> {
+fn joined(draft: &mut Draft, first: &[Statement], second: &[Statement], depth: usize) -> Result<Option<Vec<Statement>>> {
     let is_nest = |run: &[Statement]| {
         run.iter().any(|it| it.loops.len() > depth + 1)
             && run.iter().all(|it| !draft.is_in_operation(it) && !draft.cold.contains(&it.number))
@@ -78,6 +78,7 @@ fn joined(draft: &Draft, first: &[Statement], second: &[Statement], depth: usize
             && !moved[0].shares_loop(&first[first.len() - 1], depth + 1)
             && !is_carried(scop, &both, depth)?
         {
+            second.iter().for_each(|statement| draft.sources.rewrite(statement.number, &renaming));
             return Ok(Some(both));
         }
     }

@@ -45,8 +45,7 @@ impl Graph {
 
     /// The dependences between some statements, without those that only order the terms of a sum where that is free.
     pub fn among(scop: &Scop, statements: &[Statement], algebra: Algebra) -> Result<Self> {
-        let is_free = |statement: &Statement| algebra == Algebra::Associative || statement.value.ty.is_integer();
-        Self::new(&Dependences::among(scop, statements, is_free)?.all())
+        Self::new(&Dependences::among(scop, statements, |statement| may_reorder(statement, algebra))?.all())
     }
 
     /// The sets of statements that depend on each other within one iteration of `depth` loops, or that are `tied`.
@@ -94,6 +93,11 @@ pub fn is_carried(scop: &Scop, members: &[Statement], depth: usize) -> Result<bo
         }
     }
     Ok(false)
+}
+
+/// Whether the terms that a statement folds into its target may come in any order.
+pub fn may_reorder(statement: &Statement, algebra: Algebra) -> bool {
+    algebra == Algebra::Associative || statement.value.ty.is_integer()
 }
 
 pub fn numbers(statements: &[Statement]) -> Vec<usize> {

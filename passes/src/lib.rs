@@ -42,7 +42,10 @@ mod tiles;
 mod tiling;
 mod unused;
 mod vectors;
+mod verify;
 mod workers;
+
+use std::cell::Cell;
 
 use raise_isl::Schedule;
 use raise_matchers::{Algebra, Rule, Tactic};
@@ -84,6 +87,25 @@ impl<'t> Options<'t> {
             FloatMode::Relaxed => Algebra::Associative,
             FloatMode::Strict => Algebra::Exact,
         }
+    }
+}
+
+/// What one attempt to plan a region may use.
+struct Means {
+    catalogue: &'static [Tactic],
+    /// Searches for tiles and blocks may run out of the budget, and the next attempt then goes without.
+    allows_searches: bool,
+    has_searched: Cell<bool>,
+}
+
+impl Means {
+    fn new(catalogue: &'static [Tactic]) -> Self {
+        Self { catalogue, allows_searches: true, has_searched: Cell::new(false) }
+    }
+
+    fn may_search(&self) -> bool {
+        self.has_searched.set(self.allows_searches);
+        self.allows_searches
     }
 }
 
@@ -147,7 +169,7 @@ pub struct Planned {
 }
 
 /// Runs the passes on one SCoP.
-fn plan(mut scop: Scop, region: Region, options: Options, catalogue: &[Tactic]) -> Result<Planned> {
+fn plan(mut scop: Scop, region: Region, options: Options, means: &Means) -> Result<Planned> {
     let model = scop.clone();
     let dense = density::take_scan(&mut scop)?;
     hoist::hoist_calls(&mut scop);
@@ -161,7 +183,7 @@ fn plan(mut scop: Scop, region: Region, options: Options, catalogue: &[Tactic]) 
     if scop.statements.is_empty() {
         return Err(Cause::NoEffect);
     }
-    let mut draft = Draft::new(scop, webs, options, catalogue);
+    let mut draft = Draft::new(scop, webs, options, means);
     distribute::distribute(&mut draft)?;
     if dense.is_some() && draft.raised.iter().all(|raised| raised.pays.is_none()) {
         return Err(Cause::DataDependent("whether a loop runs"));

@@ -112,11 +112,7 @@ impl<'t> Recurrence<'t> {
             if let Some(sum) = self.sums.iter().find(|sum| sum.number == member.number) {
                 let far =
                     self.far_terms(draft, &member, &sum.diagonal, &Polynomial::of(&blocks.place(self.counter())))?;
-                statements.push(Statement {
-                    number: draft.scop.fresh_number(),
-                    condition: far.clone(),
-                    ..member.clone()
-                });
+                statements.push(draft.piece(&member, far.clone()));
                 member.condition = member.condition.subtract(&far).coalesce();
             }
             statements.push(member);

@@ -9,7 +9,7 @@ use raise_scop::program::{Function, Program, Region, Stmt, StmtKind, walk};
 use raise_scop::{Cause, Extractor, Remark, Span};
 
 use crate::note::Kind;
-use crate::{Note, Options, Outcome, Planned, merges};
+use crate::{Means, Note, Options, Outcome, Planned, merges};
 
 /// For one region. The largest of PolyBench needs a fifth of the operations, and a tenth of the time.
 const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration::from_secs(5) };
@@ -88,12 +88,22 @@ impl<'a> Context<'a> {
 
     /// Plans consecutive sites as one region.
     pub fn plan(&self, sites: &'a [Stmt]) -> Result<Planned, Remark> {
+        let means = Means::new(self.catalogue);
+        match self.attempt(sites, &means) {
+            Err(Remark { cause: Cause::OverBudget, .. }) if means.has_searched.get() => {
+                self.attempt(sites, &Means { allows_searches: false, ..means })
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn attempt(&self, sites: &'a [Stmt], means: &Means) -> Result<Planned, Remark> {
         let span = span_of(sites);
         BUDGET.run(|| {
             let mut scop = self.extractor.extract(sites)?;
             let searched = scop.find_scratch(self.program, self.function, sites).map_err(Cause::from);
             let region = Region { function: self.position, span };
-            let planned = searched.and_then(|()| crate::plan(scop, region, self.options, self.catalogue));
+            let planned = searched.and_then(|()| crate::plan(scop, region, self.options, means));
             planned.map_err(|cause| Remark { span, cause })
         })
     }

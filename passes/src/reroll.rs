@@ -9,6 +9,7 @@ use raise_matchers::Algebra;
 use raise_scop::{Access, BinaryOp, Counter, Element, Expr, Polynomial, Role, Scop, Statement, Type, VarId};
 
 use crate::Result;
+use crate::graph::may_reorder;
 
 /// Nobody blocks more by hand than a matrix product has.
 const MAX_INDICES: usize = 3;
@@ -31,9 +32,7 @@ enum Subscript {
 
 /// The sets of statements that add to one array, where their order is free.
 pub fn sums(run: &[Statement], algebra: Algebra) -> Vec<Vec<Statement>> {
-    let is_free = |statement: &&Statement| {
-        statement.addends().is_some() && (algebra == Algebra::Associative || statement.value.ty.is_integer())
-    };
+    let is_free = |statement: &&Statement| statement.addends().is_some() && may_reorder(statement, algebra);
     let arrays = run.iter().filter(is_free).map(|statement| statement.target.array).unique();
     arrays
         .map(|array| run.iter().filter(is_free).filter(|statement| statement.target.array == array).cloned().collect())

@@ -8,7 +8,7 @@ use crate::draft::{Draft, Raised, existence};
 use crate::graph::is_carried;
 use crate::scalars::Web;
 use crate::tiling::{self, Tiling};
-use crate::{Result, cost, fusion, reductions, splits};
+use crate::{Result, cost, fusion, reductions, splits, verify};
 
 pub struct Scheduled<'t> {
     pub tree: Schedule,
@@ -46,6 +46,7 @@ pub fn schedule<'t>(draft: &mut Draft<'t>) -> Result<Scheduled<'t>> {
     reductions::split(draft)?;
     let tilings = tiling::find(draft)?;
     fusion::fuse(draft, &tilings)?;
+    verify::check(draft, &tilings)?;
     let mut marker = Marker { draft, tilings: &tilings, parallel: Vec::new(), is_in_parallel: false };
     let (root, parallel) = (marker.visit(instances(draft, &tilings).schedule().root())?, marker.parallel);
     let tree = keep_iterations_whole(root, &parallel)?.schedule();

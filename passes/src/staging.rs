@@ -76,6 +76,7 @@ pub fn stage(draft: &mut Draft, mut statement: Statement, depth: usize, blocked:
         }
     }
 
+    draft.sources.forget(statement.number);
     let (scop, mut before, mut after) = (&mut draft.scop, Vec::new(), Vec::new());
     for (source, counters) in operands {
         let places = counters.iter().filter_map(|counter| places.iter().find(|(own, ..)| own == counter));

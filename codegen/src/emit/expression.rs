@@ -89,7 +89,7 @@ impl<'c> Scope<'_, 'c> {
                 // The value may be a member of a packed structure.
                 b.op("llvm.load").operands(&[pointer]).attribute("alignment", b.i64_attribute(1)).value(ty)
             }
-            ExprKind::Element(element) => self.load(element),
+            ExprKind::Element(element) => self.load_shared(element),
             ExprKind::Unary(UnaryOp::Negate, operand) if expr.ty.is_float() => {
                 b.op("arith.negf").operands(&[self.value(operand)]).value(ty)
             }

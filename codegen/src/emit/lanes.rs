@@ -68,6 +68,19 @@ impl<'c> Scope<'_, 'c> {
         })
     }
 
+    /// Loads an element that no lane moves, unless no lane has chosen the arm that reads it.
+    pub fn load_shared(&mut self, element: &Element) -> Value<'c> {
+        let is_conditional = self.vectors.as_ref().is_some_and(|it| it.chosen.is_some()) && !self.function.is_scalar(element.array);
+        let Some(mask) = is_conditional.then(|| self.mask()).flatten() else { return self.load(element) };
+        let (b, zero) = (self.b, self.zero_like(element));
+        let any = b.op("vector.reduction").operands(&[mask]).attribute("kind", b.parse_attribute("#vector.kind<or>"));
+        b.choose(any.value(b.integer_type(1)), |b| vec![self.at(b).load(element)], |_| vec![zero])[0]
+    }
+
+    fn zero_like(&mut self, element: &Element) -> Value<'c> {
+        self.value(&Expr::zero(self.function.emitter.plan.arrays[element.array.0].element))
+    }
+
     pub fn load_lanes(&mut self, element: &Element) -> Value<'c> {
         let (b, vectors, scalar) = (self.b, self.state().clone(), self.element_type(element));
         let ty = self.vector_of(scalar);
@@ -79,7 +92,7 @@ impl<'c> Scope<'_, 'c> {
             return self.in_order(b.op("vector.load").operands(&place).value(ty), is_reversed);
         };
         let others = match vectors.chosen {
-            Some(_) => self.value(&Expr::zero(self.function.emitter.plan.arrays[element.array.0].element)),
+            Some(_) => self.zero_like(element),
             None => self.load(&vectors.element(element, 0)),
         };
         let rest = [self.in_order(mask, is_reversed), self.broadcast(others)];

@@ -27,10 +27,12 @@ impl Map {
         pub fn drop_unused_params() -> Self = isl_map_drop_unused_params;
         pub fn to_union() -> UnionMap = isl_union_map_from_map;
         pub fn union(other: &Self) -> Self = isl_map_union;
-        pub fn subtract(other: &Self) -> Self = isl_map_subtract;
         pub fn intersect_domain(domain: &Set) -> Self = isl_map_intersect_domain;
         /// Turns the dimensions of the domain into the parameters that `tuple` names.
         pub fn bind_domain(tuple: &Tuple) -> Set = isl_map_bind_domain;
+        /// From each tuple here to those that `other` relates to something lexicographically greater.
+        pub fn lex_lt(other: &Self) -> Self = isl_map_lex_lt_map;
+        pub fn intersect(other: &Self) -> Self = isl_map_intersect;
         pub fn lexmax() -> Self = isl_map_lexmax;
         /// A superset with no existentially quantified variable.
         pub fn remove_divs() -> Self = isl_map_remove_divs;

@@ -762,7 +762,7 @@ unsafe extern "C" {
     ) -> *mut isl_map;
     pub fn isl_map_domain_is_wrapping(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_domain_factor_domain(map: *mut isl_map) -> *mut isl_map;
-    pub fn isl_map_subtract(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
+    pub fn isl_map_intersect(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_deltas(map: *mut isl_map) -> *mut isl_set;
     pub fn isl_map_affine_hull(map: *mut isl_map) -> *mut isl_basic_map;
     pub fn isl_map_project_out(
@@ -804,6 +804,7 @@ unsafe extern "C" {
     pub fn isl_map_is_single_valued(map: *mut isl_map) -> isl_bool;
     pub fn isl_map_gist_domain(map: *mut isl_map, context: *mut isl_set) -> *mut isl_map;
     pub fn isl_map_get_basic_map_list(map: *mut isl_map) -> *mut isl_basic_map_list;
+    pub fn isl_map_lex_lt_map(map1: *mut isl_map, map2: *mut isl_map) -> *mut isl_map;
     pub fn isl_map_align_params(
         map: *mut isl_map,
         model: *mut isl_space,

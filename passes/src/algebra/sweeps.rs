@@ -163,7 +163,7 @@ impl Sweep {
             (Self { statements: Vec::new(), totals: Vec::new(), copies: Vec::new() }, Vec::new());
         let mut by_block = Vec::new();
         for Member { statement, row } in members {
-            let mut copy = Statement { number: draft.scop.fresh_number(), ..statement.clone() };
+            let mut copy = draft.piece(statement, statement.condition.clone());
             draft.detach(std::slice::from_mut(&mut copy), depth);
             deal.surround(&draft.scop, &mut copy, row, depth)?;
             let mut checked = copy.clone();

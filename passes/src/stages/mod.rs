@@ -16,7 +16,7 @@ use raise_isl::Set;
 use raise_matchers::Verdict;
 use raise_scop::{Element, Expr, Polynomial, Statement, VarId};
 
-pub use self::indices::in_own_indices;
+pub use self::indices::own_indices;
 use crate::blocks::Blocks;
 use crate::draft::Draft;
 use crate::graph::{Graph, numbers};
@@ -86,11 +86,12 @@ impl Stages {
     /// `members` depend on each other in their loop at `depth`.
     pub fn find(draft: &Draft, members: &[Statement], depth: usize) -> Result<Option<Self>> {
         let Some(seed) = members.iter().find(|member| may_feed_itself(member, members, depth)) else { return Ok(None) };
-        let whole = in_own_indices(&draft.scop, seed, depth)?;
+        let whole = own_indices(seed, depth).statement(&draft.scop, seed)?;
         let pays = cost::of_stages(&draft.scop, seed, depth, draft.options)?;
         if pays == Expr::truth(false)
             || matches!(draft.examine(&whole, depth)?, Verdict::Unrelated)
             || draft.scop.fed_by(members, seed, depth)?.iter().unique().count() < 2
+            || !draft.means.may_search()
         {
             return Ok(None);
         }
@@ -200,10 +201,7 @@ impl Stages {
                 cells.extract_if(.., |(_, is_far)| !*is_far).fold(Set::empty(), |all, (cell, _)| all.union(&cell));
             cells.extend((!near.is_empty()?).then_some((near, false)));
         }
-        let piece = |(cell, is_far): (Set, bool)| {
-            (Statement { number: draft.scop.fresh_number(), condition: cell.coalesce(), ..statement.clone() }, is_far)
-        };
-        Ok(cells.into_iter().map(piece).collect())
+        Ok(cells.into_iter().map(|(cell, is_far)| (draft.piece(statement, cell.coalesce()), is_far)).collect())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::scalars::{Web, shared_depth};
 
 /// The scheduler's time grows steeply with them.
-const MAX_GROUPS: usize = 8;
+const MAX_GROUPS: usize = 12;
 
 pub struct Band {
     /// For each statement, by its number, at least two.

@@ -161,7 +161,7 @@ impl<'a> Grid<'a> {
     fn range(&self, scop: &mut Scop, member: usize, known: usize, nodes: &mut Vec<Node>) -> Result<[Number; 2]> {
         let (mut lows, mut highs) = (Vec::new(), Vec::new());
         for statement in &self.statements {
-            let condition = self.within(scop, statement, known)?.remove_divs().simple_hull();
+            let condition = self.within(scop, statement, known)?.remove_divs().coalesce();
             let [low, high] = scop.bounds(&self.times(statement)[member], &condition, statement.counters())?;
             lows.push(value_at(&low, self.outer));
             highs.push(value_at(&high, self.outer));
@@ -174,7 +174,7 @@ impl<'a> Grid<'a> {
     }
 
     fn times(&self, statement: &Statement) -> &[Expr] {
-        self.tiling.times.iter().find(|(number, _)| *number == statement.number).map_or(&[], |(_, times)| times)
+        self.tiling.times_of(statement).unwrap_or_default()
     }
 
     /// The condition of a statement within the bounds of the first `count` members.

@@ -36,6 +36,10 @@ impl Tiling {
     pub fn statements(&self) -> impl Iterator<Item = usize> {
         self.times.iter().map(|(number, _)| *number)
     }
+
+    pub fn times_of(&self, statement: &Statement) -> Option<&[Expr]> {
+        self.times.iter().find(|(number, _)| *number == statement.number).map(|(_, times)| &times[..])
+    }
 }
 
 pub fn find(draft: &mut Draft) -> Result<Vec<Tiling>> {
@@ -94,6 +98,7 @@ fn tile(draft: &mut Draft, run: &[Statement], depth: usize) -> Result<Option<Til
     if pays[0] == Expr::truth(false)
         || run.iter().any(|it| draft.staged.contains(&it.span))
         || run.len() > MAX_STATEMENTS
+ || !draft.means.may_search()
     {
         return Ok(None);
     }

@@ -5,7 +5,7 @@ use raise_scop::{BinaryOp, Element, Expr, ExprKind, Type, VarId};
 
 use super::{Subject, VECTOR_BYTES, Vectoriser};
 use crate::FloatMode;
-use crate::plan::{Loop, Node, Storage, walk};
+use crate::plan::{Loop, Node, walk};
 
 pub fn is_innermost(repeated: &Loop) -> bool {
     walk(&repeated.body).all(|node| !matches!(node, Node::For(_)))
@@ -76,9 +76,7 @@ impl Vectoriser<'_> {
                 let only_kept =
                     value.elements().filter(|it| *it == target).count() == stored.iter().filter(is_kept).count();
                 let is_safe = |read: &Element| {
-                    let array = &self.arrays[read.array.0];
-                    let is_scalar = matches!(array.storage, Storage::Local) && array.dimensions.is_empty();
-                    sure.contains(&read) || is_scalar || self.is_dense(subject, read) || read == target && only_kept
+                    sure.contains(&read) || !read.mentions(counter) || self.is_dense(subject, read) || read == target && only_kept
                 };
                 value.elements().all(is_safe) && parts(value).into_iter().all(|part| self.is_instruction(part, counter))
             }

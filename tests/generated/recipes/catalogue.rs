@@ -10,7 +10,7 @@ fn cut(b: &mut Builder, n: &Expr, percent: usize, body: impl FnOnce(&mut Builder
     b.repeat(first, end, body);
 }
 
-fn pair(b: &mut Builder, row: &Expr, column: &Expr) -> [Expr; 2] {
+pub fn pair(b: &mut Builder, row: &Expr, column: &Expr) -> [Expr; 2] {
     let both = [row.clone(), column.clone()];
     if b.choices.percent("transposed", 35) { [column.clone(), row.clone()] } else { both }
 }
@@ -89,7 +89,7 @@ pub fn recurrence(b: &mut Builder) {
 }
 
 /// `target = min(target, value)` or the maximum, by a choice or by a test.
-fn keep_extreme(b: &mut Builder, target: &Expr, value: Expr) {
+pub fn keep_extreme(b: &mut Builder, target: &Expr, value: Expr) {
     let op = b.choices.pick("comparison", &[Op::Gt, Op::Lt, Op::Ge, Op::Le]);
     match b.choices.below("extreme", 3) {
         0 => b.assign(target, value.with(op, target).select(&value, target)),
