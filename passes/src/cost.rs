@@ -19,6 +19,11 @@ const SUM_WORK: i128 = 128;
 const FACE_WORK: i128 = 32;
 /// Below this many iterations, handing a loop to other cores costs more than it saves.
 const THREAD_WORK: i128 = 1 << 17;
+/// With this many iterations in one call, it pays to start the threads too.
+const START_WORK: i128 = 1 << 21;
+/// The two as the runtime counts work.
+const THREAD_UNITS: i64 = 4;
+pub const START_UNITS: i64 = 64;
 /// From this many terms on, a sum in plain loops gains from vectors.
 pub const LONG_SUM: i64 = 64;
 /// Below this many iterations, a nest is done before tiles or wider vectors can show.
@@ -28,7 +33,7 @@ const WAVEFRONT_WORK: i128 = 1 << 22;
 /// Below this many iterations of its box, a factorisation or a table is hardly more than one block.
 const STAGED_WORK: i128 = 1 << 16;
 /// In shorter rows, the user's compiler does as well.
-const TILE_ROW: i64 = 16;
+const TILE_ROW: i64 = 32;
 /// How many iterations a costly call of the mathematics library is worth.
 const CALL_WORK: i128 = 16;
 /// From this many iterations on, an operation keeps several cores busy by itself.
@@ -120,19 +125,24 @@ impl Worth {
         let (mut threads, mut gates) =
             (Vec::new(), scheduled.raised.iter().filter_map(|raised| raised.pays.clone()).collect_vec());
         for parallel in &scheduled.parallel {
-            let pays = is_large(scop, &parallel.statements, parallel.depth, THREAD_WORK)?;
+            let is_large = |depth, work| is_large(scop, &parallel.statements, depth, work);
+            let pays = is_large(parallel.depth, if parallel.is_wavefront { SHARED_OPERATION_WORK } else { THREAD_WORK })?;
             let mut inside = scheduled.raised.iter().filter(|raised| parallel.statements.contains(&raised.statement));
-            if parallel.is_wavefront {
-                threads.push(is_large(scop, &parallel.statements, parallel.depth, SHARED_OPERATION_WORK)?);
-            } else if inside.any(|raised| raised.found.ranges().count() > 1) {
-                threads.push(pays.and(is_better_outside(scop, parallel)?));
+            let is_wanted = if inside.any(|raised| raised.found.ranges().count() > 1) {
+                if parallel.is_wavefront { pays } else { all([pays, is_better_outside(scop, parallel)?]) }
             } else {
                 gates.push(pays.clone());
-                threads.push(pays);
-            }
+                pays
+            };
+            let units = Number::select(is_large(0, START_WORK)?, START_UNITS, THREAD_UNITS);
+            threads.push(Number::select(is_wanted, units, 0));
         }
         gates.extend(scheduled.tilings.iter().map(|tiling| tiling.pays[0].clone()));
-        let threads = threads.into_iter().map(|test| prelude.define("threads", decide(test, options))).collect();
+        let mut are_shared = |work| {
+            let threads = prelude.threads(work);
+            prelude.define("threads", threads.at_least(2))
+        };
+        let threads = threads.into_iter().map(|work| if options.always { Expr::truth(true) } else { are_shared(work) }).collect();
         Ok(Self { gains: gates, threads, has_operations: !scheduled.raised.is_empty() })
     }
 

@@ -19,7 +19,7 @@ pub struct Draft<'t> {
     pub webs: Vec<Web>,
     pub raised: Vec<Raised<'t>>,
     pub notes: Vec<Note>,
-    /// The numbers of the statements that run only beside an empty operation.
+    /// The numbers of the statements with little work, such as those that run only beside an empty operation.
     pub cold: Vec<usize>,
     /// Stores that no longer happen. The guard still checks that they would have hit nothing else.
     pub retired: Vec<Statement>,

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use raise_scop::{BinaryOp, Comparison, Expr, Polynomial, Role, Scop, Type, VarId};
+use raise_scop::{BinaryOp, Comparison, Expr, ExprKind, Polynomial, Role, Scop, Type, VarId};
 
 use crate::plan::Node;
 
@@ -58,7 +58,8 @@ impl Number {
     }
 
     pub fn select(condition: Expr, then: impl Into<Self>, otherwise: impl Into<Self>) -> Self {
-        Self(Expr::select(condition, then.into().0, otherwise.into().0))
+        let (then, otherwise) = (then.into(), otherwise.into());
+        if then.0 == otherwise.0 { then } else { Self(Expr::select(condition, then.0, otherwise.0)) }
     }
 
     pub fn div_ceil(self, divisor: impl Into<Self>) -> Self {
@@ -101,9 +102,9 @@ impl<T: Into<Self>> Div<T> for Number {
     }
 }
 
-/// A constant that has this value, or a variable that one more of the `nodes` defines.
+/// A constant or a variable that has this value. It may take one more of the `nodes` to define.
 pub fn define(scop: &mut Scop, hint: &str, value: Number, nodes: &mut Vec<Node>) -> Number {
-    if value.0.as_int().is_some() {
+    if matches!(value.0.kind, ExprKind::Int(_) | ExprKind::Variable(_)) {
         return value;
     }
     let variable = scop.variables.add(hint, Type::INDEX, Role::Counter);

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use raise_scop::{Assumption, Expr, ExprKind, Remark, Role, Scop, Source, Type, VarId};
 
+use crate::cost::START_UNITS;
+use crate::number::Number;
 use crate::plan::{self, Fact, Node, Plan, Step, Storage};
 
 /// A gate with more nodes would cost more than the call that it may save.
@@ -53,6 +55,16 @@ impl Prelude {
             variable
         });
         self.scop.variables.read(variable)
+    }
+
+    /// See [`Fact::Threads`].
+    pub fn threads(&mut self, work: Number) -> Number {
+        if work.0.as_int() == Some(0) { 1.into() } else { self.ask(Fact::Threads(work.0)).into() }
+    }
+
+    /// How many threads there are, if `are_wanted` holds.
+    pub fn all_threads(&mut self, are_wanted: &Expr) -> Number {
+        self.threads(Number::select(are_wanted.clone(), START_UNITS, 0))
     }
 
     pub fn ask(&mut self, fact: Fact) -> Expr {

@@ -103,7 +103,7 @@ fn nest(draft: &mut Draft, run: &[Statement]) -> Result<Vec<Statement>> {
     if reductions.is_empty()
         || !reductions.iter().all(has_own_data)
         || !(is_nested || run.iter().any(cost::calls_library))
-        || run.iter().any(|it| draft.is_in_operation(it))
+        || run.iter().any(|it| draft.is_in_operation(it) || draft.cold.contains(&it.number))
         || !draft.options.always && cost::pays_for_threads(&draft.scop, run, 0)? == Expr::truth(false)
     {
         return Ok(run.into());

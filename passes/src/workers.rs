@@ -3,7 +3,7 @@
 use raise_scop::{ArrayId, Element, Expr, Role, Type};
 
 use crate::number::Number;
-use crate::plan::{Array, Fact, Loop, Node, Storage};
+use crate::plan::{Array, Loop, Node, Storage};
 use crate::prelude::Prelude;
 use crate::storage::MAX_LOCAL_BYTES;
 
@@ -41,7 +41,7 @@ fn visit(prelude: &mut Prelude, arrays: &[Array], nodes: &mut [Node], separated:
             }
         };
         body.iter_mut().for_each(|node| node.edit_elements(&mut in_own_part));
-        let threads = Number(prelude.ask(Fact::Threads(parallel.worthwhile.clone())));
+        let threads = prelude.all_threads(&parallel.worthwhile);
         for array in large {
             match separated.iter_mut().find(|(other, _)| *other == array) {
                 Some((_, most)) => *most = most.clone().max(&threads),

@@ -20,6 +20,7 @@ mod team;
 mod text;
 
 use core::ffi::{c_char, c_int, c_long, c_void};
+use core::sync::atomic::{AtomicI64, Ordering::Acquire};
 
 /// How many threads may work on one call. It is at least 1, and fixed for the life of the process.
 #[unsafe(no_mangle)]
@@ -27,9 +28,23 @@ pub extern "C" fn __raise1_threads() -> c_long {
     machine::threads() as c_long
 }
 
+/// [`__raise1_threads`], once the work that has been offered outweighs starting them, and until then 1.
+///
+/// A unit of `work` takes about ten microseconds.
+#[unsafe(no_mangle)]
+pub extern "C" fn __raise1_offer(work: c_long) -> c_long {
+    if team::has_paid_for_start(work) { __raise1_threads() } else { 1 }
+}
+
+/// Returns when another task has stored at least `least` in `progress`, with release ordering.
+#[unsafe(no_mangle)]
+pub extern "C" fn __raise1_await(progress: &AtomicI64, least: c_long) {
+    team::spin_until(|| progress.load(Acquire) >= least, i64::MAX / 2, sys::yield_now);
+}
+
 /// Runs `task(context, index, worker)` for each index below `count`, and returns when all are done.
 ///
-/// `worker` is below [`__raise1_threads`], and no two tasks of one call run at once with the same one. The call is
+/// Tasks start in order. `worker` is below [`__raise1_threads`], and no two tasks of one call run at once with the same one. The call is
 /// serial when the pool is busy. Workers take the caller's MXCSR; their exception flags and `errno` come back.
 ///
 /// # Safety
@@ -78,6 +93,13 @@ pub extern "C" fn __raise1_isa() -> c_int {
 #[unsafe(no_mangle)]
 pub extern "C" fn __raise1_cache(level: c_int) -> c_long {
     machine::cache(level) as c_long
+}
+
+/// The same for an operation with so many `points`. The first answer takes microseconds, so a small one gets a modest size.
+#[unsafe(no_mangle)]
+pub extern "C" fn __raise1_room(level: c_int, points: c_long) -> c_long {
+    const FEW_POINTS: c_long = 1 << 20;
+    if points > FEW_POINTS { __raise1_cache(level) } else { machine::modest_cache(level) as c_long }
 }
 
 /// The time at which a kernel starts, if statistics are wanted.

@@ -75,10 +75,18 @@ fn supported_isa() -> usize {
 pub fn cache(level: c_int) -> usize {
     static SIZES: [Fact; 3] = [const { Fact::unknown() }; 3];
     // `_SC_LEVEL1_DCACHE_SIZE`, `_SC_LEVEL2_CACHE_SIZE` and `_SC_LEVEL3_CACHE_SIZE`.
-    let (size, name, modest) = match level {
-        ..=1 => (&SIZES[0], 188, 32 << 10),
-        2 => (&SIZES[1], 191, 256 << 10),
-        3.. => (&SIZES[2], 194, 4 << 20),
+    let (size, name) = match level {
+        ..=1 => (&SIZES[0], 188),
+        2 => (&SIZES[1], 191),
+        3.. => (&SIZES[2], 194),
     };
-    size.get(|| usize::try_from(sys::sysconf(name)).ok().filter(|&bytes| bytes > 0).unwrap_or(modest))
+    size.get(|| usize::try_from(sys::sysconf(name)).ok().filter(|&bytes| bytes > 0).unwrap_or(modest_cache(level)))
+}
+
+pub fn modest_cache(level: c_int) -> usize {
+    match level {
+        ..=1 => 32 << 10,
+        2 => 256 << 10,
+        3.. => 4 << 20,
+    }
 }

@@ -8,9 +8,11 @@ use crate::sys;
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// From here on, clearing one huge page is quicker than faulting the small ones.
-const HUGE_FROM: usize = 256 << 10;
+const HUGE_FROM: usize = 384 << 10;
 /// A mapping starts with its own length, padded to the alignment of a block.
 const HEADER: usize = 64;
+/// The block of no bytes, which a temporary gets that these sizes do not use.
+const NOTHING: *mut u8 = core::ptr::without_provenance_mut(HEADER);
 const KEPT_LIMIT: usize = 128 << 20;
 
 /// Free mappings. Each is a power of two long, and has its logarithm in the low bits of its address.
@@ -18,13 +20,16 @@ static KEPT: [AtomicUsize; 128] = [const { AtomicUsize::new(0) }; _];
 static KEPT_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 pub fn reserve(bytes: usize) -> Option<*mut u8> {
+    if bytes == 0 {
+        return Some(NOTHING);
+    }
     let needed = bytes.checked_add(HEADER)?;
     let length = match needed {
         ..HUGE_FROM => needed.max(PAGE).next_power_of_two(),
         HUGE_FROM..=KEPT_LIMIT => needed.max(HUGE_PAGE).next_power_of_two(),
         _ => needed.checked_next_multiple_of(HUGE_PAGE)?,
     };
-    let mapping = take(length).or_else(|| map(length))?;
+    let mapping = take(length).or_else(|| map(length, needed))?;
     // SAFETY: the mapping is ours, and longer than its header.
     unsafe { (mapping as *mut usize).write(length) };
     Some((mapping + HEADER) as *mut u8)
@@ -33,6 +38,9 @@ pub fn reserve(bytes: usize) -> Option<*mut u8> {
 /// # Safety
 /// `block` came from [`reserve`], and is not used again.
 pub unsafe fn release(block: *mut u8) {
+    if block == NOTHING {
+        return;
+    }
     let mapping = block as usize - HEADER;
     // SAFETY: `reserve` wrote the header.
     let length = unsafe { (mapping as *const usize).read() };
@@ -83,9 +91,9 @@ fn keep(mapping: usize, length: usize) -> bool {
     kept
 }
 
-fn map(length: usize) -> Option<usize> {
+fn map(length: usize, needed: usize) -> Option<usize> {
     if length < HUGE_PAGE {
-        return sys::map(length);
+        return sys::map(length).inspect(|start| sys::populate(*start, needed));
     }
     let start = sys::map(length.checked_add(HUGE_PAGE)?)?;
     let aligned = start.next_multiple_of(HUGE_PAGE);

@@ -118,6 +118,12 @@ pub unsafe fn unmap(address: usize, bytes: usize) {
     unsafe { syscall(Call::Unmap, [address, bytes, 0, 0, 0, 0]) };
 }
 
+/// Backs pages with memory in one call, which is several times quicker than a fault for each. Before Linux 5.14 it fails.
+pub fn populate(address: usize, bytes: usize) {
+    // SAFETY: this advice changes no contents.
+    unsafe { syscall(Call::Advise, [address, bytes, 23, 0, 0, 0]) };
+}
+
 pub fn prefer_huge_pages(address: usize, bytes: usize) {
     // SAFETY: this advice changes no contents.
     unsafe { syscall(Call::Advise, [address, bytes, 14, 0, 0, 0]) };

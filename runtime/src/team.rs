@@ -12,6 +12,8 @@ pub const SPIN_NANOSECONDS: i64 = 500_000;
 /// Idle workers end, so that they cannot keep alive a process whose own threads have all exited.
 const RETIRE_SECONDS: i64 = 1;
 const SECOND: i64 = 1_000_000_000;
+/// Counting the processors and starting a thread take about half as many units of work.
+const START_WORK: i64 = 64;
 
 #[repr(align(64))]
 pub struct Team {
@@ -35,6 +37,13 @@ struct Seat {
     /// A thread that has not been joined, or zero.
     thread: AtomicUsize,
     serving: AtomicBool,
+}
+
+/// Adds to the work that threads could have shared, and says whether that is now enough to start them.
+pub fn has_paid_for_start(work: i64) -> bool {
+    static OFFERED: AtomicI64 = AtomicI64::new(0);
+    let work = work.clamp(0, START_WORK);
+    OFFERED.load(Relaxed) >= START_WORK || OFFERED.fetch_add(work, Relaxed) + work >= START_WORK
 }
 
 /// Spins for a while, calling `relax` every few microseconds, and says whether `ready` came true.

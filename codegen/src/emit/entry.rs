@@ -151,9 +151,10 @@ impl<'c> Entry<'_, 'c> {
         };
         match fact {
             Fact::Cache(level) => call(b, "__raise1_cache", &[function.constant(level, b.integer_type(32))])[0],
-            Fact::Threads(are_wanted) => {
-                let one = function.constant(1, b.integer_type(64));
-                b.choose(self.scope.value(are_wanted), |b| call(b, "__raise1_threads", &[]), |_| vec![one])[0]
+            Fact::Threads(work) => {
+                let (one, is_offered) = (function.constant(1, b.integer_type(64)), work.clone().convert(Type::Bool));
+                let [work, is_offered] = [work, &is_offered].map(|expr| self.scope.value(expr));
+                b.choose(is_offered, |b| call(b, "__raise1_offer", &[work]), |_| vec![one])[0]
             }
         }
     }
@@ -282,7 +283,7 @@ fn word<'c>(b: Builder<'c>, base: Value<'c>, position: usize) -> Value<'c> {
 fn bytes(array: &Array) -> Expr {
     const TOO_MANY: i128 = 1 << 62;
     let bytes = array.dimensions.iter().fold(Expr::int(Type::WIDE, array.element.size().into()), |bytes, dimension| {
-        let size = Expr::binary(BinaryOp::Max, dimension.size.clone(), Expr::index(1)).convert(Type::WIDE);
+        let size = Expr::binary(BinaryOp::Max, dimension.size.clone(), Expr::index(0)).convert(Type::WIDE);
         Expr::binary(BinaryOp::Min, Expr::binary(BinaryOp::Mul, bytes, size), Expr::int(Type::WIDE, TOO_MANY))
     });
     bytes.convert(Type::INDEX)

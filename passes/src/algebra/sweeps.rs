@@ -176,6 +176,7 @@ impl Sweep {
                     return Ok(None);
                 }
                 let [reset, total] = deal.privatise(&mut draft.scop, &mut copy, depth);
+                draft.cold.extend([reset.number, total.number]);
                 resets.push(reset);
                 sweep.totals.push(total);
                 checked = copy.clone();

@@ -76,7 +76,8 @@ pub enum Step {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fact {
-    /// How many threads may work on one loop, or 1 if the condition fails. The first answer takes microseconds to find.
+    /// How many threads may share so many units of work, of about ten microseconds each. It is 1 for none, and 1 until
+    /// the process has offered enough to pay for starting them.
     Threads(Expr),
     /// The bytes of the data cache at a level.
     Cache(u8),
@@ -216,6 +217,7 @@ impl Loop {
 
 impl Node {
     pub(crate) fn when(condition: Expr, then: Vec<Self>) -> Self {
+        let then = if condition == Expr::truth(false) { Vec::new() } else { then };
         Self::If { condition, then, otherwise: Vec::new() }
     }
 

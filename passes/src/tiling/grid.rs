@@ -112,10 +112,12 @@ impl<'a> Grid<'a> {
         let arrays = streams.map(|element| element.array).filter(|array| !self.tiling.private.contains(array)).unique();
         let bytes = arrays.map(|array| i64::from(scop.array(array).element.size())).sum::<i64>().max(1);
 
-        let facts = [Fact::Threads(worthwhile.clone()), Fact::Cache(1), Fact::Cache(2)];
-        let [threads, first_cache, second_cache] = facts.map(|fact| Number(prelude.ask(fact)));
+        let threads = prelude.all_threads(worthwhile);
+        let [first_cache, second_cache] = [1, 2].map(|level| Number(prelude.ask(Fact::Cache(level))));
         let mut named = |hint, value| define(&mut prelude.scop, hint, value, nodes);
-        let row = named("row", (first_cache / (2 * bytes)).max(LEAST_ROW));
+        // A grid of one row has no neighbours to leave room for.
+        let room = if extents.len() == 2 { first_cache * 7 / 8 } else { first_cache / 2 };
+        let row = named("row", (room / bytes).max(LEAST_ROW));
         let most = |member: usize| if member + 1 == extents.len() { row.clone() } else { SIDE.into() };
         let side = |(member, extent): (usize, &Number)| {
             if member < members {

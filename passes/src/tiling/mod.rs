@@ -8,7 +8,7 @@ mod band;
 pub mod grid;
 
 use itertools::Itertools;
-use raise_scop::{ArrayId, Expr, Statement};
+use raise_scop::{ArrayId, Element, Expr, Statement};
 
 use crate::draft::{Draft, Raised};
 use crate::graph::{is_carried, numbers};
@@ -77,8 +77,9 @@ fn is_stencil(draft: &Draft, statement: &Statement, raised: &Raised) -> bool {
     let (kept, summed) = cost::kept_and_summed(statement, raised.depth);
     let terms = raised.found.ranges().filter(|range| summed.contains(&range.counter));
     let terms: Option<i128> = terms.map(|range| range.extent(&draft.scop).ok()?.as_int()).product();
-    let is_light = kept.is_empty() || terms.is_some_and(|terms| terms <= MAX_WINDOW);
-    is_light && std::ptr::eq(raised.label, raised.found.tactic) && draft.options.rule(raised.label).is_none()
+    let moves = |read: &&Element| **read != statement.target && kept.iter().any(|counter| read.mentions(*counter));
+    let is_window = terms.is_some_and(|terms| terms <= MAX_WINDOW) && statement.value.elements().filter(moves).count() == 1;
+    (kept.is_empty() || summed.is_empty() || is_window) && std::ptr::eq(raised.label, raised.found.tactic) && draft.options.rule(raised.label).is_none()
 }
 
 /// Whether each iteration of the loop at `depth` goes through the same matrix, as in a product.

@@ -70,29 +70,33 @@ impl Vectoriser<'_> {
     fn way(&self, subject: &Subject) -> Result<Option<(Way, usize)>> {
         let repeated = subject.repeated;
         let is_plain = |node: &Node| matches!(node, Node::For(_) | Node::If { .. } | Node::Assign { .. });
-        if !walk(&repeated.body).all(is_plain)
-            || shape::elements(&repeated.body).count() > MAX_ELEMENTS
-            || !self.stores_apart(subject, &repeated.body)
-        {
+        if !walk(&repeated.body).all(is_plain) || shape::elements(&repeated.body).count() > MAX_ELEMENTS {
             return Ok(None);
         }
-        let mut slow = Vec::new();
+        let mut together = Vec::new();
         for node in &repeated.body {
-            slow.extend((!self.stays_apart(subject, node)?).then(|| node.clone()));
+            together.extend((!self.stays_apart(subject, node)?).then(|| node.clone()));
         }
-        let innermost = shape::loops(&slow).filter(|inner| shape::is_innermost(inner)).collect_vec();
-        let scattered = innermost.iter().map(|inner| self.scattered(subject, &inner.body)).sum();
-        let mut gains = false;
-        for inner in innermost {
-            gains = gains || self.is_slow(inner, scattered)?;
-        }
-        if !gains || self.extent(repeated)?.as_int().is_some_and(|extent| extent < (2 * LEAST_LANES).into()) {
-            return Ok(None);
-        }
-        if self.can_lockstep(subject, &slow) && self.is_independent(repeated, &[])? {
+        if let Some(scattered) = self.gains_across(subject, &together)?
+            && self.is_independent(repeated, &[])?
+        {
             return Ok(Some((Way::Abreast, scattered)));
         }
+        let Some(scattered) = self.gains_across(subject, &repeated.body)? else { return Ok(None) };
         Ok(self.lag(subject)?.map(|lag| (Way::Staggered(lag), scattered.max(1))))
+    }
+
+    /// How many elements of the innermost loops among `nodes` the lanes would scatter, if one of those would gain.
+    fn gains_across(&self, subject: &Subject, nodes: &[Node]) -> Result<Option<usize>> {
+        let innermost = shape::loops(nodes).filter(|inner| shape::is_innermost(inner)).collect_vec();
+        let scattered = innermost.iter().map(|inner| self.scattered(subject, &inner.body)).sum();
+        for inner in innermost.into_iter().filter(|_| self.stores_apart(subject, nodes)) {
+            if self.is_slow(inner, scattered)? {
+                let is_wide = self.extent(subject.repeated)?.as_int().is_none_or(|extent| extent >= (2 * LEAST_LANES).into());
+                return Ok(is_wide.then_some(scattered));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether an innermost loop does worse by itself than with so many elements scattered.
@@ -109,11 +113,14 @@ impl Vectoriser<'_> {
             && (scattered == 0 && jumps > 0 || (is_float || scattered == 0) && !self.is_independent(repeated, &[])?))
     }
 
-    /// Whether a part of the body is a vector loop by itself, and so is better run for one iteration after another.
+    /// Whether a part of the body runs for one iteration after another: it must, or it is a vector loop by itself.
     fn stays_apart(&self, subject: &Subject, node: &Node) -> Result<bool> {
-        let (Node::For(inner), part) = (node, std::slice::from_ref(node)) else { return Ok(false) };
-        let uses_private = shape::elements(part).any(|element| subject.private.contains(&element.array));
-        let own = self.subject(inner).filter(|_| shape::is_innermost(inner) && !uses_private);
+        let part = std::slice::from_ref(node);
+        if !self.can_lockstep(subject, part) || !self.stores_apart(subject, part) {
+            return Ok(true);
+        }
+        let Node::For(inner) = node else { return Ok(false) };
+        let own = self.subject(inner).filter(|_| shape::is_innermost(inner) && !subject.has_private(part));
         Ok(own.map(|own| self.fits_along(&own)).transpose()?.flatten().is_some())
     }
 
@@ -122,13 +129,17 @@ impl Vectoriser<'_> {
         let apart: Vec<bool> = repeated.body.iter().map(|node| self.stays_apart(subject, node)).try_collect()?;
         let mut nodes = Vec::new();
         for (is_apart, part) in &repeated.body.iter().zip(apart).chunk_by(|(_, is_apart)| *is_apart) {
-            let part = part.map(|(node, _)| node.clone()).collect_vec();
-            nodes.push(if is_apart {
-                Node::For(one_by_one(repeated, group, self.list(&part, tally)?))
-            } else {
+            let mut part = part.map(|(node, _)| node.clone()).collect_vec();
+            if !is_apart {
                 let lanes = self.lanes(subject, &part, group, tally);
-                Node::Lanes(self.with_registers(lanes))
-            });
+                nodes.push(Node::Lanes(self.with_registers(lanes)));
+                continue;
+            } else if subject.has_private(&part) {
+                subject.use_copies(&mut part, &((Number::from(repeated.counter) - &group.first) / repeated.step));
+            } else {
+                part = self.list(&part, tally)?;
+            }
+            nodes.push(Node::For(one_by_one(repeated, group, part)));
         }
         Ok(nodes)
     }

@@ -12,7 +12,9 @@ use crate::{FloatMode, Result, cost};
 /// The vectors of partial sums that hide the latency of an addition.
 const PARTIAL_SUMS: i64 = 2;
 /// From so many vectors on, it pays to take a part of one first, so that the others do not straddle cache lines.
-const ALIGNED_VECTORS: i64 = 6;
+const ALIGNED_VECTORS: i64 = 12;
+/// A body with no more elements than this takes two vectors at a time, or the loop's own instructions would show.
+const SHORT_BODY: usize = 6;
 
 impl Vectoriser<'_> {
     /// The targets that an innermost loop adds to in every iteration, if it can be vector code.
@@ -35,42 +37,62 @@ impl Vectoriser<'_> {
         let Some(sums) = self.fits_along(subject)?.filter(|_| subject.repeated.parallel.is_none()) else {
             return Ok(None);
         };
+        Ok(Some(if sums.is_empty() { self.stores(subject, tally) } else { self.sums(subject, &sums, tally)? }))
+    }
+
+    /// Whole vectors, from a place where they do not straddle cache lines, and a part of one at either end.
+    fn stores(&mut self, subject: &Subject, tally: &mut Tally) -> Vec<Node> {
+        let (repeated, count) = (subject.repeated, shape::lanes(&subject.repeated.body));
+        let mut nodes = Vec::new();
+        let mut named = |hint, value: Number| define(&mut self.prelude.scop, hint, value, &mut nodes);
+        let [lower, upper] = [("lower", &repeated.lower), ("upper", &repeated.upper)].map(|(hint, it)| named(hint, it.clone().into()));
+        let is_long = upper.clone().at_least(lower.clone() + ALIGNED_VECTORS * count);
+        let head = self.misalignment(repeated, count).map_or(0.into(), |head| Number::select(is_long, head, 0));
+        let start = define(&mut self.prelude.scop, "start", lower.clone() + head, &mut nodes);
+        let end = define(&mut self.prelude.scop, "end", whole_vectors(&start, &upper, count), &mut nodes);
+
+        // If no store changes what the loop reads, an end may be a whole vector that overlaps its neighbour.
+        let reads = walk(&repeated.body).flat_map(|node| node.elements().into_iter().skip(1));
+        let written = |read: &Element| walk(&repeated.body).any(|node| node.elements().first().is_some_and(|it| it.array == read.array));
+        let may_repeat = !reads.filter(|read| !subject.private.contains(&read.array)).any(written);
+        let [head, tail] = match may_repeat {
+            true => [Group::whole(&lower, count), Group::whole(upper.clone() - count, count)],
+            false => [Group { first: lower.clone(), count, active: Some(start.clone() - &lower) }, Group::clipped(&end, count, repeated)],
+        };
+        let counter = self.counter("c");
+        let mut vector = |group| vec![Node::Lanes(self.lanes(subject, &repeated.body, &group, tally))];
+        let mut vectors = vec![Node::when(start.clone().at_least(lower.clone() + 1), vector(head))];
+        if shape::elements(&repeated.body).count() <= SHORT_BODY {
+            let middle = whole_vectors(&start, &end, 2 * count);
+            vectors.push(Node::For(Loop::serial(counter, [start, middle.clone()], 2 * count, vector(Group::whole(counter, 2 * count)))));
+            vectors.push(Node::when(end.clone().at_least(middle.clone() + 1), vector(Group::whole(middle, count))));
+        } else {
+            vectors.push(Node::For(Loop::serial(counter, [start, end.clone()], count, vector(Group::whole(counter, count)))));
+        }
+        vectors.push(Node::when(upper.clone().at_least(end + 1), vector(tail)));
+        if may_repeat {
+            let short = vec![Node::when(upper.clone().at_least(lower.clone() + 1), vector(Group::clipped(&lower, count, repeated)))];
+            nodes.push(Node::If { condition: upper.at_least(lower + count), then: vectors, otherwise: short });
+        } else {
+            nodes.extend(vectors);
+        }
+        nodes
+    }
+
+    /// Whole vectors of partial sums, and then the rest one by one.
+    fn sums(&mut self, subject: &Subject, sums: &[Element], tally: &mut Tally) -> Result<Vec<Node>> {
         let (repeated, counter) = (subject.repeated, self.counter("c"));
-        let count = shape::lanes(&repeated.body) * if sums.is_empty() { 1 } else { PARTIAL_SUMS };
-        let (mut nodes, upper) = (Vec::new(), Number(repeated.upper.clone()));
-        let mut lower = Number(repeated.lower.clone());
-        if let Some(head) = self.misalignment(repeated, count).filter(|_| sums.is_empty()) {
-            let is_long = upper.clone().at_least(lower.clone() + ALIGNED_VECTORS * count);
-            let head = define(&mut self.prelude.scop, "head", Number::select(is_long, head, 0), &mut nodes);
-            let group = Group { first: lower.clone(), count, active: Some(head.clone()) };
-            nodes.push(Node::when(
-                head.clone().at_least(1),
-                vec![Node::Lanes(self.lanes(subject, &repeated.body, &group, tally))],
-            ));
-            lower = lower + head;
-        }
-        let rest = (upper.clone() - &lower).max(0) / count * count + &lower;
-        let rest = define(&mut self.prelude.scop, "rest", rest, &mut nodes);
+        let count = shape::lanes(&repeated.body) * PARTIAL_SUMS;
+        let [lower, upper] = [&repeated.lower, &repeated.upper].map(|bound| Number(bound.clone()));
+        let end = whole_vectors(&lower, &upper, count);
         let mut whole = self.lanes(subject, &repeated.body, &Group::whole(counter, count), tally);
-        let mut before = Vec::new();
-        let mut after = Vec::new();
-        for sum in &sums {
-            let (start, total) = self.in_partial_sums(&mut whole, sum);
-            before.push(start);
-            after.extend(total);
-        }
-        let vectors = Node::For(Loop::serial(counter, [lower.clone(), rest.clone()], count, vec![Node::Lanes(whole)]));
-        if sums.is_empty() {
-            let last = self.lanes(subject, &repeated.body, &Group::clipped(&rest, count, repeated), tally);
-            nodes.extend([vectors, Node::when(upper.at_least(rest + 1), vec![Node::Lanes(last)])]);
-            return Ok(Some(nodes));
-        }
+        let (starts, totals): (Vec<_>, Vec<_>) = sums.iter().map(|sum| self.in_partial_sums(&mut whole, sum)).unzip();
+        let vectors = Node::For(Loop::serial(counter, [lower.clone(), end.clone()], count, vec![Node::Lanes(whole)]));
         if sums.iter().any(|sum| self.arrays[sum.array.0].element.is_float()) {
             tally.gains.push(self.gain(repeated, cost::LONG_SUM)?);
         }
-        let vectors = Node::when(upper.at_least(lower + count), [before, vec![vectors], after].concat());
-        nodes.extend([vectors, Node::For(Loop { lower: rest.0, ..repeated.clone() })]);
-        Ok(Some(nodes))
+        let vectors = Node::when(upper.at_least(lower + count), [starts, vec![vectors], totals.concat()].concat());
+        Ok(vec![vectors, Node::For(Loop { lower: end.0, ..repeated.clone() })])
     }
 
     /// How many iterations come before the first that stores to the start of a vector's place in memory.
@@ -148,4 +170,9 @@ impl Vectoriser<'_> {
         let extents = cost::extents(&self.scheduled.expanded, statement, 0)?;
         Ok(cost::all([cost::reaches(&extents, cost::OPERATION_WORK), Number(extents[depth].clone()).at_least(least)]))
     }
+}
+
+/// Where the last vector of `count` lanes ends that fits between two bounds.
+fn whole_vectors(lower: &Number, upper: &Number, count: i64) -> Number {
+    (upper.clone() - lower).max(0) / count * count + lower
 }

@@ -53,6 +53,18 @@ struct Subject<'a> {
     private: Vec<ArrayId>,
 }
 
+impl Subject<'_> {
+    fn has_private(&self, nodes: &[Node]) -> bool {
+        shape::elements(nodes).any(|element| self.private.contains(&element.array))
+    }
+
+    /// Makes some nodes use one lane's copies of the private arrays.
+    fn use_copies(&self, nodes: &mut [Node], lane: &Number) {
+        let mut in_lane = |element: &mut Element| element.subscripts.extend(self.private.contains(&element.array).then(|| lane.0.clone()));
+        nodes.iter_mut().for_each(|node| node.edit_elements(&mut in_lane));
+    }
+}
+
 impl Vectoriser<'_> {
     /// Gives the sizes at which some vector loop beats the user's compiler.
     pub fn run(mut self, body: &mut Vec<Node>) -> Result<Vec<Expr>> {
@@ -138,10 +150,7 @@ impl Vectoriser<'_> {
         let (Subject { repeated, private }, lane) = (subject, self.counter("lane"));
         let counter = Instance::from([(repeated.counter, (Number::from(lane) * repeated.step + &group.first).0)]);
         let mut body = substituted(body, &counter);
-        let mut in_own_lane = |element: &mut Element| {
-            element.subscripts.extend(private.contains(&element.array).then(|| Number::from(lane).0));
-        };
-        body.iter_mut().for_each(|node| node.edit_elements(&mut in_own_lane));
+        subject.use_copies(&mut body, &lane.into());
         for array in private {
             let copies = tally.copies.entry(*array).or_default();
             *copies = group.count.max(*copies);

@@ -8,7 +8,6 @@ mod int;
 mod masked;
 mod memory;
 mod runtime;
-mod signals;
 mod vector;
 
 use std::cell::Cell;

@@ -68,10 +68,11 @@ impl Product {
         let (code, tile) = (problem.code, &self.tile);
         let ([rows, columns, depth], batches) = (self.extents(problem), self.batch.extent(problem));
 
-        let deepest = code.cache_bytes(1) / 4 / (tile.rows.width * tile.rows.bytes(problem));
+        let [first_cache, second_cache] = [1, 2].map(|level| code.cache_bytes(level, problem.points()));
+        let deepest = first_cache / 4 / (tile.rows.width * tile.rows.bytes(problem));
         let slices = depth.div_ceil(deepest.min(MOST_DEPTH_BYTES / tile.row_bytes).max(1));
         let slice = depth.div_ceil(slices);
-        let widest = (block_bytes(code.cache_bytes(2)) / (slice * tile.columns.bytes(problem))).min(MOST_COLUMNS);
+        let widest = (block_bytes(second_cache) / (slice * tile.columns.bytes(problem))).min(MOST_COLUMNS);
         let panels = (widest / tile.columns.width).max(1);
 
         let threads = problem.threads(VECTORS_PER_THREAD * tile.lanes);
@@ -81,7 +82,8 @@ impl Product {
         let (_, worker_bytes) = blocking.scratch(problem, problem.output().base);
 
         let together = threads.exceeds(1);
-        let scratch = code.reserve(worker_bytes * together.select(code.threads(), 1));
+        let workers = code.choose(together, || vec![code.threads().value()], || vec![code.int(1).value()]);
+        let scratch = code.reserve(worker_bytes * workers[0]);
         let task = code.function("product", Inlining::Never, &[down.value(), down.value()], |parameters| {
             let [task, worker] = [parameters[0], parameters[1]].map(|number| code.int(number));
             let (row, height) = (task % down, tile.rows.width);

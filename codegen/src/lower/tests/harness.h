@@ -32,8 +32,9 @@ static void unfence(char *memory, long bytes) {
 }
 
 long __raise1_threads(void) { return threads; }
+long __raise1_offer(long work) { return threads; }
 int __raise1_isa(void) { return isa; }
-long __raise1_cache(int level) { return cache[level]; }
+long __raise1_room(int level, long points) { return cache[level]; }
 
 void __raise1_parallel(void (*task)(void *, long, long), void *context, long count) {
   parallel_calls++;

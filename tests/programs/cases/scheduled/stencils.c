@@ -63,7 +63,7 @@ NOINLINE void on_rows(int steps, int n, double **a, double **b) {
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < n - 1; j++) b[i][j] = 0.25 * (a[i - 1][j] + a[i + 1][j] + a[i][j - 1] + a[i][j + 1]); // noted: as a wavefront
     for (int i = 1; i < n - 1; i++)
-      for (int j = 1; j < n - 1; j++) a[i][j] = b[i][j] > 0 ? b[i][j] : b[i][j + 1];
+      for (int j = 1; j < n - 1; j++) a[i][j] = b[i][j] - 0.5 * b[i][j + 1];
   }
 }
 
