@@ -126,7 +126,8 @@ impl Worth {
             (Vec::new(), scheduled.raised.iter().filter_map(|raised| raised.pays.clone()).collect_vec());
         for parallel in &scheduled.parallel {
             let is_large = |depth, work| is_large(scop, &parallel.statements, depth, work);
-            let pays = is_large(parallel.depth, if parallel.is_wavefront { SHARED_OPERATION_WORK } else { THREAD_WORK })?;
+            let pays =
+                is_large(parallel.depth, if parallel.is_wavefront { SHARED_OPERATION_WORK } else { THREAD_WORK })?;
             let mut inside = scheduled.raised.iter().filter(|raised| parallel.statements.contains(&raised.statement));
             let is_wanted = if inside.any(|raised| raised.found.ranges().count() > 1) {
                 if parallel.is_wavefront { pays } else { all([pays, is_better_outside(scop, parallel)?]) }
@@ -142,7 +143,8 @@ impl Worth {
             let threads = prelude.threads(work);
             prelude.define("threads", threads.at_least(2))
         };
-        let threads = threads.into_iter().map(|work| if options.always { Expr::truth(true) } else { are_shared(work) }).collect();
+        let threads =
+            threads.into_iter().map(|work| if options.always { Expr::truth(true) } else { are_shared(work) }).collect();
         Ok(Self { gains: gates, threads, has_operations: !scheduled.raised.is_empty() })
     }
 

@@ -39,7 +39,12 @@ fn list(draft: &mut Draft, statements: &[Statement], tiled: &[usize], depth: usi
 }
 
 /// Both runs in one loop, if they share rows and its iterations are independent.
-fn joined(draft: &mut Draft, first: &[Statement], second: &[Statement], depth: usize) -> Result<Option<Vec<Statement>>> {
+fn joined(
+    draft: &mut Draft,
+    first: &[Statement],
+    second: &[Statement],
+    depth: usize,
+) -> Result<Option<Vec<Statement>>> {
     let is_nest = |run: &[Statement]| {
         run.iter().any(|it| it.loops.len() > depth + 1)
             && run.iter().all(|it| !draft.is_in_operation(it) && !draft.cold.contains(&it.number))

@@ -18,13 +18,15 @@ pub struct Scheduled<'t> {
     /// The SCoP in which the `webs` still have all their dimensions, so that they tie no iterations together.
     pub expanded: Scop,
     pub webs: Vec<Web>,
+    /// See [`Draft::cold`].
+    pub cold: Vec<usize>,
 }
 
 impl Scheduled<'_> {
     /// The statements in their own order, on one thread.
     pub fn plain(scop: &Scop) -> Self {
-        let (raised, parallel, tilings, webs) = Default::default();
-        Self { tree: scop.schedule(), raised, parallel, tilings, expanded: scop.clone(), webs }
+        let (raised, parallel, tilings, webs, cold) = Default::default();
+        Self { tree: scop.schedule(), raised, parallel, tilings, expanded: scop.clone(), webs, cold }
     }
 }
 
@@ -57,6 +59,7 @@ pub fn schedule<'t>(draft: &mut Draft<'t>) -> Result<Scheduled<'t>> {
         tilings,
         expanded: draft.scop.clone(),
         webs: draft.webs.clone(),
+        cold: draft.cold.clone(),
     })
 }
 
@@ -95,19 +98,14 @@ pub fn in_one_piece(band: &ScheduleNode) -> Result<ScheduleNode> {
 
 /// isl may move a statement out of its loop, away from the iteration's private arrays, unless the body is one group.
 fn keep_iterations_whole(mut node: ScheduleNode, parallel: &[ParallelLoop]) -> Result<ScheduleNode> {
-    if node.kind()? == NodeKind::Mark {
-        let mark = node.mark()?;
-        let has_private = parallel.iter().any(|parallel| parallel.mark == mark && !parallel.private.is_empty());
-        return Ok(if has_private {
-            node.child(0).child(0).group(&mark.replace(' ', "_")).parent().parent().parent()
-        } else {
-            node
-        });
-    }
     for position in 0..node.children()? {
         node = keep_iterations_whole(node.child(position), parallel)?.parent();
     }
-    Ok(node)
+    let mark = (node.kind()? == NodeKind::Mark).then(|| node.mark()).transpose()?;
+    Ok(match parallel.iter().find(|it| Some(&it.mark) == mark.as_ref() && !it.private.is_empty()) {
+        Some(it) => node.child(0).child(0).group(&it.mark.replace(' ', "_")).parent().parent().parent(),
+        None => node,
+    })
 }
 
 /// In each perfect nest of independent iterations, moves innermost the loop that walks along the most rows.
@@ -172,7 +170,8 @@ impl Marker<'_, '_> {
                     private,
                     is_wavefront,
                 });
-                self.is_in_parallel = true;
+                // Around a few large operations, the threads go to those and to the loops beside them.
+                self.is_in_parallel = is_wavefront || operations.is_empty();
                 if is_wavefront {
                     node = in_one_piece(&in_one_piece(&node)?.child(0))?.parent();
                 }

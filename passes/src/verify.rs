@@ -31,7 +31,10 @@ impl Times {
             places.truncate((0..).take_while(|depth| statement.shares_loop(before, *depth)).count() + 1);
             places.pop();
             places.resize(statement.loops.len() + 1, Expr::index(position as i128));
-            times.insert(statement.number, places.iter().cloned().interleave(statement.loops.iter().map(time)).collect());
+            times.insert(
+                statement.number,
+                places.iter().cloned().interleave(statement.loops.iter().map(time)).collect(),
+            );
         }
         Self(times)
     }
@@ -53,7 +56,9 @@ impl Times {
     fn between(&self, pair: [&Statement; 2]) -> Option<[Vec<Expr>; 2]> {
         let [first, second] = [self.0.get(&pair[0].number)?, self.0.get(&pair[1].number)?];
         let shared = first.iter().zip(second).step_by(2).take_while(|(a, b)| a == b).count();
-        let is_later = |own: &[Expr], other: &[Expr]| own.get(2 * shared).and_then(Expr::as_int) > other.get(2 * shared).and_then(Expr::as_int);
+        let is_later = |own: &[Expr], other: &[Expr]| {
+            own.get(2 * shared).and_then(Expr::as_int) > other.get(2 * shared).and_then(Expr::as_int)
+        };
         Some([(first, second), (second, first)].map(|(own, other)| {
             let counters = own.iter().skip(1).step_by(2).take(shared).cloned();
             counters.chain([Expr::index(is_later(own, other).into())]).collect()
@@ -64,7 +69,12 @@ impl Times {
 /// Fails if two instances that touch one element, at least one by writing it, may run in another order than the source's.
 pub fn check(draft: &Draft, tilings: &[Tiling]) -> Result<()> {
     let (scop, now) = (&draft.scop, Times::of(&draft.scop.statements));
-    for (first, second) in scop.statements.iter().enumerate().flat_map(|(at, it)| scop.statements[at..].iter().map(move |other| (it, other))) {
+    for (first, second) in scop
+        .statements
+        .iter()
+        .enumerate()
+        .flat_map(|(at, it)| scop.statements[at..].iter().map(move |other| (it, other)))
+    {
         let pair = [first, second];
         let Some(order) = now.between(pair) else { continue };
         let source = draft.sources.between(pair).filter(|source| *source != order);
@@ -72,7 +82,8 @@ pub fn check(draft: &Draft, tilings: &[Tiling]) -> Result<()> {
         if source.is_none() && sides.is_none() {
             continue;
         }
-        let commutes = first.fold().is_some() && first.fold() == second.fold() && may_reorder(first, draft.options.algebra());
+        let commutes =
+            first.fold().is_some() && first.fold() == second.fold() && may_reorder(first, draft.options.algebra());
         for (conflicts, are_updates) in conflicts(scop, pair)? {
             for forwards in [true, false] {
                 let pairs = before(scop, pair, &order, forwards)?.intersect(&conflicts);
@@ -82,7 +93,9 @@ pub fn check(draft: &Draft, tilings: &[Tiling]) -> Result<()> {
                     let pairs = pairs.equate_prefix(depth);
                     if !pairs.is_empty()? && !pairs.intersect(&before(scop, pair, times, !forwards)?).is_empty()? {
                         let array = &scop.array(first.target.array).name;
-                        return Err(Cause::Failed(format!("the schedule would reverse a dependence of the store to `{array}`")));
+                        return Err(Cause::Failed(format!(
+                            "the schedule would reverse a dependence of the store to `{array}`"
+                        )));
                     }
                 }
             }
@@ -109,7 +122,8 @@ fn sides(draft: &Draft, tilings: &[Tiling], pair: [&Statement; 2]) -> Option<(us
 /// The pairs of instances that touch one element, and whether they do so only as their targets.
 fn conflicts(scop: &Scop, [first, second]: [&Statement; 2]) -> Result<Vec<(Map, bool)>> {
     let inputs = |reader, writer: &Statement| {
-        let is_input = |read: &Access| read.element.array == writer.target.array && *read.element != read.statement.target;
+        let is_input =
+            |read: &Access| read.element.array == writer.target.array && *read.element != read.statement.target;
         scop.reads(reader).into_iter().filter(is_input).collect_vec()
     };
     let [own, other] = [first, second].map(|statement| scop.write(statement));
@@ -118,7 +132,10 @@ fn conflicts(scop: &Scop, [first, second]: [&Statement; 2]) -> Result<Vec<(Map, 
         all.push((scop.collisions(&own, &other, 0)?, true));
     }
     let flows = inputs(second, first).into_iter().map(|read| scop.collisions(&own, &read, 0));
-    let returns = inputs(first, second).into_iter().filter(|_| first.number != second.number).map(|read| scop.collisions(&read, &other, 0));
+    let returns = inputs(first, second)
+        .into_iter()
+        .filter(|_| first.number != second.number)
+        .map(|read| scop.collisions(&read, &other, 0));
     let reads: Vec<Map> = flows.chain(returns).try_collect()?;
     all.extend(reads.into_iter().reduce(|all, next| all.union(&next)).map(|pairs| (pairs, false)));
     all.retain(|(pairs, _)| pairs.is_empty() != Ok(true));
@@ -141,7 +158,9 @@ mod tests {
 
     /// Whether the check passes after an edit of the statements of a nest.
     fn allows(body: &str, edit: impl FnOnce(&mut Draft) -> Vec<Tiling>) -> bool {
-        let text = format!("void f(int n, int a[99][99], int *s) {{ for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) {{ {body} }} }}");
+        let text = format!(
+            "void f(int n, int a[99][99], int *s) {{ for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) {{ {body} }} }}"
+        );
         let unit = parse(text.into(), &Dialect::default()).unwrap();
         let (program, function) = (unit.program(), &unit.program().functions[0]);
         let scop = Extractor::new(program, function).extract(&function.body).unwrap();
@@ -181,7 +200,8 @@ mod tests {
             move |draft: &mut Draft| {
                 let statement = &draft.scop.statements[0];
                 let [i, j] = [0, 1].map(|depth| Number::from(statement.loops[depth].variable));
-                let (times, pays) = (vec![(statement.number, vec![i.0.clone(), (i * skew + j).0])], [true; 2].map(Expr::truth));
+                let (times, pays) =
+                    (vec![(statement.number, vec![i.0.clone(), (i * skew + j).0])], [true; 2].map(Expr::truth));
                 vec![Tiling { depth: 0, times, is_wavefront, private: Vec::new(), pays }]
             }
         };

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use raise_frontends::c::{Dialect, parse};
 use raise_passes::plan::{Node, Plan, Step, Storage, walk};
 use raise_passes::{FloatMode, Options, Outcome, optimise};
+use raise_scop::Expr;
 
 const PARAMETERS: &str = "int m, int n, int p, double alpha, double *a, double *b, double *c, double *x, double *y, int *z, \
      float *f, double **u, double **v, double **w";
@@ -35,8 +36,14 @@ fn plan(body: &str, float_mode: FloatMode) -> Plan {
 /// A start or a finish also stays as a serial loop, for when the sum is empty.
 fn outline(plan: &Plan, nodes: &[Node]) -> String {
     let node = |node: &Node| match node {
+        Node::For(each) if each.body.iter().any(|node| matches!(node, Node::Lanes(_))) => "vectors".into(),
+        Node::For(each) if each.step > 1 && walk(&each.body).any(|node| matches!(node, Node::Lanes(_))) => {
+            format!("{}lockstep", if each.parallel.is_some() { "parallel " } else { "" })
+        }
         Node::For(each) => {
-            format!("{}({})", if each.parallel.is_some() { "parallel" } else { "for" }, outline(plan, &each.body))
+            let kind =
+                each.parallel.as_ref().map_or("for", |it| if it.is_wavefront { "wavefront" } else { "parallel" });
+            format!("{kind}({})", outline(plan, &each.body))
         }
         Node::If { then, otherwise, .. } => [then, otherwise].map(|arm| outline(plan, arm)).join(" ").trim().into(),
         Node::Assign { target, .. } => match &plan.arrays[target.array.0] {
@@ -44,7 +51,6 @@ fn outline(plan: &Plan, nodes: &[Node]) -> String {
             array if matches!(array.storage, Storage::Temporary) => format!("temporary{}", array.dimensions.len()),
             array => array.name.clone(),
         },
-        Node::Lanes(lanes) if lanes.active.is_none() => outline(plan, &lanes.body),
         Node::Lanes(_) | Node::Define { .. } | Node::Prefetch(_) => String::new(),
         Node::Raised(it) => {
             [it.start.as_ref().map(|_| "start"), Some(&*it.tactic), it.finish.as_ref().map(|_| "finish")]
@@ -98,7 +104,7 @@ fn an_activation_joins_its_operation_unless_a_test_decides_its_calls() {
 fn a_sum_that_cannot_move_is_kept_for_one_tile_of_its_operation() {
     let (body, expected) = (
         format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"),
-        "for(for(for(for(temporary2)) start+gemm parallel(for(c))))",
+        "parallel(parallel(for(for(temporary2)) start+gemm parallel(vectors)))",
     );
     check_in(FloatMode::Strict, &body, expected);
     check_in(FloatMode::Strict, &format!("EACH(t, 9) {body}"), &format!("for({expected})"));
@@ -109,16 +115,27 @@ fn no_temporary_outgrows_the_arrays_of_the_program() {
     check("EACH(i, n) EACH(j, n) { double w = exp(x[i] - x[j]); y[i] += w * a[j]; }", "parallel(for(local y))");
     check(
         &format!("EACH(i, m) EACH(j, n) {{ {SUM} x[i] += s * s * y[j]; }}"),
-        "for(for(for(for(temporary2)) start+gemm parallel(for(x))))",
+        "parallel(for(for(for(temporary2)) start+gemm parallel(vectors local x for(x))))",
     );
 }
 
-/// The elements of all temporary arrays, in a plan with an operation whose sizes are constants.
+fn on_one_thread(plan: &Plan, size: &Expr) -> i128 {
+    let value = |wanted| {
+        plan.guard.iter().find_map(|step| match step {
+            Step::Ask { variable, .. } if *variable == wanted => Some(Expr::index(1)),
+            Step::Define { variable, value } if *variable == wanted => Some(Expr::index(on_one_thread(plan, value))),
+            _ => None,
+        })
+    };
+    size.substitute(value).normalised().as_int().unwrap()
+}
+
+/// The elements of all temporary arrays for one thread, in a plan with an operation whose sizes are constants.
 fn scratch(body: &str, float_mode: FloatMode) -> i128 {
     let plan = plan(body, float_mode);
     assert!(walk(&plan.body).any(|node| node.operation().is_some_and(|it| it.extents.len() > 2)), "{body}");
     let temporaries = plan.arrays.iter().filter(|array| matches!(array.storage, Storage::Temporary));
-    temporaries.map(|array| array.dimensions.iter().map(|it| it.size.as_int().unwrap()).product::<i128>()).sum()
+    temporaries.map(|array| array.dimensions.iter().map(|it| on_one_thread(&plan, &it.size)).product::<i128>()).sum()
 }
 
 #[test]
@@ -155,8 +172,43 @@ fn the_order_in_memory_tells_the_two_vector_products_apart() {
 
 #[test]
 fn loops_that_match_nothing_stay_together() {
-    check("EACH(i, m) { x[i] = 0; EACH(j, n) { x[i] += a[i * n + j]; c[i * n + j] = x[i]; } }", "parallel(x for(x c))");
-    check("EACH(i, m) EACH(j, n) EACH(k, p) c[i * n + j] += a[i * p + k] + b[k * n + j];", "parallel(for(for(c)))");
+    check("EACH(i, m) { x[i] = 0; EACH(j, n) { x[i] += a[i * n + j]; c[i * n + j] = x[i]; } }", "parallel lockstep");
+}
+
+#[test]
+fn a_product_that_matches_nothing_is_tiled() {
+    check(
+        "EACH(i, m) EACH(j, n) EACH(k, p) c[i * n + j] += a[i * p + k] + b[k * n + j];",
+        "parallel(for(for(for(lockstep))))",
+    );
+}
+
+#[test]
+fn a_time_loop_is_a_wavefront_of_vector_loops() {
+    let sweep = |to, from| format!("EACH(i, n) {to}[i + 1] = {from}[i] + {from}[i + 2];");
+    check(&format!("EACH(t, m) {{ {} {} }}", sweep("x", "y"), sweep("y", "x")), "wavefront(for(for(vectors vectors)))");
+    check(
+        "EACH(t, p) EACH(i, m) EACH(j, n - 2) a[i * n + j + 1] /= a[i * n + j + 2] + a[(i + 1) * n + j + 1] + a[i * n + j];",
+        "wavefront(for(for(for(lockstep))))",
+    );
+}
+
+#[test]
+fn nests_that_share_rows_are_fused_unless_a_row_needs_the_next() {
+    let both = |row| {
+        format!(
+            "#pragma scop\nEACH(i, m) EACH(j, n) a[i * n + j] = exp(b[j]); EACH(i, m) EACH(j, n) c[i * n + j] = exp(a[({row}) * n + j]);\n#pragma endscop\n"
+        )
+    };
+    check(&format!("\n{}", both("i")), "parallel(for(a) for(c))");
+    check(&format!("\n{}", both("i + 1")), "parallel(for(a)) parallel(for(c))");
+}
+
+#[test]
+fn a_sum_is_shared_among_threads_only_if_its_order_is_free() {
+    let body = "EACH(i, n) y[0] += exp(x[i]);";
+    check(body, "parallel(local for(for(local))) for(y)");
+    check_in(FloatMode::Strict, body, "for(y)");
 }
 
 #[test]

@@ -70,7 +70,8 @@ impl<'c> Scope<'_, 'c> {
 
     /// Loads an element that no lane moves, unless no lane has chosen the arm that reads it.
     pub fn load_shared(&mut self, element: &Element) -> Value<'c> {
-        let is_conditional = self.vectors.as_ref().is_some_and(|it| it.chosen.is_some()) && !self.function.is_scalar(element.array);
+        let is_conditional =
+            self.vectors.as_ref().is_some_and(|it| it.chosen.is_some()) && !self.function.is_scalar(element.array);
         let Some(mask) = is_conditional.then(|| self.mask()).flatten() else { return self.load(element) };
         let (b, zero) = (self.b, self.zero_like(element));
         let any = b.op("vector.reduction").operands(&[mask]).attribute("kind", b.parse_attribute("#vector.kind<or>"));

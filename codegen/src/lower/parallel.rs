@@ -13,10 +13,9 @@ use crate::builder::{self, BlockRef, Value};
 /// Enough to even out a triangular loop or a busy core, and few enough that taking a chunk costs nothing.
 const CHUNKS_PER_THREAD: i64 = 8;
 
-/// Replaces the parallel loops in `block`. No other pointer reaches the memory of one of `exclusive`.
+/// Replaces the parallel loops in `block`, from the inside out. No other pointer reaches the memory of one of `exclusive`.
 pub fn outline_loops<'c>(code: Code<'c>, block: BlockRef<'c>, exclusive: &[Value<'c>]) {
-    for operation in
-        edit::descendants(block).into_iter().filter(|&operation| edit::is(operation, "scf.parallel")).collect_vec()
+    for operation in edit::descendants(block).into_iter().rev().filter(|&operation| edit::is(operation, "scf.parallel"))
     {
         // A loop with more operands has several dimensions or a reduction, and runs in order.
         if let (Some(bounds), Some(body)) = (operation.operands().collect_array(), builder::body(&operation)) {

@@ -18,7 +18,10 @@ pub fn own_indices(statement: &Statement, depth: usize) -> Writing {
         let is_free = |counter| subscripts.iter().all(|other| counters(other) != [counter]);
         let sums = subscripts.iter().filter(|subscript| counters(subscript).len() > 1);
         let mut choices = sums.flat_map(|sum| counters(sum).into_iter().map(move |counter| (sum, counter)));
-        let Some((sum, counter)) = choices.find(|(sum, counter)| step(sum, *counter).abs() == 1 && is_free(*counter)) else { break };
+        let Some((sum, counter)) = choices.find(|(sum, counter)| step(sum, *counter).abs() == 1 && is_free(*counter))
+        else {
+            break;
+        };
         let others = inner.iter().filter(|other| **other != counter);
         let value = others.fold(Number::from(counter), |value, other| {
             value - Number::from(*other) * Expr::index(step(sum, *other) * step(sum, counter))

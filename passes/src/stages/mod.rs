@@ -9,6 +9,7 @@
 
 mod indices;
 mod pivots;
+mod starts;
 mod times;
 
 use itertools::Itertools;
@@ -136,6 +137,9 @@ impl Stages {
     /// Puts loops over blocks at `depth`, and splits each sum into its far and its near terms.
     pub fn cut(&self, draft: &mut Draft, members: &[Member], depth: usize, level: usize) -> Result<Cut> {
         let (mut members, mut all) = (members.to_vec(), Vec::new());
+        if self.descending.len() == 2 {
+            members = starts::fold_in(draft, members, depth)?;
+        }
         for (direction, &descending) in self.descending.iter().enumerate() {
             let blocks = Blocks::new(draft, descending, self.sizes[level]);
             let (times, mut statements): (Vec<_>, Vec<_>) =

@@ -78,8 +78,11 @@ fn is_stencil(draft: &Draft, statement: &Statement, raised: &Raised) -> bool {
     let terms = raised.found.ranges().filter(|range| summed.contains(&range.counter));
     let terms: Option<i128> = terms.map(|range| range.extent(&draft.scop).ok()?.as_int()).product();
     let moves = |read: &&Element| **read != statement.target && kept.iter().any(|counter| read.mentions(*counter));
-    let is_window = terms.is_some_and(|terms| terms <= MAX_WINDOW) && statement.value.elements().filter(moves).count() == 1;
-    (kept.is_empty() || summed.is_empty() || is_window) && std::ptr::eq(raised.label, raised.found.tactic) && draft.options.rule(raised.label).is_none()
+    let is_window =
+        terms.is_some_and(|terms| terms <= MAX_WINDOW) && statement.value.elements().filter(moves).count() == 1;
+    (kept.is_empty() || summed.is_empty() || is_window)
+        && std::ptr::eq(raised.label, raised.found.tactic)
+        && draft.options.rule(raised.label).is_none()
 }
 
 /// Whether each iteration of the loop at `depth` goes through the same matrix, as in a product.
@@ -99,7 +102,7 @@ fn tile(draft: &mut Draft, run: &[Statement], depth: usize) -> Result<Option<Til
     if pays[0] == Expr::truth(false)
         || run.iter().any(|it| draft.staged.contains(&it.span))
         || run.len() > MAX_STATEMENTS
- || !draft.means.may_search()
+        || !draft.means.may_search()
     {
         return Ok(None);
     }

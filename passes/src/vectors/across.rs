@@ -92,7 +92,8 @@ impl Vectoriser<'_> {
         let scattered = innermost.iter().map(|inner| self.scattered(subject, &inner.body)).sum();
         for inner in innermost.into_iter().filter(|_| self.stores_apart(subject, nodes)) {
             if self.is_slow(inner, scattered)? {
-                let is_wide = self.extent(subject.repeated)?.as_int().is_none_or(|extent| extent >= (2 * LEAST_LANES).into());
+                let is_wide =
+                    self.extent(subject.repeated)?.as_int().is_none_or(|extent| extent >= (2 * LEAST_LANES).into());
                 return Ok(is_wide.then_some(scattered));
             }
         }

@@ -45,7 +45,8 @@ impl Vectoriser<'_> {
         let (repeated, count) = (subject.repeated, shape::lanes(&subject.repeated.body));
         let mut nodes = Vec::new();
         let mut named = |hint, value: Number| define(&mut self.prelude.scop, hint, value, &mut nodes);
-        let [lower, upper] = [("lower", &repeated.lower), ("upper", &repeated.upper)].map(|(hint, it)| named(hint, it.clone().into()));
+        let [lower, upper] =
+            [("lower", &repeated.lower), ("upper", &repeated.upper)].map(|(hint, it)| named(hint, it.clone().into()));
         let is_long = upper.clone().at_least(lower.clone() + ALIGNED_VECTORS * count);
         let head = self.misalignment(repeated, count).map_or(0.into(), |head| Number::select(is_long, head, 0));
         let start = define(&mut self.prelude.scop, "start", lower.clone() + head, &mut nodes);
@@ -53,25 +54,43 @@ impl Vectoriser<'_> {
 
         // If no store changes what the loop reads, an end may be a whole vector that overlaps its neighbour.
         let reads = walk(&repeated.body).flat_map(|node| node.elements().into_iter().skip(1));
-        let written = |read: &Element| walk(&repeated.body).any(|node| node.elements().first().is_some_and(|it| it.array == read.array));
+        let written = |read: &Element| {
+            walk(&repeated.body).any(|node| node.elements().first().is_some_and(|it| it.array == read.array))
+        };
         let may_repeat = !reads.filter(|read| !subject.private.contains(&read.array)).any(written);
         let [head, tail] = match may_repeat {
             true => [Group::whole(&lower, count), Group::whole(upper.clone() - count, count)],
-            false => [Group { first: lower.clone(), count, active: Some(start.clone() - &lower) }, Group::clipped(&end, count, repeated)],
+            false => [
+                Group { first: lower.clone(), count, active: Some(start.clone() - &lower) },
+                Group::clipped(&end, count, repeated),
+            ],
         };
         let counter = self.counter("c");
         let mut vector = |group| vec![Node::Lanes(self.lanes(subject, &repeated.body, &group, tally))];
         let mut vectors = vec![Node::when(start.clone().at_least(lower.clone() + 1), vector(head))];
         if shape::elements(&repeated.body).count() <= SHORT_BODY {
             let middle = whole_vectors(&start, &end, 2 * count);
-            vectors.push(Node::For(Loop::serial(counter, [start, middle.clone()], 2 * count, vector(Group::whole(counter, 2 * count)))));
+            vectors.push(Node::For(Loop::serial(
+                counter,
+                [start, middle.clone()],
+                2 * count,
+                vector(Group::whole(counter, 2 * count)),
+            )));
             vectors.push(Node::when(end.clone().at_least(middle.clone() + 1), vector(Group::whole(middle, count))));
         } else {
-            vectors.push(Node::For(Loop::serial(counter, [start, end.clone()], count, vector(Group::whole(counter, count)))));
+            vectors.push(Node::For(Loop::serial(
+                counter,
+                [start, end.clone()],
+                count,
+                vector(Group::whole(counter, count)),
+            )));
         }
         vectors.push(Node::when(upper.clone().at_least(end + 1), vector(tail)));
         if may_repeat {
-            let short = vec![Node::when(upper.clone().at_least(lower.clone() + 1), vector(Group::clipped(&lower, count, repeated)))];
+            let short = vec![Node::when(
+                upper.clone().at_least(lower.clone() + 1),
+                vector(Group::clipped(&lower, count, repeated)),
+            )];
             nodes.push(Node::If { condition: upper.at_least(lower + count), then: vectors, otherwise: short });
         } else {
             nodes.extend(vectors);

@@ -60,7 +60,9 @@ impl Subject<'_> {
 
     /// Makes some nodes use one lane's copies of the private arrays.
     fn use_copies(&self, nodes: &mut [Node], lane: &Number) {
-        let mut in_lane = |element: &mut Element| element.subscripts.extend(self.private.contains(&element.array).then(|| lane.0.clone()));
+        let mut in_lane = |element: &mut Element| {
+            element.subscripts.extend(self.private.contains(&element.array).then(|| lane.0.clone()))
+        };
         nodes.iter_mut().for_each(|node| node.edit_elements(&mut in_lane));
     }
 }
@@ -114,10 +116,11 @@ impl Vectoriser<'_> {
         Ok(vec![node])
     }
 
-    /// Fails for a loop over tiles, and if isl has moved part of an iteration away from its temporaries.
+    /// Fails for a loop over tiles or with little work, and if isl has moved part of an iteration away from its temporaries.
     fn subject<'a>(&self, repeated: &'a Loop) -> Option<Subject<'a>> {
         let (origin, expanded) = (self.origins.get(&repeated.counter)?, &self.scheduled.expanded);
-        let mut private = Vec::new();
+        let mut private =
+            origin.statements.iter().any(|number| !self.scheduled.cold.contains(number)).then(Vec::new)?;
         for web in self.scheduled.webs.iter().filter(|web| web.depth > origin.depth) {
             let users = users(expanded, web.array).map(|user| &expanded.statements[user]).collect_vec();
             let is_inside = |user: &&Statement| origin.statements.contains(&user.number);

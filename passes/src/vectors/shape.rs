@@ -76,7 +76,10 @@ impl Vectoriser<'_> {
                 let only_kept =
                     value.elements().filter(|it| *it == target).count() == stored.iter().filter(is_kept).count();
                 let is_safe = |read: &Element| {
-                    sure.contains(&read) || !read.mentions(counter) || self.is_dense(subject, read) || read == target && only_kept
+                    sure.contains(&read)
+                        || !read.mentions(counter)
+                        || self.is_dense(subject, read)
+                        || read == target && only_kept
                 };
                 value.elements().all(is_safe) && parts(value).into_iter().all(|part| self.is_instruction(part, counter))
             }

@@ -95,7 +95,11 @@ pub fn table(b: &mut Builder) {
         b.repeat(i + 1, j, |b, k| {
             let skipped = b.choices.pick("gap", &[0, 1]);
             let (left, right) = (read(b, &t, [i, k]), read(b, &t, [&(k + skipped), j]));
-            if b.choices.percent("counted", 30) { b.update(&best, Op::Add, left * right) } else { keep_extreme(b, &best, left + right) }
+            if b.choices.percent("counted", 30) {
+                b.update(&best, Op::Add, left * right)
+            } else {
+                keep_extreme(b, &best, left + right)
+            }
         });
         b.assign(&own, best);
     };
@@ -111,8 +115,11 @@ pub fn lines(b: &mut Builder) {
     let (n, x) = square(b);
     let (y, buffer) = (b.twin(&x), b.array(std::slice::from_ref(&n)));
     for _ in 0..=b.choices.below("more sweeps", 3) {
-        let ([from, to], is_transposed) = (if b.choices.percent("back", 40) { [&y, &x] } else { [&x, &y] }, b.choices.percent("columns", 50));
-        let place = |line: &Expr, step: &Expr| if is_transposed { [step.clone(), line.clone()] } else { [line.clone(), step.clone()] };
+        let ([from, to], is_transposed) =
+            (if b.choices.percent("back", 40) { [&y, &x] } else { [&x, &y] }, b.choices.percent("columns", 50));
+        let place = |line: &Expr, step: &Expr| {
+            if is_transposed { [step.clone(), line.clone()] } else { [line.clone(), step.clone()] }
+        };
         let state = b.choices.below("state", 4);
         b.repeat(0, &n, |b, line| {
             let last = b.temporary(b.element, 0.into());

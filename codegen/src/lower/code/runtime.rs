@@ -41,7 +41,9 @@ impl<'c> Code<'c> {
     /// The bytes of a cache that an operation with so many `points` should count on.
     pub fn cache_bytes(self, level: i64, points: Int<'c>) -> Int<'c> {
         let b = self.builder();
-        self.int(self.runtime("room", &[b.integer(b.integer_type(32), level), points.value()], &[b.integer_type(64)])[0])
+        self.int(
+            self.runtime("room", &[b.integer(b.integer_type(32), level), points.value()], &[b.integer_type(64)])[0],
+        )
     }
 
     /// Bytes that start at a cache line, or a null pointer.

@@ -88,7 +88,7 @@ impl<'c> Blocking<'_, 'c> {
                         let below = row_group.slice(&block, (row + rows.step, code.int(height)), scratch.tables[1]);
                         code.if_then(problem.points().exceeds(FEW_POINTS), || self.touch_pages(&below));
                         if self.tile.packs_rows {
-                            self.tile.rows.pack(&sweep, &scratch.panel);
+                            self.pack_rows(&sweep, scratch);
                         }
                         self.sweep(&sweep, &below, due, scratch);
                     });
@@ -105,6 +105,17 @@ impl<'c> Blocking<'_, 'c> {
         }
         let has_fused_work = (due[0] | due[1]) & code.flag(i64::from(self.tile.masks_steps()));
         code.if_then(part.possible(self.tile.rows.reduction).1.exceeds(0) | has_fused_work, work);
+    }
+
+    /// Leaves out the steps that no row takes. Even a load with an empty mask waits for its line.
+    fn pack_rows(&self, sweep: &Problem<'c>, scratch: &Scratch<'c>) {
+        let rows = &self.tile.rows;
+        if !rows.is_masked {
+            return rows.pack(sweep, &scratch.panel);
+        }
+        let (start, length) = sweep.possible(rows.reduction);
+        let panels = scratch.panel.iter().map(|panel| panel.offset(start * rows.along)).collect_vec();
+        rows.pack(&sweep.slice(rows.reduction, (start, length)), &panels);
     }
 
     fn pack_columns(&self, block: &Problem<'c>, scratch: &Scratch<'c>) {
