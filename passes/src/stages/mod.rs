@@ -201,9 +201,19 @@ impl Stages {
             cells.retain(|(cell, _)| cell.is_empty() != Ok(true));
         }
         if !is_last || self.copies_pivots {
-            let near =
-                cells.extract_if(.., |(_, is_far)| !*is_far).fold(Set::empty(), |all, (cell, _)| all.union(&cell));
-            cells.extend((!near.is_empty()?).then_some((near, false)));
+            // The next level makes products of convex pieces only.
+            let mut near: Vec<Set> = Vec::new();
+            for (cell, _) in cells.extract_if(.., |(_, is_far)| !*is_far) {
+                let joined = near
+                    .iter()
+                    .map(|other| other.union(&cell).coalesce())
+                    .find_position(|both| self.copies_pivots || both.parts() == Ok(1));
+                match joined {
+                    Some((position, both)) => near[position] = both,
+                    None => near.push(cell),
+                }
+            }
+            cells.extend(near.into_iter().map(|cell| (cell, false)));
         }
         Ok(cells.into_iter().map(|(cell, is_far)| (draft.piece(statement, cell.coalesce()), is_far)).collect())
     }

@@ -10,10 +10,12 @@ use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 
 use super::{Builder, Result};
-use crate::{ArrayId, Comparison, Element, Expr, Polynomial, Span, Statement, VarId};
+use crate::{ArrayId, Cause, Comparison, Element, Expr, Polynomial, Span, Statement, VarId};
 
 /// A shorter constant stride is more likely a step than a row, so it needs proof.
 const SHORTEST_ROW: i128 = 8;
+/// From this stride on, a loop that never fills it goes through the inside of a grid, and not through a tile.
+const SHORTEST_GRID: i128 = 32;
 
 /// An offset, as one statement uses it.
 struct Use {
@@ -187,7 +189,8 @@ impl Builder<'_> {
             return Ok(false);
         }
         let [least, greatest] = self.scop.extremes(inner, &used.condition, used.counters.iter().copied())?;
-        Ok(PwAff::constant(length).le_set(&greatest.sub(&least).scale(step)).is_empty()?)
+        let reaches = |end| Ok::<_, Cause>(!PwAff::constant(end).le_set(&greatest.sub(&least).scale(step)).is_empty()?);
+        Ok(!reaches(length)? && (length < SHORTEST_GRID || reaches(length - step)?))
     }
 
     /// Whether `inner` may stop early for the last value of `outer`, and for no other. A box would reach past that end.

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use raise_isl::Set;
+
 use super::integers::Number;
 use super::{Builder, Result};
 use crate::program::{Field, Stmt};
@@ -27,6 +29,8 @@ pub struct Memory {
     depths: BTreeMap<VarId, usize>,
     /// The names of the pointers whose fixed entries are rows too.
     pub tables: BTreeSet<String>,
+    /// Where each row pointer was last loaded whatever the data are.
+    loaded: BTreeMap<Expr, Set>,
 }
 
 impl Builder<'_> {
@@ -96,11 +100,16 @@ impl Builder<'_> {
         if self.is_fixed(load) && !self.memory.tables.contains(&self.scop.show(&table)) {
             return self.opaque(load);
         }
+        let pointer = Expr::load(Type::Pointer, Expr::binary(BinaryOp::Add, table, offset.to_expr()));
         // The guard reads the table, so the source must be sure to.
         if self.depends_on_data() {
-            return Err(Cause::DataDependent("whether a row pointer is loaded"));
+            let sure = self.memory.loaded.get(&pointer).filter(|_| self.rehearsal.is_none());
+            if !sure.map_or(Ok(false), |sure| self.path.domain.is_subset(sure))? {
+                return Err(Cause::DataDependent("whether a row pointer is loaded"));
+            }
+        } else if self.rehearsal.is_none() && self.certain {
+            self.memory.loaded.insert(pointer.clone(), self.path.domain.clone());
         }
-        let pointer = Expr::load(Type::Pointer, Expr::binary(BinaryOp::Add, table, offset.to_expr()));
         Ok(Number::exact(Polynomial::atom(pointer.convert(Type::INDEX))))
     }
 

@@ -28,6 +28,13 @@ NOINLINE void hoisted(int n, float *d) {
     }
 }
 
+NOINLINE void on_rows(int n, int **d) {
+  for (int k = 0; k < n; k++) // raised: min_plus; ran
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        if (d[i][k] + d[k][j] < d[i][j]) d[i][j] = d[i][k] + d[k][j];
+}
+
 NOINLINE void with_routes(int n, int d[n][n], int next[n][n]) {
   for (int k = 0; k < n; k++) // loops; ran
     for (int i = 0; i < n; i++)
@@ -60,6 +67,9 @@ int main(void) {
       chosen(n, d = bytes(4 * n * n)), result('i', d, n * n);
       backwards(n, d = ints(n * n, least, 99)), result('i', d, n * n);
       f[n / 2] = NAN, hoisted(n, f), result('f', f, n * n);
+      int *rows[n], *all = ints(n * n, least, 99);
+      for (volatile int i = 0; i < n; i++) rows[i] = all + (n - 1 - i) * n;
+      on_rows(n, rows), result('i', all, n * n);
       with_routes(n, d = ints(n * n, least, 99), next), result('i', d, n * n), result('i', next, n * n);
       with_infinity(n, d = ints(n * n, least, 99)), result('i', d, n * n);
       reachable(n, r), result('b', r, n * n);

@@ -13,7 +13,9 @@ NOINLINE void relaxation(int steps, int n, double a[n][n]) {
       }
 }
 
-NOINLINE void downwards(int steps, int n, float *a) {
+/* The rows have a constant length, and only their inside is swept. */
+NOINLINE void downwards(int steps, float *a) {
+  enum { n = 70 };
   for (int t = 0; t < steps; t++) // loops; ran
     for (int j = n - 2; j > 0; j--)
       for (int i = n - 2; i > 0; i--) {
@@ -74,9 +76,9 @@ NOINLINE void alignment(int n, const int *a, const int *b, int t[n][n]) {
 int main(void) {
   for (int n = opaque(1); n < 200; n += 1 + n) {
     int steps = opaque(n % 5 + 1);
-    void *a = doubles(n * n), *p = doubles(n), *q = doubles(n), *f = floats(n * n), *g = floats(n * n), *t = ints(n * n, 0, 2);
+    void *a = doubles(n * n), *p = doubles(n), *q = doubles(n), *f, *g = floats(n * n), *t = ints(n * n, 0, 2);
     relaxation(steps, n, a), result('d', a, n * n);
-    downwards(steps, n, f), result('f', f, n * n);
+    downwards(steps, f = floats(70 * 70)), result('f', f, 70 * 70);
     triangle(n, a = doubles(n * n)), result('d', a, n * n);
     filters(n, f = floats(n * n), g), result('f', f, n * n), result('f', g, n * n);
     tridiagonal(n, a, p, q), result('d', a, n * n), result('d', p, n), result('d', q, n);

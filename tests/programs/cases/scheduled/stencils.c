@@ -21,7 +21,7 @@ NOINLINE void taking_turns(int steps, int n, float a[2][n][n]) {
 
 NOINLINE double *waves(int steps, int n, double *old, double *now, double *next, const double *source) {
   for (int t = 0; t < steps; t++) { // loops; ran
-    now[n / 2] += source[t];
+    now[0] += source[t];
     for (int i = 1; i < n - 1; i++) {
       double curvature = now[i - 1] - 2 * now[i] + now[i + 1];
       next[i] = 2 * now[i] - old[i] + 0.1 * curvature + 0.01 * curvature * curvature / (1 + curvature * curvature);
