@@ -2,6 +2,8 @@
 //!
 //! A loop is distributed only when that frees an operation which reuses data, so other code keeps its locality.
 
+mod staged;
+
 use itertools::Itertools;
 use raise_matchers::{Match, Verdict};
 use raise_scop::{Element, Expr, Statement, VarId};
@@ -11,7 +13,7 @@ use crate::graph::{Graph, numbers};
 use crate::note::{Kind, Reason};
 use crate::recurrences::Recurrence;
 use crate::scalars::Web;
-use crate::stages::{self, Member, Stages};
+use crate::stages::{self, Stages};
 use crate::staging::{self, Staged};
 use crate::{Note, Result, cost, reroll, tiles};
 
@@ -195,67 +197,6 @@ impl<'t> Distributor<'_, 't> {
         self.draft.webs = webs;
         self.draft.raised.truncate(known);
         self.list(members, depth + 1)
-    }
-
-    /// Runs a product that feeds on its own results block by block, unless that frees no product.
-    fn in_stages(&mut self, stages: &Stages, members: &[Statement], depth: usize) -> Result<Vec<Statement>> {
-        let (webs, mut notes, known) = (self.draft.webs.clone(), self.draft.notes.clone(), self.draft.raised.len());
-        let result = self.stage(stages, &stages.of(members), depth, 0)?;
-        let parts = &mut self.draft.raised[known..];
-        let Some(product) = parts.iter().find(|part| part.found.ranges().count() == 3).map(|part| part.statement)
-        else {
-            (self.draft.webs, self.draft.notes) = (webs, notes);
-            self.draft.raised.truncate(known);
-            return self.list(members, depth + 1);
-        };
-        parts.iter_mut().for_each(|part| part.pays = Some(stages.pays.clone()));
-        notes.retain(|note| members.iter().all(|member| member.span != note.span));
-        let span = result.iter().find(|statement| statement.number == product).map_or(members[0].span, |it| it.span);
-        notes.push(Note { span, kind: Kind::Staged { copies_pivots: stages.copies_pivots } });
-        self.draft.notes = notes;
-        self.draft.staged.extend(members.iter().map(|member| member.span));
-        Ok(result)
-    }
-
-    fn stage(&mut self, stages: &Stages, members: &[Member], depth: usize, level: usize) -> Result<Vec<Statement>> {
-        let cut = stages.cut(self.draft, members, depth, level)?;
-        let (inner, outer) = (depth + cut.counters.len(), self.blocked.len());
-        // Triangles inside the blocks are too small to be cut again.
-        self.blocked.extend(cut.counters.iter().cycle().take(Recurrence::MAX_LEVELS));
-        let pieces = cut.members.iter().map(|member| member.statement.clone()).collect_vec();
-        let graph = Graph::among(&self.draft.scop, &pieces, self.draft.options.algebra())?;
-        let mut result = Vec::new();
-        for component in graph.components(&numbers(&pieces), &[], inner)? {
-            let mut part =
-                cut.members.iter().filter(|it| component.contains(&it.statement.number)).cloned().collect_vec();
-            let mut statements = part.iter().map(|member| member.statement.clone()).collect_vec();
-            self.draft.detach(&mut statements, inner);
-            result.extend(if let ([only], true) = (&statements[..], cut.far.contains(&component[0])) {
-                let only = self.in_own_indices(only, inner)?;
-                self.list(&[only], inner)?
-            } else if level + 1 < stages.levels()
-                && statements.iter().any(|it| stages::may_feed_itself(it, &statements, inner))
-            {
-                part.iter_mut().zip(statements).for_each(|(member, statement)| member.statement = statement);
-                self.stage(stages, &part, inner, level + 1)?
-            } else {
-                self.list(&statements, inner)?
-            });
-        }
-        self.blocked.truncate(outer);
-        self.draft.wavefronts.extend((cut.counters.len() == 2).then(|| cut.counters[0]));
-        Ok(result)
-    }
-
-    /// The statement in the counters of its subscripts, if that makes it an operation.
-    fn in_own_indices(&mut self, statement: &Statement, depth: usize) -> Result<Statement> {
-        let change = stages::own_indices(statement, depth);
-        let plain = change.statement(&self.draft.scop, statement)?;
-        if change.counters().next().is_none() || !matches!(self.draft.examine(&plain, depth)?, Verdict::Match(_)) {
-            return Ok(statement.clone());
-        }
-        self.draft.sources.rewrite(plain.number, &change);
-        Ok(plain)
     }
 
     fn in_tiles(&mut self, run: &[Statement], depth: usize, rank: usize, is_scarce: bool) -> Result<Vec<Statement>> {

@@ -150,7 +150,11 @@ impl<'c> Entry<'_, 'c> {
             function.emitter.declarations.call(b, name, arguments, &[b.integer_type(64)])
         };
         match fact {
-            Fact::Cache(level) => call(b, "__raise1_cache", &[function.constant(level, b.integer_type(32))])[0],
+            Fact::Cache(level, matters) => {
+                let points =
+                    self.scope.value(&Expr::select(matters.clone(), Expr::index(i64::MAX.into()), Expr::index(0)));
+                call(b, "__raise1_room", &[function.constant(level, b.integer_type(32)), points])[0]
+            }
             Fact::Threads(work) => {
                 let (one, is_offered) = (function.constant(1, b.integer_type(64)), work.clone().convert(Type::Bool));
                 let [work, is_offered] = [work, &is_offered].map(|expr| self.scope.value(expr));

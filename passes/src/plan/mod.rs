@@ -79,8 +79,8 @@ pub enum Fact {
     /// How many threads may share so many units of work, of about ten microseconds each. It is 1 for none, and 1 until
     /// the process has offered enough to pay for starting them.
     Threads(Expr),
-    /// The bytes of the data cache at a level.
-    Cache(u8),
+    /// The bytes of the data cache at a level, or a modest guess if the condition fails. Asking takes microseconds.
+    Cache(u8, Expr),
 }
 
 /// Some rows of equal length. All numbers are indices.
@@ -110,8 +110,7 @@ impl Step {
         match self {
             Self::Define { value: expr, .. }
             | Self::Check { condition: expr, .. }
-            | Self::Ask { fact: Fact::Threads(expr), .. } => vec![expr],
-            Self::Ask { .. } => Vec::new(),
+            | Self::Ask { fact: Fact::Threads(expr) | Fact::Cache(_, expr), .. } => vec![expr],
             Self::Prepare { arguments, .. } => arguments.iter().collect(),
             Self::Apart { extents, .. } => extents.iter().flat_map(Extent::numbers).collect(),
             Self::Scan { body, condition, .. } => walk(body).flat_map(Node::expressions).chain([condition]).collect(),

@@ -24,12 +24,12 @@ use crate::graph::{Graph, numbers};
 use crate::{Result, cost};
 
 /// The depth of the products in a factorisation, and within its panels.
-const FACTOR_BLOCKS: &[i128] = &[192, 48, 8];
+const FACTOR_BLOCKS: &[i128] = &[192, 16];
 /// A closure's rows and columns of pivots go through plain loops, which must stay a small part.
 const CLOSURE_BLOCKS: &[i128] = &[32];
 const TABLE_BLOCKS: &[i128] = &[64];
 /// With `--always`, small sizes must take every path.
-const TINY_BLOCKS: &[i128] = &[16, 8, 4];
+const TINY_BLOCKS: &[i128] = &[8, 4];
 
 /// A statement, and its index along each direction of the cut.
 #[derive(Clone)]

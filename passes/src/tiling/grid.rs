@@ -25,6 +25,7 @@ const SIDE: i64 = 24;
 const LEAST_ROW: i64 = 256;
 /// A thread waits for the one before it at the start, so each takes at least so many tiles.
 const TILES_PER_THREAD: i64 = 4;
+const UNLIMITED: i64 = 1 << 40;
 /// With `--always`, small sizes must take every path.
 const TINY: [i64; 3] = [3, GRAIN + 2, 3 * GRAIN + 5];
 
@@ -113,10 +114,11 @@ impl<'a> Grid<'a> {
         let bytes = arrays.map(|array| i64::from(scop.array(array).element.size())).sum::<i64>().max(1);
 
         let threads = prelude.all_threads(worthwhile);
-        let [first_cache, second_cache] = [1, 2].map(|level| Number(prelude.ask(Fact::Cache(level))));
+        let [first_cache, second_cache] =
+            [1, 2].map(|level| Number(prelude.ask(Fact::Cache(level, worthwhile.clone()))));
         let mut named = |hint, value| define(&mut prelude.scop, hint, value, nodes);
         // A grid of one row has no neighbours to leave room for.
-        let room = if extents.len() == 2 { first_cache * 7 / 8 } else { first_cache / 2 };
+        let room = if extents.len() == 2 { first_cache } else { first_cache / 2 };
         let row = named("row", (room / bytes).max(LEAST_ROW));
         let most = |member: usize| if member + 1 == extents.len() { row.clone() } else { SIDE.into() };
         let side = |(member, extent): (usize, &Number)| {
@@ -130,11 +132,14 @@ impl<'a> Grid<'a> {
             extents.iter().enumerate().skip(2).map(side).fold(second_cache / (2 * bytes), |all, side| all / side);
         let is_pipeline = Expr::truth(self.tiling.is_wavefront).and(threads.clone().at_least(2));
         let share = extents[1].clone() / (threads.clone() * TILES_PER_THREAD);
-        let share = named("share", Number::select(is_pipeline, share, i64::from(i32::MAX)));
+        let share = named("share", Number::select(is_pipeline, share, UNLIMITED));
         let (height, width) = match extents.len() {
             2 => (MOST_STEPS.into(), share.max(LEAST_ROW).min(&row)),
             _ => (share.clone().min(MOST_STEPS).max(2), share.min(fitting).max(2)),
         };
+        // A tile that holds all slices must not be cut by the skew.
+        let width = named("width", width);
+        let width = Number::select(width.clone().at_least(&extents[1]), UNLIMITED, width);
         let rows = steps.clone().div_ceil(height * &threads) * &threads;
         let [height, width] = [named("height", steps.clone().div_ceil(rows)), named("width", width)];
         let rounded = |size: Number, least: i64, up: i64| {

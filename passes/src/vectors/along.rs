@@ -13,8 +13,8 @@ use crate::{FloatMode, Result, cost};
 const PARTIAL_SUMS: i64 = 2;
 /// From so many vectors on, it pays to take a part of one first, so that the others do not straddle cache lines.
 const ALIGNED_VECTORS: i64 = 12;
-/// A body with no more elements than this takes two vectors at a time, or the loop's own instructions would show.
-const SHORT_BODY: usize = 6;
+/// A short body takes several vectors at a time, up to so many elements, or the loop's own instructions would show.
+const ELEMENTS_AT_ONCE: usize = 16;
 
 impl Vectoriser<'_> {
     /// The targets that an innermost loop adds to in every iteration, if it can be vector code.
@@ -65,25 +65,19 @@ impl Vectoriser<'_> {
                 Group::clipped(&end, count, repeated),
             ],
         };
-        let counter = self.counter("c");
+        let (counter, mut next) = (self.counter("c"), start.clone());
         let mut vector = |group| vec![Node::Lanes(self.lanes(subject, &repeated.body, &group, tally))];
         let mut vectors = vec![Node::when(start.clone().at_least(lower.clone() + 1), vector(head))];
-        if shape::elements(&repeated.body).count() <= SHORT_BODY {
-            let middle = whole_vectors(&start, &end, 2 * count);
-            vectors.push(Node::For(Loop::serial(
-                counter,
-                [start, middle.clone()],
-                2 * count,
-                vector(Group::whole(counter, 2 * count)),
-            )));
-            vectors.push(Node::when(end.clone().at_least(middle.clone() + 1), vector(Group::whole(middle, count))));
-        } else {
-            vectors.push(Node::For(Loop::serial(
-                counter,
-                [start, end.clone()],
-                count,
-                vector(Group::whole(counter, count)),
-            )));
+        let together = (ELEMENTS_AT_ONCE / shape::elements(&repeated.body).count()).clamp(1, 4);
+        for power in (0..=together.ilog2()).rev() {
+            let (count, first) = (count << power, next.clone());
+            next = whole_vectors(&start, &end, count);
+            vectors.push(match power == together.ilog2() {
+                true => {
+                    Node::For(Loop::serial(counter, [first, next.clone()], count, vector(Group::whole(counter, count))))
+                }
+                false => Node::when(next.clone().at_least(first.clone() + 1), vector(Group::whole(first, count))),
+            });
         }
         vectors.push(Node::when(upper.clone().at_least(end + 1), vector(tail)));
         if may_repeat {
