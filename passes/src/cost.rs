@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 use raise_matchers::Match;
-use raise_scop::{BinaryOp, Cause, Comparison, Expr, ExprKind, Scop, Statement, Type, VarId};
+use raise_scop::{BinaryOp, Cause, Comparison, Element, Expr, ExprKind, Scop, Statement, Type, VarId};
 
 use crate::graph::numbers;
 use crate::number::Number;
@@ -40,6 +40,8 @@ const CALL_WORK: i128 = 16;
 const SHARED_OPERATION_WORK: i128 = 1 << 24;
 /// From this many iterations on, a loop spreads evenly over the cores.
 const BALANCED_ITERATIONS: i128 = 64;
+/// With fewer iterations, the first touch of their private buffers takes longer than they do.
+const BUFFERED_ITERATIONS: i128 = 32;
 
 pub struct Worth {
     /// Whether each operation, tiling, parallel loop or vector loop is large enough for a kernel.
@@ -132,7 +134,7 @@ impl Worth {
             let is_wanted = if inside.any(|raised| raised.found.ranges().count() > 1) {
                 if parallel.is_wavefront { pays } else { all([pays, is_better_outside(scop, parallel)?]) }
             } else {
-                gates.push(pays.clone());
+                gates.push(all([pays.clone(), is_roomy(scheduled, parallel)?]));
                 pays
             };
             let units = Number::select(is_large(0, START_WORK)?, START_UNITS, THREAD_UNITS);
@@ -172,7 +174,9 @@ pub fn of_stages(scop: &Scop, statement: &Statement, depth: usize, options: Opti
 /// Whether tiling the loops of a statement from `depth` on is worth a kernel, and whether it is worth threads.
 pub fn of_tiles(scop: &Scop, statement: &Statement, depth: usize, options: Options) -> Result<[Expr; 2]> {
     let extents = extents(scop, statement, depth)?;
-    let is_wide = any(extents[1..].iter().map(|extent| Number(extent.clone()).at_least(TILE_ROW)));
+    // The loops over a window or the components of a point are unrolled, and are no row.
+    let row = extents[1..].iter().rfind(|extent| extent.as_int().is_none_or(|length| length >= TILE_ROW.into()));
+    let is_wide = row.map_or(Expr::truth(false), |row| Number(row.clone()).at_least(TILE_ROW));
     let weight = if calls_library(statement) { CALL_WORK } else { 1 };
     Ok([TILE_WORK, WAVEFRONT_WORK]
         .map(|work| decide(all([reaches(&extents, work / weight), is_wide.clone()]), options)))
@@ -197,6 +201,18 @@ fn is_large(scop: &Scop, numbers: &[usize], depth: usize, work: i128) -> Result<
         ));
     }
     Ok(any(tests))
+}
+
+/// Whether a plain loop has iterations for several threads, and enough to pay for each one's copies of its buffers.
+fn is_roomy(Scheduled { expanded, webs, cold, .. }: &Scheduled, parallel: &ParallelLoop) -> Result<Expr> {
+    let members = expanded.statements.iter().filter(|it| parallel.statements.contains(&it.number));
+    let is_buffer = |target: &Element| {
+        let mut own = webs.iter().filter(|web| web.array == target.array && parallel.private.contains(&web.array));
+        own.any(|web| target.subscripts.len() > web.depth)
+    };
+    let least = if members.clone().any(|it| is_buffer(&it.target)) { BUFFERED_ITERATIONS } else { 2 };
+    let is_long = |member| Ok(reaches(&[extent(expanded, member, parallel.depth)?], least));
+    members.filter(|it| !cold.contains(&it.number)).map(is_long).process_results(|tests| any(tests))
 }
 
 /// Whether threads should share a loop around operations, and not each operation.

@@ -19,6 +19,8 @@ const HANDS: i128 = 16;
 /// The iterations in a block, if they have inner loops and if they have none.
 const ROWS: i128 = 8;
 const CALLS: i128 = 128;
+/// The same if a hand's partial results are a whole row, which it must fill and add up.
+const ROWS_OF_COLUMNS: i128 = 128;
 
 /// Two loops, over the hands and over the blocks of each.
 pub struct Deal {
@@ -117,16 +119,15 @@ fn nest(draft: &mut Draft, run: &[Statement]) -> Result<Vec<Statement>> {
         return Ok(run.into());
     }
 
-    let deal = Deal::new(
-        &mut draft.scop,
-        if draft.options.always {
-            2
-        } else if is_nested {
-            ROWS
-        } else {
-            CALLS
-        },
-    );
+    let has_columns = reductions.iter().any(|at| !cost::kept_and_summed(&run[*at], 0).0.is_empty());
+    let size = match (is_nested, has_columns) {
+        _ if draft.options.always => 2,
+        (_, true) => ROWS_OF_COLUMNS,
+        (true, _) => ROWS,
+        _ => CALLS,
+    };
+    let deal = Deal::new(&mut draft.scop, size);
+    draft.staged.extend(run.iter().map(|statement| statement.span));
     let (mut members, mut starts, mut totals) = (run.to_vec(), Vec::new(), Vec::new());
     for (position, member) in members.iter_mut().enumerate() {
         deal.surround(&draft.scop, member, &Number::from(counter).0, 0)?;

@@ -63,7 +63,7 @@ impl<'c> Scope<'_, 'c> {
         let (b, vectors) = (self.b, self.state());
         let opposite = b.binary("arith.xori", condition, self.function.constant("dense<true>", condition.r#type()));
         [condition, opposite].map(|side| {
-            let chosen = Some(vectors.chosen.map_or(side, |outer| b.and(outer, side)));
+            let chosen = Some(vectors.chosen.map_or(side, |outer| self.narrowed(outer, side)));
             Self { vectors: Some(Vectors { chosen, ..vectors.clone() }), ..self.clone() }
         })
     }
@@ -85,10 +85,7 @@ impl<'c> Scope<'_, 'c> {
     pub fn load_lanes(&mut self, element: &Element) -> Value<'c> {
         let (b, vectors, scalar) = (self.b, self.state().clone(), self.element_type(element));
         let ty = self.vector_of(scalar);
-        let Some((place, is_reversed)) = self.run(element) else {
-            let lanes = (0..vectors.count).map(|lane| self.load(&vectors.element(element, lane))).collect_vec();
-            return b.op("vector.from_elements").operands(&lanes).value(ty);
-        };
+        let Some((place, is_reversed)) = self.run(element) else { return self.gather(element) };
         let Some(mask) = self.mask().filter(|_| !vectors.private.contains(&element.array)) else {
             return self.in_order(b.op("vector.load").operands(&place).value(ty), is_reversed);
         };
@@ -98,6 +95,18 @@ impl<'c> Scope<'_, 'c> {
         };
         let rest = [self.in_order(mask, is_reversed), self.broadcast(others)];
         self.in_order(b.op("vector.maskedload").operands(&place).operands(&rest).value(ty), is_reversed)
+    }
+
+    fn gather(&mut self, element: &Element) -> Value<'c> {
+        let (b, vectors, ty) = (self.b, self.state().clone(), self.vector_of(self.element_type(element)));
+        let mask = vectors.chosen.and(self.mask());
+        let load = |lane| {
+            let source = vectors.element(element, lane);
+            let Some(mask) = mask else { return self.load(&source) };
+            let zero = self.zero_like(element);
+            b.choose(self.extract(mask, lane, b.integer_type(1)), |b| vec![self.at(b).load(&source)], |_| vec![zero])[0]
+        };
+        b.op("vector.from_elements").operands(&(0..vectors.count).map(load).collect_vec()).value(ty)
     }
 
     pub fn store_lanes(&mut self, value: Value<'c>, element: &Element) {
@@ -122,15 +131,22 @@ impl<'c> Scope<'_, 'c> {
         let (b, vectors, ty) = (self.b, self.state().clone(), self.element_type(element));
         let mask = vectors.chosen.and(self.mask());
         for lane in (0..vectors.count).rev() {
-            let extract = |vector, ty| {
-                b.op("vector.extract").operands(&[vector]).attribute("static_position", b.i64_array(&[lane])).value(ty)
-            };
-            let (value, target) = (extract(value, ty), vectors.element(element, lane));
+            let (value, target) = (self.extract(value, lane, ty), vectors.element(element, lane));
             match mask {
-                Some(mask) => b.if_then(extract(mask, b.integer_type(1)), |b| self.at(b).store(value, &target)),
+                Some(mask) => {
+                    b.if_then(self.extract(mask, lane, b.integer_type(1)), |b| self.at(b).store(value, &target))
+                }
                 None => self.store(value, &target),
             }
         }
+    }
+
+    fn extract(&self, vector: Value<'c>, lane: i64, ty: Type<'c>) -> Value<'c> {
+        self.b
+            .op("vector.extract")
+            .operands(&[vector])
+            .attribute("static_position", self.b.i64_array(&[lane]))
+            .value(ty)
     }
 
     /// The memref and the subscripts of the lowest address, if the lanes are neighbours, and whether they go down.
@@ -144,7 +160,12 @@ impl<'c> Scope<'_, 'c> {
 
     fn mask(&self) -> Option<Value<'c>> {
         let Vectors { active, chosen, .. } = self.state();
-        active.iter().map(|(_, mask)| *mask).chain(*chosen).reduce(|active, chosen| self.b.and(active, chosen))
+        active.iter().map(|(_, mask)| *mask).chain(*chosen).reduce(|active, chosen| self.narrowed(active, chosen))
+    }
+
+    /// Not a plain `and`, since the `inner` test may be poison in a lane that the `outer` one has ruled out.
+    fn narrowed(&self, outer: Value<'c>, inner: Value<'c>) -> Value<'c> {
+        self.b.select(outer, inner, self.function.constant("dense<false>", outer.r#type()))
     }
 
     fn in_order(&self, vector: Value<'c>, is_reversed: bool) -> Value<'c> {

@@ -4,24 +4,32 @@ use itertools::Itertools;
 use melior::ir::operation::OperationLike;
 
 use super::{
-    USE_THREADS_IF, WORKER,
+    USE_THREADS_IF, WAVEFRONT_IF, WORKER,
     code::{Code, Flag, Inlining, Int},
-    edit,
+    edit, wavefront,
 };
-use crate::builder::{self, BlockRef, Value};
+use crate::builder::{self, BlockRef, Op, Value};
 
 /// Enough to even out a triangular loop or a busy core, and few enough that taking a chunk costs nothing.
 const CHUNKS_PER_THREAD: i64 = 8;
 
-/// Replaces the parallel loops in `block`, from the inside out. No other pointer reaches the memory of one of `exclusive`.
+/// Replaces the parallel loops and the wavefronts in `block`, from the inside out. No other pointer reaches the memory
+/// of one of `exclusive`.
 pub fn outline_loops<'c>(code: Code<'c>, block: BlockRef<'c>, exclusive: &[Value<'c>]) {
-    for operation in edit::descendants(block).into_iter().rev().filter(|&operation| edit::is(operation, "scf.parallel"))
-    {
+    let is_loop = |&operation: &Op| edit::is(operation, "scf.parallel") || edit::is(operation, "scf.for");
+    for operation in edit::descendants(block).into_iter().rev().filter(is_loop).collect_vec() {
         // A loop with more operands has several dimensions or a reduction, and runs in order.
-        if let (Some(bounds), Some(body)) = (operation.operands().collect_array(), builder::body(&operation)) {
+        let (Some(bounds), Some(body)) = (operation.operands().collect_array(), builder::body(&operation)) else {
+            continue;
+        };
+        if edit::is(operation, "scf.parallel") {
             code.before(operation, || outline(code, bounds, body, exclusive));
-            edit::erase(operation);
+        } else if let Some(worthwhile) = take_condition(code, body, WAVEFRONT_IF) {
+            code.before(operation, || wavefront::outline(code, bounds, body, worthwhile, exclusive));
+        } else {
+            continue;
         }
+        edit::erase(operation);
     }
 }
 
@@ -52,7 +60,7 @@ fn outline<'c>(code: Code<'c>, bounds: [Value<'c>; 3], body: BlockRef<'c>, exclu
 }
 
 /// Removes the call of `marker` from a loop's body, and gives its argument.
-pub fn take_condition<'c>(code: Code<'c>, body: BlockRef<'c>, marker: &str) -> Option<Flag<'c>> {
+fn take_condition<'c>(code: Code<'c>, body: BlockRef<'c>, marker: &str) -> Option<Flag<'c>> {
     let call = edit::children(body).into_iter().find(|&operation| edit::calls(operation, marker))?;
     let condition = call.operand(0).ok()?;
     edit::erase(call);

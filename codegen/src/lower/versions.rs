@@ -12,11 +12,11 @@ use melior::{
 use raise_passes::FloatMode;
 
 use super::{
-    BODY,
+    BODY, USE_THREADS_IF, WAVEFRONT_IF, WORKER,
     code::{Code, Function, Inlining, Int, State},
     edit,
     linalg::Library,
-    parallel, wavefront,
+    parallel,
 };
 use crate::{
     Error, Isa, Target,
@@ -45,9 +45,14 @@ pub fn generate<'c>(context: &'c Context, module: &Module<'c>, mode: FloatMode, 
             code.builder().op("func.return").operands(&dispatch(code, &versions, None)).build();
         });
     }
-    // Plain loops would read the elements that a constraint rules out.
-    if edit::descendants(top.block()).into_iter().any(|operation| edit::is(operation, "linalg.index")) {
-        return Err(Error::Unsupported("constraints on a region that is not arithmetic".into()));
+    for operation in edit::descendants(top.block()) {
+        if edit::is(operation, "linalg.index") {
+            // Plain loops would read the elements that a constraint rules out.
+            return Err(Error::Unsupported("constraints on a region that is not arithmetic".into()));
+        } else if [USE_THREADS_IF, WAVEFRONT_IF, WORKER].iter().any(|marker| edit::calls(operation, marker)) {
+            // Nothing defines these, so the user's link would fail.
+            return Err(Error::Unsupported("a parallel loop that cannot be handed to threads".into()));
+        }
     }
     Ok(())
 }
@@ -62,7 +67,6 @@ fn copy<'c>(code: Code<'c>, library: &mut Library<'c>, function: Op<'c>, origina
         keep_vector_loops(code, b.block());
         library.replace_operations(b.block());
         parallel::outline_loops(code, b.block(), &exclusive);
-        wavefront::outline_loops(code, b.block(), &exclusive);
         returned
     })
 }

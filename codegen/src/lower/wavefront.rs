@@ -7,10 +7,9 @@ use itertools::Itertools;
 use melior::ir::operation::OperationLike;
 
 use super::{
-    WAVEFRONT_IF,
     code::{CACHE_LINE, Code, Flag, Inlining, Int, Pointer},
     edit,
-    parallel::{set_worker, take_condition},
+    parallel::set_worker,
 };
 use crate::builder::{self, BlockRef, Op, Value};
 
@@ -20,21 +19,8 @@ const PITCH: i64 = CACHE_LINE / 8;
 const NOT_STARTED: i64 = i64::MIN;
 const FINISHED: i64 = i64::MAX;
 
-/// Replaces the wavefronts in `block`. No other pointer reaches the memory of one of `exclusive`.
-pub fn outline_loops<'c>(code: Code<'c>, block: BlockRef<'c>, exclusive: &[Value<'c>]) {
-    let is_marked = |body| edit::children(body).into_iter().any(|operation| edit::calls(operation, WAVEFRONT_IF));
-    let wavefronts = edit::descendants(block).into_iter().filter(|it| builder::body(it).is_some_and(is_marked));
-    for operation in wavefronts.collect_vec() {
-        if let (Some(bounds), Some(body)) = (operation.operands().collect_array(), builder::body(&operation))
-            && let Some(worthwhile) = take_condition(code, body, WAVEFRONT_IF)
-        {
-            code.before(operation, || outline(code, bounds, body, worthwhile, exclusive));
-            edit::erase(operation);
-        }
-    }
-}
-
-fn outline<'c>(
+/// Runs a loop over rows with this `body`. No other pointer reaches the memory of one of `exclusive`.
+pub fn outline<'c>(
     code: Code<'c>,
     bounds: [Value<'c>; 3],
     body: BlockRef<'c>,

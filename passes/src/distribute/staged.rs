@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use raise_matchers::Verdict;
-use raise_scop::Statement;
+use raise_scop::{ArrayId, Statement};
 
 use super::Distributor;
 use crate::graph::{Graph, is_carried, numbers};
@@ -39,7 +39,7 @@ impl Distributor<'_, '_> {
         self.blocked.extend(cut.counters.iter().cycle().take(Recurrence::MAX_LEVELS));
         let pieces = cut.members.iter().map(|member| member.statement.clone()).collect_vec();
         let graph = Graph::among(&self.draft.scop, &pieces, self.draft.options.algebra())?;
-        let mut result = Vec::new();
+        let (mut result, known_arrays) = (Vec::new(), self.draft.scop.arrays.len());
         for component in graph.components(&numbers(&pieces), &[], inner)? {
             let mut part =
                 cut.members.iter().filter(|it| component.contains(&it.statement.number)).cloned().collect_vec();
@@ -59,7 +59,11 @@ impl Distributor<'_, '_> {
             });
         }
         self.blocked.truncate(outer);
-        self.draft.wavefronts.extend((cut.counters.len() == 2).then(|| cut.counters[0]));
+        // Copies of blocks that have row pointers are shared by all rows.
+        let is_shared =
+            |array: ArrayId| array.0 >= known_arrays && self.draft.webs.iter().all(|web| web.array != array);
+        let is_wavefront = cut.counters.len() == 2 && !result.iter().any(|it: &Statement| is_shared(it.target.array));
+        self.draft.wavefronts.extend(is_wavefront.then(|| cut.counters[0]));
         Ok(result)
     }
 

@@ -7,8 +7,7 @@ use super::{Array, Node};
 /// Runs its body for each value of `lane` below `count`, in lockstep: all lanes read before any of them stores.
 ///
 /// The body has only assignments, loops and branches. Every target mentions `lane`, and no bound or branch does.
-/// Where a selection depends on `lane`, each element in its arms is read anyway, or is the same in all lanes, or has a
-/// [direction](Array::direction).
+/// An element in an arm of a selection is read only if a lane chooses that arm.
 #[derive(Clone, Debug)]
 pub struct Lanes {
     pub lane: VarId,

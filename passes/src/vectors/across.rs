@@ -3,18 +3,24 @@
 //! If the iterations depend on each other, as the rows of a Gauss-Seidel sweep do, each lane runs some steps behind the
 //! one before it. The steps in which not all lanes have work stay scalar.
 
+use std::ops::Add;
+
 use itertools::Itertools;
-use raise_scop::Expr;
+use raise_scop::{BinaryOp, Element, Expr, Polynomial};
 
 use super::{Group, Subject, Tally, Vectoriser, shape, substituted};
 use crate::note::Kind;
 use crate::number::{Number, define};
 use crate::operations::{Instance, value_at};
-use crate::plan::{Loop, Node, walk};
+use crate::plan::{Loop, Node, Storage, walk};
 use crate::{Note, Result};
 
 /// Lanes that are loaded one by one. Each keeps a cache line of each array in use.
 const SCATTERED_LANES: i64 = 16;
+/// The same for the last iterations, and for lanes that would evict each other.
+const FEW_LANES: i64 = 4;
+/// Addresses that differ by a multiple of this fall into one or two sets of the first-level cache.
+const CROWDED_BYTES: i64 = 2048;
 /// The vectors that run side by side if all lanes are neighbours. They hide a recurrence's latency.
 const DENSE_VECTORS: i64 = 4;
 /// With fewer iterations, most lanes would be idle.
@@ -48,7 +54,7 @@ impl Vectoriser<'_> {
         self.notes.extend(span.map(|span| Note { span, kind }));
         let lanes = shape::lanes(&repeated.body);
         let (count, narrow) =
-            if scattered == 0 { (lanes * DENSE_VECTORS, lanes) } else { (SCATTERED_LANES, SCATTERED_LANES) };
+            if scattered == 0 { (lanes * DENSE_VECTORS, lanes) } else { (SCATTERED_LANES, FEW_LANES) };
         let [counter, rest] = ["c", "rest"].map(|hint| self.counter(hint));
         let [upper, end] = [Number(repeated.upper.clone()), Number::from(counter) + count * repeated.step];
 
@@ -58,12 +64,33 @@ impl Vectoriser<'_> {
         };
         let (whole, clipped) = (group(Group::whole(counter, count))?, group(Group::clipped(rest, narrow, repeated))?);
         let few = Loop { lower: Number::from(rest).0, parallel: None, ..repeated.clone() };
-        let are_many = upper.clone().at_least(Number::from(rest) + (LEAST_LANES - 1) * repeated.step + 1);
+        let are_many =
+            upper.clone().at_least(Number::from(rest) + (LEAST_LANES.min(narrow / 2) - 1) * repeated.step + 1);
         let part = Node::If { condition: are_many, then: clipped, otherwise: vec![Node::For(few)] };
-        let parts = Loop::serial(rest, [counter.into(), upper.clone()], narrow * repeated.step, vec![part]);
-        let is_whole = upper.at_least(end - repeated.step + 1);
+        let parts = Loop::serial(rest, [counter.into(), upper.clone().min(&end)], narrow * repeated.step, vec![part]);
+        let mut is_whole = upper.at_least(end - repeated.step + 1);
+        if scattered > 0 && matches!(way, Way::Abreast) {
+            is_whole = is_whole.and(self.are_spread(subject));
+        }
         let body = vec![Node::If { condition: is_whole, then: whole, otherwise: vec![Node::For(parts)] }];
         Ok(Some(vec![Node::For(Loop { counter, step: count * repeated.step, body, ..repeated.clone() })]))
+    }
+
+    /// Whether the lanes of each scattered element fall into different sets of the cache.
+    fn are_spread(&self, subject: &Subject) -> Expr {
+        let counter = Number::from(subject.repeated.counter).0;
+        let distance = |element: &Element| {
+            let array = &self.arrays[element.array.0];
+            let steps = element.subscripts.iter().zip(&array.dimensions).map(|(subscript, dimension)| {
+                Number(Expr::index(Polynomial::of(subscript).coefficient(&counter))) * dimension.stride.clone()
+            });
+            let bytes = steps.reduce(Add::add)? * (subject.repeated.step * i64::from(array.element.size()));
+            (!matches!(array.storage, Storage::Rows(_)) && bytes.0.as_int() != Some(0)).then_some(bytes.0)
+        };
+        let is_spread =
+            |bytes| Number(Expr::binary(BinaryOp::And, bytes, Number::from(CROWDED_BYTES - 1).0)).at_least(1);
+        let distances = shape::elements(&subject.repeated.body).filter_map(distance).unique();
+        distances.map(is_spread).fold(Expr::truth(true), Expr::and)
     }
 
     /// How a loop's iterations can run in lockstep, if that gains, and how many of its elements are then scattered.

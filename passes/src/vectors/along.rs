@@ -13,6 +13,8 @@ use crate::{FloatMode, Result, cost};
 const PARTIAL_SUMS: i64 = 2;
 /// From so many vectors on, it pays to take a part of one first, so that the others do not straddle cache lines.
 const ALIGNED_VECTORS: i64 = 12;
+/// In shorter rows, each masked load would wait for the masked store of the row before.
+const LEAST_ROW: i64 = 8;
 /// A short body takes several vectors at a time, up to so many elements, or the loop's own instructions would show.
 const ELEMENTS_AT_ONCE: usize = 16;
 
@@ -40,7 +42,8 @@ impl Vectoriser<'_> {
         Ok(Some(if sums.is_empty() { self.stores(subject, tally) } else { self.sums(subject, &sums, tally)? }))
     }
 
-    /// Whole vectors, from a place where they do not straddle cache lines, and a part of one at either end.
+    /// Whole vectors, from a place where they do not straddle cache lines, and a part of one at either end. A short row
+    /// stays scalar.
     fn stores(&mut self, subject: &Subject, tally: &mut Tally) -> Vec<Node> {
         let (repeated, count) = (subject.repeated, shape::lanes(&subject.repeated.body));
         let mut nodes = Vec::new();
@@ -81,14 +84,12 @@ impl Vectoriser<'_> {
         }
         vectors.push(Node::when(upper.clone().at_least(end + 1), vector(tail)));
         if may_repeat {
-            let short = vec![Node::when(
-                upper.clone().at_least(lower.clone() + 1),
-                vector(Group::clipped(&lower, count, repeated)),
-            )];
-            nodes.push(Node::If { condition: upper.at_least(lower + count), then: vectors, otherwise: short });
-        } else {
-            nodes.extend(vectors);
+            let otherwise = vector(Group::clipped(&lower, count, repeated));
+            let condition = upper.clone().at_least(lower.clone() + count);
+            vectors = vec![Node::If { condition, then: vectors, otherwise }];
         }
+        let few = vec![Node::For(Loop { lower: lower.0.clone(), upper: upper.0.clone(), ..repeated.clone() })];
+        nodes.push(Node::If { condition: upper.at_least(lower + count.min(LEAST_ROW)), then: vectors, otherwise: few });
         nodes
     }
 

@@ -75,13 +75,15 @@ impl Vectoriser<'_> {
                 let is_kept = |arm: &&&Expr| matches!(&arm.kind, ExprKind::Element(element) if element == target);
                 let only_kept =
                     value.elements().filter(|it| *it == target).count() == stored.iter().filter(is_kept).count();
-                let is_safe = |read: &Element| {
+                // Any other read would take a branch for each lane.
+                let is_cheap = |read: &Element| {
                     sure.contains(&read)
                         || !read.mentions(counter)
                         || self.is_dense(subject, read)
                         || read == target && only_kept
                 };
-                value.elements().all(is_safe) && parts(value).into_iter().all(|part| self.is_instruction(part, counter))
+                value.elements().all(is_cheap)
+                    && parts(value).into_iter().all(|part| self.is_instruction(part, counter))
             }
             Node::For(Loop { parallel: None, .. }) | Node::If { .. } => {
                 !node.expressions().into_iter().flat_map(Expr::variables).contains(&counter)

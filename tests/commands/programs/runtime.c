@@ -129,7 +129,7 @@ static void without_memory(void) {
 static void scratch(void) {
   for (long bytes = 0; bytes < 300 << 20; bytes = bytes * 7 + 61) {
     char *first = __raise1_reserve(bytes), *second = __raise1_reserve(bytes);
-    assert(first != second && (uintptr_t)first % 64 == 0);
+    assert(first && (bytes == 0 || first != second) && (uintptr_t)first % 64 == 0);
     if (bytes) first[0] = first[bytes - 1] = 1;
     __raise1_release(first);
     char *again = __raise1_reserve(bytes);

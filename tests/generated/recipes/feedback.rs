@@ -9,17 +9,43 @@ fn square(b: &mut Builder) -> (Expr, Array) {
     (n.clone(), b.array(&[n.clone(), n]))
 }
 
-fn at(b: &mut Builder, array: &Array, subscripts: [&Expr; 2]) -> Expr {
-    b.at(array, &subscripts.map(Expr::clone))
+/// A square matrix, which may be one of a batch.
+struct Matrix {
+    array: Array,
+    member: Option<Expr>,
 }
 
-fn read(b: &mut Builder, array: &Array, subscripts: [&Expr; 2]) -> Expr {
-    b.read(array, &subscripts.map(Expr::clone))
+impl Matrix {
+    fn subscripts(&self, own: [&Expr; 2]) -> Vec<Expr> {
+        self.member.iter().chain(own).cloned().collect()
+    }
+}
+
+fn on_matrices(b: &mut Builder, work: fn(&mut Builder, Expr, Matrix)) {
+    if !b.choices.percent("batch", 20) {
+        let (n, array) = square(b);
+        return work(b, n, Matrix { array, member: None });
+    }
+    let (n, count) = (b.size(), Expr::from(3));
+    let array = b.array(&[count.clone(), n.clone(), n.clone()]);
+    b.repeat(0, count, |b, member| work(b, n, Matrix { array, member: Some(member.clone()) }));
+}
+
+fn at(b: &mut Builder, matrix: &Matrix, subscripts: [&Expr; 2]) -> Expr {
+    b.at(&matrix.array, &matrix.subscripts(subscripts))
+}
+
+fn read(b: &mut Builder, matrix: &Matrix, subscripts: [&Expr; 2]) -> Expr {
+    b.read(&matrix.array, &matrix.subscripts(subscripts))
 }
 
 /// LU and Cholesky decompositions, with a multiplication where those divide.
 pub fn factorisation(b: &mut Builder) {
-    let ((n, a), is_symmetric) = (square(b), b.choices.percent("symmetric", 40));
+    on_matrices(b, factorise);
+}
+
+fn factorise(b: &mut Builder, n: Expr, a: Matrix) {
+    let is_symmetric = b.choices.percent("symmetric", 40);
     let term = |b: &mut Builder, target: &Expr, [i, j, k]: [&Expr; 3]| {
         let product = read(b, &a, [i, k]) * read(b, &a, if is_symmetric { [j, k] } else { [k, j] });
         b.update(target, Op::Sub, product);
@@ -60,7 +86,10 @@ pub fn factorisation(b: &mut Builder) {
 
 /// Shortest paths and their relatives.
 pub fn closure(b: &mut Builder) {
-    let (n, d) = square(b);
+    on_matrices(b, close);
+}
+
+fn close(b: &mut Builder, n: Expr, d: Matrix) {
     let step = |b: &mut Builder, to_pivot: Expr, [i, j, k]: [&Expr; 3]| {
         let (target, from_pivot) = (at(b, &d, [i, j]), read(b, &d, [k, j]));
         match b.choices.weighted("operation", &[(4, 0), (1, 1), (2, 2)]) {
@@ -84,7 +113,10 @@ pub fn closure(b: &mut Builder) {
 
 /// The best or the sum of the ways to split each interval.
 pub fn table(b: &mut Builder) {
-    let (n, t) = square(b);
+    on_matrices(b, fill_table);
+}
+
+fn fill_table(b: &mut Builder, n: Expr, t: Matrix) {
     let entry = |b: &mut Builder, i: &Expr, j: &Expr| {
         let own = at(b, &t, [i, j]);
         let best = if b.choices.percent("accumulator", 30) { b.temporary(b.element, own.clone()) } else { own.clone() };
@@ -150,7 +182,7 @@ pub fn totals(b: &mut Builder) {
     let (total, columns) = (b.total(b.element), b.array(std::slice::from_ref(&n)));
     b.repeat(0, &n, |b, i| {
         b.repeat(0, &n, |b, j| {
-            let value = read(b, &a, [i, j]);
+            let value = b.read(&a, &[i.clone(), j.clone()]);
             let value = b.activated(value);
             let value = b.temporary(b.element, value);
             for target in [total.clone(), b.at(&columns, std::slice::from_ref(j))] {

@@ -42,6 +42,20 @@ NOINLINE void keeps_its_order(int n, float t[n][n]) {
       for (int k = i + 1; k < j; k++) t[i][j] = MAX(t[i][j], t[i][k] + t[k][j]);
 }
 
+/* A wavefront inside a parallel loop. */
+NOINLINE void several(int count, int n, unsigned t[][n][n]) {
+  for (int b = 0; b < count; b++) // ran
+    for (int i = n - 1; i >= 0; i--)
+      for (int j = i + 1; j < n; j++)
+        for (int k = i + 1; k < j; k++) t[b][i][j] += t[b][i][k] * t[b][k][j]; // noted: most of it is a product
+}
+
+NOINLINE void by_pointers(int n, unsigned **t) {
+  for (int i = n - 1; i >= 0; i--) // ran
+    for (int j = i + 1; j < n; j++)
+      for (int k = i + 1; k < j; k++) t[i][j] += t[i][k] * t[k][j];
+}
+
 int main(void) {
   for (int n = opaque(1); n < 80; n += 1 + n / 2) {
     void *t, *base = ints(n, 0, 3);
@@ -49,6 +63,10 @@ int main(void) {
     by_rows(n, base, t = ints(n * n, -9, 9)), result('i', t, n * n);
     by_length(n, base, t = ints(n * n, -9, 9)), result('i', t, n * n);
     by_columns(n, base, t = ints(n * n, -9, 9)), result('i', t, n * n);
+    several(opaque(3), n, t = bytes(12 * n * n)), result('i', t, 3 * n * n);
+    unsigned *rows[n];
+    for (int i = opaque(0); i < n; i++) rows[i] = (unsigned *)t + opaque(i) * n;
+    by_pointers(n, rows), result('i', t, n * n);
     f[n * n / 3 + n / 2] = NAN, keeps_its_order(n, (void *)f), result('f', f, n * n);
   }
 }
