@@ -24,9 +24,12 @@ pub struct Search<'a> {
     /// With the positions of their ends.
     edges: Vec<([usize; 2], Map)>,
     depth: usize,
-    /// By an edge's position and the indices at its ends, the least step along it.
-    steps: RefCell<HashMap<(usize, [Expr; 2]), Option<i128>>>,
+    /// The least step along each.
+    steps: RefCell<HashMap<Crossing, Option<i128>>>,
 }
+
+/// The position of an edge, and the indices at its ends.
+type Crossing = (usize, [Expr; 2]);
 
 /// An index, and a constant that is added to it.
 type Time = (Expr, i64);
