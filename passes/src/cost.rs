@@ -134,6 +134,7 @@ impl Worth {
             let is_wanted = if inside.any(|raised| raised.found.ranges().count() > 1) {
                 if parallel.is_wavefront { pays } else { all([pays, is_better_outside(scop, parallel)?]) }
             } else {
+                let pays = all([pays, parallel.is_wanted.clone()]);
                 gates.push(all([pays.clone(), is_roomy(scheduled, parallel)?]));
                 pays
             };

@@ -1,5 +1,7 @@
 //! A SCoP on its way to a plan, with the operations that have been found in it.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 use raise_matchers::{Algebra, Match, Rule, Subject, Tactic, Verdict, joint_match};
@@ -27,6 +29,8 @@ pub struct Draft<'t> {
     pub wavefronts: Vec<VarId>,
     /// The statements whose loops are in blocks already.
     pub staged: Vec<Span>,
+    /// By their counters, the loops that gain from threads only at some sizes, however much work they have.
+    pub wanted: BTreeMap<VarId, Expr>,
 }
 
 /// The loops of the statement with this number, from `depth` on, are one operation.
@@ -46,8 +50,8 @@ pub struct Raised<'t> {
 impl<'t> Draft<'t> {
     pub fn new(scop: Scop, webs: Vec<Web>, options: Options<'t>, means: &'t Means) -> Self {
         let sources = Times::of(&scop.statements);
-        let (raised, notes, cold, retired, wavefronts, staged) = Default::default();
-        Self { scop, options, means, sources, webs, raised, notes, cold, retired, wavefronts, staged }
+        let (raised, notes, cold, retired, wavefronts, staged, wanted) = Default::default();
+        Self { scop, options, means, sources, webs, raised, notes, cold, retired, wavefronts, staged, wanted }
     }
 
     pub fn subject<'a>(&'a self, statement: &'a Statement, depth: usize) -> Subject<'a> {

@@ -8,7 +8,7 @@ use crate::cost::START_UNITS;
 use crate::number::Number;
 use crate::plan::{self, Fact, Node, Plan, Step, Storage};
 
-/// A gate with more nodes would cost more than the call that it may save.
+/// A gate with more nodes would cost more than the call that it may save, so the kernel tests it.
 const MAX_GATE_SIZE: usize = 400;
 
 /// Expressions in the caller's variables. None where one would be too long.
@@ -128,8 +128,11 @@ impl Prelude {
     /// The plan, without the definitions and slots that nothing uses.
     pub fn finish(self, arrays: Vec<plan::Array>, gate: &Expr, body: Vec<Node>, unprofitable: Option<Remark>) -> Plan {
         let values = self.for_caller();
-        let gate = inline(gate, &values).unwrap_or(Expr::int(Type::Bool, 1));
         let Self { scop, mut steps } = self;
+        let gate = inline(gate, &values).unwrap_or_else(|| {
+            steps.push(Step::Check { condition: gate.clone(), claim: "the sizes are worth a kernel".into() });
+            Expr::truth(true)
+        });
         let sizes = arrays
             .iter()
             .flat_map(|array| &array.dimensions)

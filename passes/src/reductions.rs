@@ -16,11 +16,13 @@ use crate::scalars::{Web, expand};
 use crate::{Result, cost};
 
 const HANDS: i128 = 16;
-/// The iterations in a block, if they have inner loops and if they have none.
+/// The iterations in a block, if each goes along a row that is long enough.
 const ROWS: i128 = 8;
-const CALLS: i128 = 128;
-/// The same if a hand's partial results are a whole row, which it must fill and add up.
-const ROWS_OF_COLUMNS: i128 = 128;
+const LEAST_ROW: i128 = 32;
+/// The same if they are short, or if each hand must fill and add up a whole row of partial results.
+const MANY: i128 = 128;
+/// Threads would fight over partial results that share one.
+const CACHE_LINE: i64 = 64;
 
 /// Two loops, over the hands and over the blocks of each.
 pub struct Deal {
@@ -54,7 +56,9 @@ impl Deal {
     pub fn privatise(&self, scop: &mut Scop, fold: &mut Statement, depth: usize) -> [Statement; 2] {
         let (target, ty) = (fold.target.clone(), fold.value.ty);
         let (kept, summed) = cost::kept_and_summed(fold, depth + 1);
-        let subscripts = [self.hand].iter().chain(&kept).map(|counter| scop.variables.read(*counter)).collect();
+        let place = Number::from(self.hand) * if kept.is_empty() { CACHE_LINE / i64::from(ty.size()) } else { 1 };
+        let subscripts =
+            [place.0].into_iter().chain(kept.iter().map(|counter| scop.variables.read(*counter))).collect();
         let partial = Element { array: scop.add_array("partial", ty, Origin::TEMPORARY), subscripts };
         let [old, new] = [&target, &partial].map(|element| scop.read(element.clone()));
         let better =
@@ -120,13 +124,20 @@ fn nest(draft: &mut Draft, run: &[Statement]) -> Result<Vec<Statement>> {
     }
 
     let has_columns = reductions.iter().any(|at| !cost::kept_and_summed(&run[*at], 0).0.is_empty());
-    let size = match (is_nested, has_columns) {
-        _ if draft.options.always => 2,
-        (_, true) => ROWS_OF_COLUMNS,
-        (true, _) => ROWS,
-        _ => CALLS,
-    };
-    let deal = Deal::new(&mut draft.scop, size);
+    let mut rows = Vec::new();
+    for statement in run.iter().filter(|it| it.loops.len() > 1 && !cost::calls_library(it)) {
+        rows.push(cost::reaches(&cost::extents(&draft.scop, statement, 1)?, LEAST_ROW));
+    }
+    let are_long = cost::any(rows);
+    let are_short = are_long == Expr::truth(false);
+    if are_short && has_columns && !draft.options.always && !run.iter().any(cost::calls_library) {
+        return Ok(run.into());
+    }
+    let size = if are_short || has_columns { MANY } else { ROWS };
+    let deal = Deal::new(&mut draft.scop, if draft.options.always { 2 } else { size });
+    if !are_short && !run.iter().any(cost::calls_library) {
+        draft.wanted.insert(deal.hand, are_long);
+    }
     draft.staged.extend(run.iter().map(|statement| statement.span));
     let (mut members, mut starts, mut totals) = (run.to_vec(), Vec::new(), Vec::new());
     for (position, member) in members.iter_mut().enumerate() {

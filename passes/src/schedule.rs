@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use raise_isl::{NodeKind, PwAff, Schedule, ScheduleNode, Set, UnionSet};
-use raise_scop::{ArrayId, Cause, Counter, Scop, Statement};
+use raise_scop::{ArrayId, Cause, Counter, Expr, Scop, Statement};
 
 use crate::draft::{Draft, Raised, existence};
 use crate::graph::is_carried;
@@ -38,6 +38,8 @@ pub struct ParallelLoop {
     pub statements: Vec<usize>,
     pub private: Vec<ArrayId>,
     pub is_wavefront: bool,
+    /// See [`Draft::wanted`].
+    pub is_wanted: Expr,
 }
 
 pub fn schedule<'t>(draft: &mut Draft<'t>) -> Result<Scheduled<'t>> {
@@ -163,12 +165,14 @@ impl Marker<'_, '_> {
                 && (is_wavefront || !is_carried(&draft.scop, &members, depth)?)
             {
                 let (mark, private) = (format!("parallel {}", self.parallel.len()), self.private(&numbers, depth));
+                let wanted = draft.wanted.get(&members[0].loops[depth].variable);
                 self.parallel.push(ParallelLoop {
                     mark: mark.clone(),
                     depth,
                     statements: numbers,
                     private,
                     is_wavefront,
+                    is_wanted: wanted.cloned().unwrap_or(Expr::truth(true)),
                 });
                 // Around a few large operations, the threads go to those and to the loops beside them.
                 self.is_in_parallel = is_wavefront || operations.is_empty();
