@@ -1,0 +1,10 @@
+//! Dataflow process networks, free of any source language.
+//!
+//! A [`Network`] is flat, and each of its [`Actor`]s is specialised for the values of its parameters. The code of an
+//! actor is a program in the shared form, so the passes that optimise C apply to it as they are.
+
+mod actor;
+mod network;
+
+pub use actor::{Action, Actor, External, Lifetime, Memory, Port, Rate, State, Transition};
+pub use network::{End, Instance, Link, Network};

@@ -1,0 +1,1 @@
+//! From CAL actors and their networks to a flat network of programs.

@@ -1,0 +1,1 @@
+//! Channels, threads and natives for dataflow networks.
