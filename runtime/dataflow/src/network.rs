@@ -1,0 +1,290 @@
+//! Builds nodes and rings from a description, and resizes rings while nothing runs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::boundary::Boundary;
+use crate::channel::{End, Party, Ring};
+use crate::description::{Description, PortType, Terminal};
+use crate::error::Result;
+use crate::graph;
+use crate::natives::Natives;
+use crate::node::{Body, Mode, Node};
+
+/// What a channel holds if the user has not said, unless that is fewer than `DEFAULT_WINDOWS` windows.
+const DEFAULT_TOKENS: usize = 4096;
+const DEFAULT_WINDOWS: usize = 4;
+/// Channels of a large network are shorter, so as to hold this many tokens in all, but no fewer than `FEWEST_TOKENS` each.
+const TOKENS_IN_ALL: usize = 2 << 20;
+const FEWEST_TOKENS: usize = 256;
+/// How many times longer a channel without a size becomes when it first connects two threads.
+const CROSSING_FACTOR: usize = 8;
+/// The bytes beyond which a channel does not grow.
+pub const GROWTH_LIMIT: usize = 128 << 20;
+
+pub struct Network {
+    /// In topological order, as far as cycles allow.
+    pub nodes: Vec<Node>,
+    pub labels: Vec<Label>,
+    /// The nodes of the instances, and then those of the network's inputs and outputs.
+    pub declared: Vec<usize>,
+    /// For each node, one that stands for all those on a cycle with it.
+    pub components: Vec<usize>,
+    pub natives: Natives,
+    /// The channels that have grown to end a deadlock, each with the bytes that it held before.
+    pub grown: BTreeMap<Channel, usize>,
+    default_tokens: usize,
+}
+
+pub struct Label {
+    pub name: String,
+    /// Inputs first. The network's own ports have none.
+    pub ports: Vec<String>,
+    pub partition: Option<usize>,
+}
+
+/// A channel, by the input at which it ends.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Channel {
+    pub node: usize,
+    pub port: usize,
+}
+
+/// The ports of a node that has yet to be made.
+struct Shape<'a> {
+    inputs: &'a [PortType],
+    outputs: &'a [PortType],
+}
+
+impl Network {
+    /// `boundaries` serve the network's inputs and then its outputs. Every actor has initialised when this returns.
+    pub fn new(description: &Description, boundaries: Vec<Boundary>, natives: Natives) -> Result<Self> {
+        let shapes = shapes(description);
+        let (instances, inputs) = (description.instances.len(), description.inputs.list.len());
+        let locate = |terminal: Terminal, own: usize| match terminal.instance {
+            Some(instance) => (instance, terminal.port),
+            None => (own + terminal.port, 0),
+        };
+        let mut successors = vec![Vec::new(); shapes.len()];
+        let mut readers: Vec<Vec<Vec<_>>> = shapes.iter().map(|shape| vec![Vec::new(); shape.outputs.len()]).collect();
+        for link in &description.links {
+            let ((writer, output), (reader, input)) =
+                (locate(link.from, instances), locate(link.to, instances + inputs));
+            successors[writer].push(reader);
+            readers[writer][output].push((reader, input, link.capacity));
+        }
+        let mut declared = vec![0; shapes.len()];
+        for (rank, vertex) in graph::topological_order(&successors).into_iter().enumerate() {
+            declared[vertex] = rank;
+        }
+        let default_tokens = (TOKENS_IN_ALL / description.links.len().max(1)).clamp(FEWEST_TOKENS, DEFAULT_TOKENS);
+        let ends = connect(&shapes, readers, &declared, default_tokens)?;
+
+        let mut boundaries = boundaries.into_iter();
+        let mut made = Vec::with_capacity(shapes.len());
+        for (vertex, (shape, ends)) in shapes.iter().zip(ends).enumerate() {
+            let mut ports: Vec<_> = shape.inputs.iter().chain(shape.outputs).map(|port| port.name.clone()).collect();
+            if let Some(instance) = description.instances.get(vertex) {
+                let kind = &description.kinds[instance.kind];
+                let mut node = Node::new(Body::of(kind)?, ends, kind.is_serial)?;
+                if kind.may_exit && node.is_source() {
+                    node.mode = Mode::Paced;
+                }
+                let label = Label { name: instance.name.clone(), ports, partition: instance.partition };
+                made.push((declared[vertex], (node, label)));
+            } else if let Some(boundary) = boundaries.next() {
+                let label = Label { name: ports.remove(0), ports, partition: None };
+                made.push((declared[vertex], (Node::new(Body::Boundary(Box::new(boundary)), ends, true)?, label)));
+            }
+        }
+        made.sort_unstable_by_key(|&(rank, _)| rank);
+        let (nodes, labels) = made.into_iter().map(|(_, both)| both).unzip();
+        let (components, grown) = Default::default();
+        let mut network = Self { nodes, labels, declared, components, natives, grown, default_tokens };
+        network.components = graph::components(&network.successors());
+        for &index in &network.declared[..instances] {
+            network.nodes[index].call(index, &network.natives);
+            network.nodes[index].has_fired = false;
+        }
+        Ok(network)
+    }
+
+    fn successors(&self) -> Vec<Vec<usize>> {
+        let mut successors = vec![Vec::new(); self.nodes.len()];
+        self.channels().for_each(|(writer, channel)| successors[writer].push(channel.node));
+        successors
+    }
+
+    /// Every channel, with the node that writes to it.
+    pub fn channels(&self) -> impl Iterator<Item = (usize, Channel)> {
+        self.nodes.iter().enumerate().flat_map(|(node, Node { ends, .. })| {
+            let inputs = ends.iter().take_while(|end| end.reader.is_some()).enumerate();
+            inputs.filter_map(move |(port, end)| Some((end.ring.writer.node()?, Channel { node, port })))
+        })
+    }
+
+    pub fn end(&self, channel: Channel) -> &End {
+        &self.nodes[channel.node].ends[channel.port]
+    }
+
+    pub fn reader(&self, channel: Channel) -> Party {
+        let end = self.end(channel);
+        end.ring.readers[end.reader.unwrap_or(0)].party
+    }
+
+    /// As in `source.Out -> filter.In`.
+    pub fn name(&self, channel: Channel) -> String {
+        let port = |party: Party| {
+            let Some(label) = party.node.map(|node| &self.labels[node as usize]) else { return "nothing".into() };
+            label.ports.get(party.port as usize).map_or(label.name.clone(), |port| format!("{}.{port}", label.name))
+        };
+        format!("{} -> {}", port(self.end(channel).ring.writer.party), port(self.reader(channel)))
+    }
+
+    pub fn can_grow(&self, channel: Channel) -> bool {
+        let reader = self.reader(channel);
+        !reader.is_fixed && reader.capacity <= GROWTH_LIMIT / 2
+    }
+
+    pub fn double(&mut self, channels: &[Channel]) -> Result<()> {
+        for &channel in channels {
+            let capacity = self.reader(channel).capacity;
+            self.grown.entry(channel).or_insert(capacity);
+        }
+        self.widen(channels.iter().map(|&channel| (channel, 2 * self.reader(channel).capacity)).collect())
+    }
+
+    /// Prepares the channels for nodes that run on the given threads.
+    pub fn spread(&mut self, threads: &[usize]) -> Result<()> {
+        let crossing = self.channels().filter(|&(writer, channel)| threads[writer] != threads[channel.node]);
+        let longer = crossing.filter_map(|(_, channel)| {
+            let capacity = CROSSING_FACTOR * self.default_tokens * self.end(channel).ring.token;
+            (self.can_grow(channel) && self.reader(channel).capacity < capacity).then_some((channel, capacity))
+        });
+        self.widen(longer.collect())?;
+        for (node, &thread) in self.nodes.iter_mut().zip(threads) {
+            for end in &mut node.ends {
+                end.set_crossing(end.peers().iter().filter_map(|peer| peer.node()).any(|peer| threads[peer] != thread));
+            }
+        }
+        Ok(())
+    }
+
+    fn widen(&mut self, capacities: Vec<(Channel, usize)>) -> Result<()> {
+        let mut by_writer: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (channel, capacity) in capacities {
+            let end = self.end(channel);
+            if let (Some(node), Some(reader)) = (end.ring.writer.node(), end.reader) {
+                by_writer.entry((node, end.ring.writer.party.port as usize)).or_default().push((reader, capacity));
+            }
+        }
+        for ((node, port), capacities) in by_writer {
+            let ring = Arc::new(self.nodes[node].ends[port].ring.widened(&capacities)?);
+            for mark in ring.readers.iter().chain([&ring.writer]) {
+                if let Some(node) = mark.node() {
+                    self.nodes[node].ends[mark.party.port as usize].move_to(ring.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an actor that is no source has exited, which asks for the whole program to end.
+    pub fn is_closing(&self) -> bool {
+        self.nodes.iter().any(|node| node.mode == Mode::Exited && !node.is_source())
+    }
+
+    /// After such an exit, stops the sources and the cycles that nothing feeds, so that the rest runs dry.
+    pub fn follow_exits(&mut self) {
+        if !self.natives.take_exit() || !self.is_closing() {
+            return;
+        }
+        let mut runs_dry = vec![false; self.nodes.len()];
+        for (writer, channel) in self.channels() {
+            runs_dry[self.components[channel.node]] |= self.components[writer] != self.components[channel.node];
+        }
+        for (node, &component) in self.nodes.iter().zip(&self.components) {
+            runs_dry[component] |= node.mode == Mode::Exited;
+        }
+        for (node, &component) in self.nodes.iter_mut().zip(&self.components) {
+            if !runs_dry[component] {
+                node.mode = Mode::Stopped;
+            }
+        }
+    }
+}
+
+/// The instances, and then a node that writes each input of the network, and one that reads each output.
+fn shapes(description: &Description) -> Vec<Shape<'_>> {
+    let kinds = description.instances.iter().map(|instance| &description.kinds[instance.kind]);
+    (kinds.map(|kind| Shape { inputs: &kind.inputs.list, outputs: &kind.outputs.list }))
+        .chain(description.inputs.list.chunks(1).map(|outputs| Shape { inputs: &[], outputs }))
+        .chain(description.outputs.list.chunks(1).map(|inputs| Shape { inputs, outputs: &[] }))
+        .collect()
+}
+
+/// A shape, one of its inputs, and the capacity that the user gave.
+type Target = (usize, usize, Option<usize>);
+
+/// Makes a ring for each output and each unconnected input, and gives every shape its ends.
+fn connect(
+    shapes: &[Shape],
+    targets: Vec<Vec<Vec<Target>>>,
+    ranks: &[usize],
+    default_tokens: usize,
+) -> Result<Vec<Vec<End>>> {
+    let party = |shape: usize, port: usize, of: &PortType, tokens: usize, is_fixed: bool| Party {
+        node: Some(ranks[shape] as u32),
+        port: port as u32,
+        window: of.window.saturating_mul(of.token),
+        capacity: tokens.saturating_mul(of.token),
+        is_fixed,
+    };
+    let mut inputs: Vec<Vec<_>> = shapes.iter().map(|shape| shape.inputs.iter().map(|_| None).collect()).collect();
+    let mut outputs = Vec::with_capacity(shapes.len());
+    for (writer, (shape, targets)) in shapes.iter().zip(targets).enumerate() {
+        let mut ends = Vec::with_capacity(targets.len());
+        for (port, (output, mut targets)) in shape.outputs.iter().zip(targets).enumerate() {
+            // An input that no action uses would only hold up the others.
+            let is_used = |&(reader, input, _): &Target| shapes[reader].inputs[input].window > 0;
+            if targets.iter().any(is_used) {
+                targets.retain(is_used);
+            }
+            let readers: Vec<Party> = (targets.iter())
+                .map(|&(reader, port, given)| {
+                    let input = &shapes[reader].inputs[port];
+                    let tokens = capacity(output.window, input.window, given, default_tokens);
+                    party(reader, port, input, tokens, given.is_some())
+                })
+                .collect();
+            let least = if readers.is_empty() { output.window.max(FEWEST_TOKENS) } else { 0 };
+            let writer = party(writer, shape.inputs.len() + port, output, least, true);
+            let ring = Arc::new(Ring::new(output.token, writer, &readers)?);
+            for (index, &(reader, port, _)) in targets.iter().enumerate() {
+                inputs[reader][port] = Some(End::new(ring.clone(), Some(index)));
+            }
+            ends.push(End::new(ring, None));
+        }
+        outputs.push(ends);
+    }
+    let unconnected = |shape: usize, port: usize| {
+        let input = &shapes[shape].inputs[port];
+        let reader = Party { window: 0, ..party(shape, port, input, 1, true) };
+        Ok(End::new(Arc::new(Ring::new(input.token, Party { node: None, ..reader }, &[reader])?), Some(0)))
+    };
+    (inputs.into_iter().zip(outputs).enumerate())
+        .map(|(shape, (inputs, outputs))| {
+            let inputs =
+                inputs.into_iter().enumerate().map(|(port, end)| end.map_or_else(|| unconnected(shape, port), Ok));
+            inputs.chain(outputs.into_iter().map(Ok)).collect()
+        })
+        .collect()
+}
+
+/// How many tokens a channel holds, given the windows of its writer and its reader.
+fn capacity(written: usize, read: usize, given: Option<usize>, default_tokens: usize) -> usize {
+    let window = written.max(read).max(1);
+    // With less, the writer could lack room while the reader lacks tokens.
+    let needed = written.max(1).saturating_add(read.max(1) - 1);
+    given.unwrap_or(default_tokens.div_ceil(window).max(DEFAULT_WINDOWS).saturating_mul(window)).max(needed)
+}

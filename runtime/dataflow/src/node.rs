@@ -1,0 +1,132 @@
+//! A running instance of an actor, or one of the network's own ports.
+
+use std::ffi::c_void;
+use std::{ptr, slice};
+
+use crate::boundary::Boundary;
+use crate::channel::End;
+use crate::description::Kind;
+use crate::error::Result;
+use crate::memory::{Block, Stack};
+use crate::natives::Natives;
+use crate::{Port, Run, call};
+
+/// Local arrays up to this size fit on any thread's stack.
+const SMALL_STACK: usize = 64 << 10;
+/// What a larger stack has besides twice the local arrays, for spills and externals.
+pub const SPARE_STACK: usize = 8 << 20;
+/// More windows than a call can gain from.
+pub const MOST_WINDOWS: usize = 1 << 16;
+
+/// Aligned so that nodes on different threads share no cache line.
+#[repr(align(64))]
+pub struct Node {
+    pub body: Body,
+    /// Inputs first.
+    pub ends: Vec<End>,
+    ports: Block,
+    /// The most windows that a call is shown at each port.
+    pub windows: usize,
+    pub mode: Mode,
+    pub is_serial: bool,
+    pub has_fired: bool,
+    pub usage: Usage,
+}
+
+pub enum Body {
+    Actor { run: Run, state: Block, stack: Option<Stack> },
+    Boundary(Box<Boundary>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Free,
+    /// A source that may end the process, so it fires only when no token is in flight.
+    Paced,
+    /// It has called a native that exits.
+    Exited,
+    /// Another actor has.
+    Stopped,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub calls: u64,
+    /// Only of calls that were timed.
+    pub ticks: u64,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    pub has_fired: bool,
+    /// Whether it may fire again even if no neighbour does.
+    pub is_ready: bool,
+}
+
+impl Body {
+    pub fn of(kind: &Kind) -> Result<Self> {
+        let stack = (kind.stack > SMALL_STACK).then(|| kind.stack.saturating_mul(2).saturating_add(SPARE_STACK));
+        Ok(Body::Actor { run: kind.run, state: Block::zeroed(kind.state)?, stack: stack.map(Stack::new).transpose()? })
+    }
+}
+
+impl Node {
+    pub fn new(body: Body, ends: Vec<End>, is_serial: bool) -> Result<Self> {
+        let (ports, usage) = (Block::zeroed(ends.len() * size_of::<Port>())?, Usage::default());
+        Ok(Self { body, ends, ports, windows: MOST_WINDOWS, mode: Mode::Free, is_serial, has_fired: false, usage })
+    }
+
+    /// The ports as the last call left them.
+    pub fn ports(&self) -> &[Port] {
+        // SAFETY: the block holds a port for each end, and zeros are a port.
+        unsafe { slice::from_raw_parts(self.ports.at(0).cast(), self.ends.len()) }
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self.mode, Mode::Free | Mode::Paced)
+    }
+
+    /// Whether no channel leads to it.
+    pub fn is_source(&self) -> bool {
+        self.ends.iter().all(|end| end.reader.is_none() || end.ring.writer.node().is_none())
+    }
+
+    pub fn boundary(&mut self) -> Option<&mut Boundary> {
+        if let Body::Boundary(boundary) = &mut self.body { Some(boundary) } else { None }
+    }
+
+    /// Calls the actor once, and publishes what it read and wrote. `index` is its place in the network.
+    #[inline]
+    pub fn call(&mut self, index: usize, natives: &Natives) -> Outcome {
+        // SAFETY: as in `ports`, and `self` is borrowed for as long.
+        let ports: &mut [Port] = unsafe { slice::from_raw_parts_mut(self.ports.at(0).cast(), self.ends.len()) };
+        let mut is_cut = false;
+        for (end, port) in self.ends.iter().zip(&mut *ports) {
+            is_cut |= end.open(port, self.windows);
+        }
+        let result = match &mut self.body {
+            // SAFETY: the actor keeps to its description, from which its state, its stack and its ports were made.
+            Body::Actor { run, state, stack } => unsafe {
+                let state = state.at(0).cast::<c_void>();
+                if self.is_serial || stack.is_some() {
+                    let top = stack.as_ref().map_or(ptr::null_mut(), Stack::top);
+                    call::guarded(*run, state, ports.as_mut_ptr(), top, natives, index)
+                } else {
+                    run(state, ports.as_mut_ptr())
+                }
+            },
+            Body::Boundary(boundary) => boundary.run(&mut ports[0]).into(),
+        };
+        let moved: usize = self.ends.iter_mut().zip(&*ports).map(|(end, port)| end.close(port)).sum();
+        if result == call::STOPPED {
+            self.mode = Mode::Exited;
+            natives.note_exit();
+        }
+        let has_fired = moved > 0 || result != 0;
+        self.has_fired |= has_fired;
+        self.usage.calls += 1;
+        self.usage.bytes += moved as u64;
+        Outcome { has_fired, is_ready: result > 0 || (is_cut && moved > 0) }
+    }
+}

@@ -1,0 +1,137 @@
+//! Runs a network as a program, phase by phase, to its end.
+
+use std::ffi::OsString;
+
+use crate::balance::{Balancer, Meter, Stage};
+use crate::boundary::{self, Boundary};
+use crate::description::Description;
+use crate::ending::{self, Ending};
+use crate::error::Result;
+use crate::natives::Natives;
+use crate::network::Network;
+use crate::node::Mode;
+use crate::options::Options;
+use crate::placement::without_gaps;
+use crate::stats::Stats;
+use crate::team::Team;
+use crate::worker::{Whole, Worker, now};
+use crate::{signals, stream};
+
+/// A measurement takes at least this many rounds, however long they are.
+const FEWEST_MEASURED_ROUNDS: u64 = 2;
+/// Rounds that are not timed look at the clock this rarely.
+const UNTIMED_ROUNDS: u64 = 16;
+
+pub fn run(description: &Description, arguments: &[OsString]) -> Result<()> {
+    let options = Options::parse(arguments, description, true)?;
+    let boundaries = Boundary::open_files(description, &options.files)?;
+    signals::flush_on_signals();
+    let (stats, threads) = (options.wants_stats.then(Stats::start), options.threads);
+    let network = Network::new(description, boundaries, Natives::new(options))?;
+    let mut program = Program::new(network, threads, stats.is_some())?;
+    let result = program.run();
+    if let Some(stats) = stats {
+        stats.print(&program.network, &program.threads);
+    }
+    let closed = boundary::close(&mut program.network).and(program.network.natives.finish());
+    result.and(closed).and(stream::flush_standard_output())
+}
+
+struct Program {
+    network: Network,
+    team: Team,
+    /// The thread of each node.
+    threads: Vec<usize>,
+    /// There is none if the user has placed the nodes, or if they can only be on one thread.
+    balancer: Option<Balancer>,
+    wants_stats: bool,
+    /// Of the current phase, if it is on one thread.
+    rounds: u64,
+}
+
+impl Program {
+    fn new(mut network: Network, most_threads: Option<usize>, wants_stats: bool) -> Result<Self> {
+        let processors = std::thread::available_parallelism().map_or(1, usize::from);
+        let (count, most_threads) = (network.nodes.len(), most_threads.unwrap_or(processors));
+        let is_mapped = network.labels.iter().any(|label| label.partition.is_some());
+        let is_paced = network.nodes.iter().any(|node| node.mode == Mode::Paced);
+        let balancer = (!is_mapped && !is_paced && most_threads > 1).then(|| Balancer::new(count, most_threads));
+        if is_mapped || balancer.is_some() {
+            network.nodes.iter_mut().for_each(|node| node.windows = 1);
+        }
+        let partitions = without_gaps(network.labels.iter().map(|label| label.partition.unwrap_or(0)).collect());
+        let team = Team::new(processors);
+        let mut program = Self { network, team, threads: vec![0; count], balancer, wants_stats, rounds: 0 };
+        program.place(partitions)?;
+        Ok(program)
+    }
+
+    fn place(&mut self, mut threads: Vec<usize>) -> Result<()> {
+        let hired = self.team.hire(threads.iter().max().map_or(1, |last| last + 1));
+        threads.iter_mut().for_each(|thread| *thread %= hired);
+        if threads != self.threads {
+            self.network.spread(&threads)?;
+            self.threads = threads;
+        }
+        Ok(())
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let (mut ending, mut meter) = (Ending::default(), Meter::default());
+        // A phase is taken up again after a stall, whose time does not count.
+        let mut elapsed = 0;
+        loop {
+            self.network.follow_exits();
+            let (start, length) = (now(), self.balancer.as_ref().map_or(u64::MAX, |balancer| balancer.length));
+            let is_quiet = self.advance(start.saturating_add(length.saturating_sub(elapsed)));
+            elapsed += now().saturating_sub(start);
+            if is_quiet {
+                if !self.revive(&mut ending)? {
+                    return Ok(());
+                }
+            } else if let Some(balancer) = self.balancer.as_mut().filter(|_| elapsed >= length) {
+                balancer.plan(&meter.sample(&self.network, elapsed, self.rounds));
+                (elapsed, self.rounds) = (0, 0);
+                let threads = balancer.threads.clone();
+                self.place(threads)?;
+            }
+        }
+    }
+
+    /// Runs until the deadline or an exit, and says whether it stopped before either because no node was ready.
+    fn advance(&mut self, deadline: u64) -> bool {
+        if self.threads.iter().any(|&thread| thread > 0) {
+            return self.team.run(&mut self.network, &self.threads, deadline);
+        }
+        let is_measuring = self.balancer.as_ref().is_some_and(|balancer| balancer.stage != Stage::Resting);
+        let mut whole = Whole { nodes: &mut self.network.nodes, natives: &self.network.natives };
+        let mut worker = Worker::new(&mut whole, self.threads.len(), is_measuring || self.wants_stats);
+        while worker.round(&mut whole) {
+            self.rounds += 1;
+            let may_end = if is_measuring {
+                self.rounds >= FEWEST_MEASURED_ROUNDS
+            } else {
+                self.rounds.is_multiple_of(UNTIMED_ROUNDS)
+            };
+            if whole.natives.has_exit() || (may_end && now() > deadline) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Says whether a network in which no node is ready can go on.
+    fn revive(&mut self, ending: &mut Ending) -> Result<bool> {
+        let network = &mut self.network;
+        if ending.sweep(network, self.wants_stats) {
+            return Ok(true);
+        }
+        if boundary::is_input_awaited(network) {
+            if !ending::grow(network)? {
+                boundary::await_input(network);
+            }
+            return Ok(true);
+        }
+        ending.resolve(network, self.wants_stats)
+    }
+}

@@ -1,0 +1,67 @@
+//! Flushes the program's output before a signal ends it.
+
+use std::ffi::c_int;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::stream;
+
+unsafe extern "C" {
+    fn signal(number: c_int, handler: usize) -> usize;
+    safe fn raise(number: c_int) -> c_int;
+    safe fn alarm(seconds: u32) -> u32;
+}
+
+const DEFAULT: usize = 0;
+const ALARM: c_int = 14;
+/// `SIGHUP`, `SIGINT` and `SIGTERM`.
+const REQUESTS: [c_int; 3] = [1, 2, 15];
+/// `SIGILL`, `SIGTRAP`, `SIGABRT`, `SIGBUS`, `SIGFPE` and `SIGSEGV`.
+const FAULTS: [c_int; 6] = [4, 5, 6, 7, 8, 11];
+
+/// The signal that has asked the program to end, if any.
+static REQUESTED: AtomicI32 = AtomicI32::new(0);
+
+/// Leaves alone the signals that are ignored or handled already.
+pub fn flush_on_signals() {
+    for (numbers, handler) in [(&REQUESTS[..], request as extern "C" fn(c_int)), (&FAULTS, die)] {
+        for &number in numbers {
+            let previous = handle(number, handler as usize);
+            if previous != DEFAULT {
+                handle(number, previous);
+            }
+        }
+    }
+}
+
+fn handle(number: c_int, handler: usize) -> usize {
+    // SAFETY: every handler here is the default, a function of this file, or one that was installed before.
+    unsafe { signal(number, handler) }
+}
+
+/// Ends the program if a signal has asked for that. Between rounds, this thread is not in the middle of a write.
+#[inline]
+pub fn obey() {
+    if let number @ 1.. = REQUESTED.load(Relaxed) {
+        die(number);
+    }
+}
+
+extern "C" fn request(number: c_int) {
+    extern "C" fn insist(_: c_int) {
+        obey();
+    }
+    REQUESTED.store(number, Relaxed);
+    // An actor or an external may never return.
+    handle(ALARM, insist as extern "C" fn(c_int) as usize);
+    alarm(1);
+}
+
+extern "C" fn die(number: c_int) {
+    handle(number, DEFAULT);
+    // The flush may never finish: a pipe can be full, or a file locked by a thread that has faulted.
+    handle(ALARM, DEFAULT);
+    alarm(2);
+    stream::flush_all();
+    raise(number);
+}
