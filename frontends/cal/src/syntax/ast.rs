@@ -67,6 +67,8 @@ pub struct File {
     pub unit: Option<Name>,
     pub imports: Vec<Import>,
     pub declarations: Vec<Declaration>,
+    /// The positions of those that other namespaces do not see, in order.
+    pub private: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
