@@ -154,8 +154,13 @@ mod tests {
     fn spread() -> Balancer {
         let mut balancer = Balancer::new(4, 2);
         balancer.plan(&sample([100.0; 4], 1.0, 400));
-        assert_eq!((balancer.stage, &balancer.threads[..]), (Stage::Spread, &[0, 0, 1, 1][..]));
+        assert_eq!((balancer.stage, cuts(&balancer)), (Stage::Spread, vec![2]));
         balancer
+    }
+
+    /// The nodes that are on another thread than the one before.
+    fn cuts(balancer: &Balancer) -> Vec<usize> {
+        (1..4).filter(|&node| balancer.threads[node] != balancer.threads[node - 1]).collect()
     }
 
     #[test]
@@ -191,6 +196,6 @@ mod tests {
     fn nodes_follow_a_load_that_shifts() {
         let mut balancer = spread();
         balancer.plan(&sample([300.0, 100.0, 100.0, 100.0], 1.0, 400));
-        assert_eq!((balancer.stage, &balancer.threads[..]), (Stage::Spread, &[0, 1, 1, 1][..]));
+        assert_eq!((balancer.stage, cuts(&balancer)), (Stage::Spread, vec![1]));
     }
 }

@@ -61,6 +61,15 @@ impl Boundary {
         inputs.map(|input| input.map(Boundary::Input)).chain(outputs).collect()
     }
 
+    /// Whether tokens or room may come from outside.
+    pub fn is_awaited(&self) -> bool {
+        match self {
+            Boundary::Input(input) => input.is_awaited && input.file.is_some(),
+            Boundary::Output(_) => false,
+            Boundary::Caller => true,
+        }
+    }
+
     /// Does what an actor's `run` does.
     pub fn run(&mut self, port: &mut Port) -> bool {
         let shown = port.end.addr() - port.cursor.addr();

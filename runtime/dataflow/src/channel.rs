@@ -165,6 +165,11 @@ impl End {
         self.stride = if is_crossing { quarter } else { usize::MAX };
     }
 
+    /// How many windows one call can be shown.
+    pub fn most_windows(&self) -> usize {
+        self.ring.size.min(self.stride) / self.window
+    }
+
     /// Shows an actor up to `windows` windows, and says whether there is more.
     #[inline]
     pub fn open(&self, port: &mut Port, windows: usize) -> bool {

@@ -5,7 +5,6 @@
 //! | Both | `name NAME` | |
 //! | An actor | `state BYTES`, `stack BYTES` | Its variables, and its local arrays |
 //! | | `serial` | It calls externals |
-//! | | `exits` | One of them is the user's, and may end the process successfully |
 //! | | `input NAME TOKEN_BYTES WINDOW`, `output …` | The window is the most tokens that one firing takes |
 //! | A network | `input NAME TOKEN_BYTES`, `output …` | Its own ports |
 //! | | `instance NAME ACTOR PARTITION` | Actors are numbered, and `-` is no partition |
@@ -13,9 +12,10 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::error::{Error, Result};
-use crate::{Actor, Run};
+use crate::{Actor, EXPECTS_EXIT, Run};
 
 #[derive(Default)]
 pub struct Description {
@@ -25,6 +25,8 @@ pub struct Description {
     pub kinds: Vec<Kind>,
     pub instances: Vec<Instance>,
     pub links: Vec<Link>,
+    /// Whether an external may end the process successfully.
+    pub may_exit: bool,
 }
 
 /// What the instances of one actor share.
@@ -33,7 +35,6 @@ pub struct Kind {
     pub state: usize,
     pub stack: usize,
     pub is_serial: bool,
-    pub may_exit: bool,
     pub inputs: Ports,
     pub outputs: Ports,
 }
@@ -74,7 +75,7 @@ impl Description {
     /// # Safety
     /// `network` is a string, and `actors` holds every actor that it names.
     pub unsafe fn read(network: *const c_char, actors: *const Actor) -> Result<Self> {
-        let mut description = Self::default();
+        let mut description = Self { may_exit: EXPECTS_EXIT.load(Relaxed), ..Self::default() };
         // SAFETY: the caller's promise.
         let text = unsafe { CStr::from_ptr(network) }.to_string_lossy();
         each_line(&text, |fields| description.declare(fields))?;
@@ -133,14 +134,13 @@ impl Description {
 impl Kind {
     fn parse(text: &str, run: Run) -> Result<Self> {
         let (inputs, outputs) = Default::default();
-        let mut kind = Self { run, state: 0, stack: 0, is_serial: false, may_exit: false, inputs, outputs };
+        let mut kind = Self { run, state: 0, stack: 0, is_serial: false, inputs, outputs };
         each_line(text, |fields| {
             match *fields {
                 ["name", _] => {}
                 ["state", bytes] => kind.state = bytes.parse().ok()?,
                 ["stack", bytes] => kind.stack = bytes.parse().ok()?,
                 ["serial"] => kind.is_serial = true,
-                ["exits"] => kind.may_exit = true,
                 ["input", name, token, window] => kind.inputs.add(name, token, window)?,
                 ["output", name, token, window] => kind.outputs.add(name, token, window)?,
                 _ => return None,

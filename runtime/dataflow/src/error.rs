@@ -20,7 +20,10 @@ pub enum Error {
     },
     /// Input that is malformed, or output that differs from its reference.
     Data(String),
-    Deadlock(String),
+    Deadlock {
+        actors: usize,
+        lines: Vec<String>,
+    },
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -33,7 +36,9 @@ impl fmt::Display for Error {
             Error::Description(line) => write!(formatter, "the compiled network has a malformed line: {line:?}"),
             Error::Memory(bytes) => write!(formatter, "cannot allocate {bytes} bytes"),
             Error::File { verb, path, cause } => write!(formatter, "cannot {verb} {}: {cause}", path.display()),
-            Error::Deadlock(waits) => write!(formatter, "deadlock{waits}"),
+            Error::Deadlock { actors, lines } => {
+                write!(formatter, "deadlock of {}\n  {}", counted(*actors, "actor"), lines.join("\n  "))
+            }
         }
     }
 }

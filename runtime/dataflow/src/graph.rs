@@ -35,6 +35,13 @@ pub fn components(graph: &Graph) -> Vec<usize> {
     components
 }
 
+/// For each vertex, whether one of the `roots` leads to it or is it.
+pub fn reached(graph: &Graph, roots: impl Iterator<Item = usize>) -> Vec<bool> {
+    let mut is_seen = vec![false; graph.len()];
+    roots.for_each(|root| search(graph, root, &mut is_seen, drop));
+    is_seen
+}
+
 /// Visits, in postorder, the vertices that `root` reaches and that have not been seen.
 fn search(graph: &Graph, root: usize, is_seen: &mut [bool], mut visit: impl FnMut(usize)) {
     if std::mem::replace(&mut is_seen[root], true) {

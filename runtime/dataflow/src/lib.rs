@@ -10,6 +10,7 @@ mod balance;
 mod boundary;
 mod call;
 mod channel;
+mod deadlock;
 mod description;
 mod ending;
 mod error;
@@ -26,10 +27,15 @@ mod signals;
 mod stats;
 mod stream;
 mod team;
+#[cfg(test)]
+mod tests;
 mod text;
+mod waits;
 mod worker;
 
 use std::ffi::{c_char, c_int, c_void};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use description::Description;
 use library::Library;
@@ -55,6 +61,14 @@ pub type Run = unsafe extern "C" fn(state: *mut c_void, ports: *mut Port) -> i32
 pub struct Actor {
     pub description: *const c_char,
     pub run: Run,
+}
+
+static EXPECTS_EXIT: AtomicBool = AtomicBool::new(false);
+
+/// Says that an external may end the process successfully, so that networks made from now on pace their sources.
+#[unsafe(no_mangle)]
+pub extern "C" fn __raise1_dpn_expect_exit() {
+    EXPECTS_EXIT.store(true, Relaxed);
 }
 
 /// Runs a network to its end, and gives the exit status.

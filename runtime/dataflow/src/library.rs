@@ -32,7 +32,7 @@ impl Library {
         let network = Network::new(description, boundaries, Natives::new(options))?;
         let (inputs, outputs) = network.declared[description.instances.len()..].split_at(inputs);
         let (inputs, outputs) = (inputs.to_vec(), outputs.to_vec());
-        Ok(Self { network, ending: Ending::default(), inputs, outputs, stats, is_deadlocked: false })
+        Ok(Self { ending: Ending::new(&network), network, inputs, outputs, stats, is_deadlocked: false })
     }
 
     pub fn step(&mut self) -> c_int {

@@ -87,7 +87,7 @@ impl Network {
             if let Some(instance) = description.instances.get(vertex) {
                 let kind = &description.kinds[instance.kind];
                 let mut node = Node::new(Body::of(kind)?, ends, kind.is_serial)?;
-                if kind.may_exit && node.is_source() {
+                if description.may_exit && kind.is_serial && node.is_source() {
                     node.mode = Mode::Paced;
                 }
                 let label = Label { name: instance.name.clone(), ports, partition: instance.partition };
@@ -244,10 +244,11 @@ fn connect(
     let mut outputs = Vec::with_capacity(shapes.len());
     for (writer, (shape, targets)) in shapes.iter().zip(targets).enumerate() {
         let mut ends = Vec::with_capacity(targets.len());
+        // An input that no action uses would only hold up the writer. A source that nobody reads may be held, though.
+        let is_used = |&(reader, input, _): &Target| shapes[reader].inputs[input].window > 0;
+        let has_work = !shape.inputs.is_empty() || targets.iter().flatten().any(is_used);
         for (port, (output, mut targets)) in shape.outputs.iter().zip(targets).enumerate() {
-            // An input that no action uses would only hold up the others.
-            let is_used = |&(reader, input, _): &Target| shapes[reader].inputs[input].window > 0;
-            if targets.iter().any(is_used) {
+            if has_work {
                 targets.retain(is_used);
             }
             let readers: Vec<Party> = (targets.iter())

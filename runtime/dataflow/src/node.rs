@@ -92,6 +92,11 @@ impl Node {
         self.ends.iter().all(|end| end.reader.is_none() || end.ring.writer.node().is_none())
     }
 
+    /// Whether no channel leads from it.
+    pub fn is_sink(&self) -> bool {
+        self.ends.iter().all(|end| end.reader.is_some() || end.ring.readers.is_empty())
+    }
+
     pub fn boundary(&mut self) -> Option<&mut Boundary> {
         if let Body::Boundary(boundary) = &mut self.body { Some(boundary) } else { None }
     }

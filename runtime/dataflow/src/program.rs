@@ -9,7 +9,7 @@ use crate::ending::{self, Ending};
 use crate::error::Result;
 use crate::natives::Natives;
 use crate::network::Network;
-use crate::node::Mode;
+use crate::node::{MOST_WINDOWS, Mode};
 use crate::options::Options;
 use crate::placement::without_gaps;
 use crate::stats::Stats;
@@ -40,6 +40,7 @@ pub fn run(description: &Description, arguments: &[OsString]) -> Result<()> {
 struct Program {
     network: Network,
     team: Team,
+    ending: Ending,
     /// The thread of each node.
     threads: Vec<usize>,
     /// There is none if the user has placed the nodes, or if they can only be on one thread.
@@ -50,18 +51,21 @@ struct Program {
 }
 
 impl Program {
-    fn new(mut network: Network, most_threads: Option<usize>, wants_stats: bool) -> Result<Self> {
+    fn new(mut network: Network, given_threads: Option<usize>, wants_stats: bool) -> Result<Self> {
         let processors = std::thread::available_parallelism().map_or(1, usize::from);
-        let (count, most_threads) = (network.nodes.len(), most_threads.unwrap_or(processors));
+        let (count, most_threads) = (network.nodes.len(), given_threads.unwrap_or(processors));
         let is_mapped = network.labels.iter().any(|label| label.partition.is_some());
         let is_paced = network.nodes.iter().any(|node| node.mode == Mode::Paced);
         let balancer = (!is_mapped && !is_paced && most_threads > 1).then(|| Balancer::new(count, most_threads));
-        if is_mapped || balancer.is_some() {
+        let mut partitions = without_gaps(network.labels.iter().map(|label| label.partition.unwrap_or(0)).collect());
+        // A paced network has one firing of a source in flight, which leaves threads nothing to share.
+        let limit = if is_paced { 1 } else { given_threads.unwrap_or(usize::MAX) };
+        partitions.iter_mut().for_each(|partition| *partition %= limit);
+        if balancer.is_some() || partitions.iter().any(|&partition| partition > 0) {
             network.nodes.iter_mut().for_each(|node| node.windows = 1);
         }
-        let partitions = without_gaps(network.labels.iter().map(|label| label.partition.unwrap_or(0)).collect());
-        let team = Team::new(processors);
-        let mut program = Self { network, team, threads: vec![0; count], balancer, wants_stats, rounds: 0 };
+        let (team, ending) = (Team::new(processors), Ending::new(&network));
+        let mut program = Self { network, team, ending, threads: vec![0; count], balancer, wants_stats, rounds: 0 };
         program.place(partitions)?;
         Ok(program)
     }
@@ -77,7 +81,7 @@ impl Program {
     }
 
     fn run(&mut self) -> Result<()> {
-        let (mut ending, mut meter) = (Ending::default(), Meter::default());
+        let mut meter = Meter::default();
         // A phase is taken up again after a stall, whose time does not count.
         let mut elapsed = 0;
         loop {
@@ -86,12 +90,15 @@ impl Program {
             let is_quiet = self.advance(start.saturating_add(length.saturating_sub(elapsed)));
             elapsed += now().saturating_sub(start);
             if is_quiet {
-                if !self.revive(&mut ending)? {
+                if !self.revive()? {
                     return Ok(());
                 }
             } else if let Some(balancer) = self.balancer.as_mut().filter(|_| elapsed >= length) {
                 balancer.plan(&meter.sample(&self.network, elapsed, self.rounds));
                 (elapsed, self.rounds) = (0, 0);
+                if balancer.stage == Stage::Resting {
+                    self.network.nodes.iter_mut().for_each(|node| node.windows = MOST_WINDOWS);
+                }
                 let threads = balancer.threads.clone();
                 self.place(threads)?;
             }
@@ -106,7 +113,7 @@ impl Program {
         let is_measuring = self.balancer.as_ref().is_some_and(|balancer| balancer.stage != Stage::Resting);
         let mut whole = Whole { nodes: &mut self.network.nodes, natives: &self.network.natives };
         let mut worker = Worker::new(&mut whole, self.threads.len(), is_measuring || self.wants_stats);
-        while worker.round(&mut whole) {
+        while worker.round(&mut whole) || self.ending.pace(&mut worker, &mut whole) {
             self.rounds += 1;
             let may_end = if is_measuring {
                 self.rounds >= FEWEST_MEASURED_ROUNDS
@@ -121,8 +128,8 @@ impl Program {
     }
 
     /// Says whether a network in which no node is ready can go on.
-    fn revive(&mut self, ending: &mut Ending) -> Result<bool> {
-        let network = &mut self.network;
+    fn revive(&mut self) -> Result<bool> {
+        let Self { network, ending, .. } = self;
         if ending.sweep(network, self.wants_stats) {
             return Ok(true);
         }

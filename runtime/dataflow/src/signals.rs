@@ -6,7 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::stream;
 
+/// A `struct sigaction`, which starts with the handler.
+type Action = [usize; 19];
+
 unsafe extern "C" {
+    fn sigaction(number: c_int, new: Option<&Action>, old: &mut Action) -> c_int;
     fn signal(number: c_int, handler: usize) -> usize;
     safe fn raise(number: c_int) -> c_int;
     safe fn alarm(seconds: u32) -> u32;
@@ -25,18 +29,19 @@ static REQUESTED: AtomicI32 = AtomicI32::new(0);
 /// Leaves alone the signals that are ignored or handled already.
 pub fn flush_on_signals() {
     for (numbers, handler) in [(&REQUESTS[..], request as extern "C" fn(c_int)), (&FAULTS, die)] {
-        for &number in numbers {
-            let previous = handle(number, handler as usize);
-            if previous != DEFAULT {
-                handle(number, previous);
-            }
-        }
+        numbers.iter().filter(|&&number| is_default(number)).for_each(|&number| handle(number, handler as usize));
     }
 }
 
-fn handle(number: c_int, handler: usize) -> usize {
-    // SAFETY: every handler here is the default, a function of this file, or one that was installed before.
-    unsafe { signal(number, handler) }
+fn is_default(number: c_int) -> bool {
+    let mut action = Action::default();
+    // SAFETY: this only reads the action, into enough memory.
+    unsafe { sigaction(number, None, &mut action) == 0 && action[0] == DEFAULT }
+}
+
+fn handle(number: c_int, handler: usize) {
+    // SAFETY: every handler here is the default or a function of this file.
+    unsafe { signal(number, handler) };
 }
 
 /// Ends the program if a signal has asked for that. Between rounds, this thread is not in the middle of a write.

@@ -1,5 +1,6 @@
 //! What one thread does: rounds over those of its nodes that are ready, in the network's order.
 
+use crate::channel::End;
 use crate::natives::Natives;
 use crate::node::{MOST_WINDOWS, Mode, Node};
 use crate::signals;
@@ -115,7 +116,8 @@ impl Worker {
             node.usage.ticks += ticks;
             // Short calls let costly actors be measured early, and overlap once they are on different threads.
             if ticks > LONG_CALL {
-                node.windows = node.windows.div_ceil(2);
+                let shown = node.ends.iter().map(End::most_windows).max().unwrap_or(1).min(node.windows);
+                node.windows = (shown / (ticks / LONG_CALL).clamp(2, 16) as usize).max(1);
             } else if ticks < SHORT_CALL && outcome.is_ready {
                 node.windows = (node.windows * 4).min(MOST_WINDOWS);
             }

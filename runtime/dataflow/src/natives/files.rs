@@ -21,10 +21,10 @@ impl Files {
         stream.ok_or_else(|| Error::Data(format!("the program used file number {number}, which is not open")))
     }
 
-    /// Closing a file twice does nothing.
-    pub fn close(&mut self, number: i64) -> Result<()> {
+    /// Says whether the file was open.
+    pub fn close(&mut self, number: i64) -> Result<bool> {
         let stream = self.0.get_mut((number as usize).wrapping_sub(1)).and_then(Option::take);
-        stream.map_or(Ok(()), |mut stream| stream.flush())
+        stream.map_or(Ok(false), |mut stream| stream.flush().map(|()| true))
     }
 
     pub fn flush(&mut self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The externals that CAL programs written for Orcc, Tycho and StreamBlocks expect to find.
 //!
-//! Integers and truth values travel as 64 bits. The file `natives` beside `Cargo.toml` lists the names.
+//! Integers and truth values travel as 64 bits. The file `natives` beside `Cargo.toml` lists those that are linked
+//! under their plain names. The rest share a name with a function of libc, so generated code calls them by the full one.
 
 /// Exports each function as `__raise1_native_NAME`. One whose parameters start with `caller;` gets the [`Caller`], and
 /// its body gives an [`Outcome`].

@@ -37,10 +37,6 @@ natives! {
     fn reinterpret_float(bits: i64) -> f32 { f32::from_bits(bits as u32) }
     fn reinterpret_uint(x: f32) -> i64 { x.to_bits().into() }
 
-    fn rand(caller;) -> i64 {
-        Ok(below(caller, 1 << 31))
-    }
-
     fn randInt(caller; bound: i64) -> i64 {
         Ok(below(caller, bound))
     }

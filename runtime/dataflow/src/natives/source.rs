@@ -13,6 +13,8 @@ use crate::text::Text;
 pub struct Source {
     /// With its size, which guards ask for again and again.
     file: Option<(Stream, i64)>,
+    /// The bytes of all loops so far.
+    read: u64,
 }
 
 /// Displays exit when they hear that the last loop is done, and would lose the frames that are still on their way.
@@ -64,14 +66,20 @@ pub(super) fn read_all(stream: &mut Stream, bytes: &mut [u8]) -> Outcome<()> {
     }
 }
 
-/// A source that reads past the end has done a loop, and starts the next.
+/// A source that reads past the end has done a loop, and starts the next. One that goes on after the last is stopped.
 fn read_looping(caller: Caller, bytes: &mut [u8]) -> Outcome<()> {
-    let mut state = caller.state();
-    let (stream, _) = state.source.file(caller.options())?;
+    let (source, options) = (&mut caller.state().source, caller.options());
+    let before = source.read;
+    source.read += bytes.len() as u64;
+    let (stream, size) = source.file(options)?;
+    let has_read_all = options.loops.is_some_and(|loops| before >= (loops as u64).saturating_mul(*size as u64));
+    if has_read_all && !bytes.is_empty() && caller.natives.loops.are_done(options) {
+        return Err(Exit::Success);
+    }
     match read_all(stream, bytes) {
         Err(Exit::Success) => {
             caller.natives.loops.count(caller.node);
-            if caller.natives.loops.are_done(caller.options()) {
+            if caller.natives.loops.are_done(options) {
                 return Err(Exit::Success);
             }
             stream.seek(0)?;
@@ -146,6 +154,7 @@ natives! {
     }
 
     fn source_closeFd(caller; file: i64) {
-        Ok(caller.state().files.close(file)?)
+        caller.state().files.close(file)?;
+        Ok(())
     }
 }

@@ -11,6 +11,8 @@ pub struct Writer {
     file: Option<Stream>,
     /// Whether the program has a writer, so that `-w` is not for the display.
     pub is_used: bool,
+    /// How many files `writer_open` has opened that have yet to be closed.
+    open: usize,
     /// A flag by which one actor tells the writers to close.
     should_stop: bool,
 }
@@ -49,6 +51,8 @@ natives! {
         let stream = Stream::create(&prefixed(caller.options().written.as_deref(), name))?;
         let mut state = caller.state();
         state.writer.is_used = true;
+        state.writer.should_stop = false;
+        state.writer.open += 1;
         Ok(state.files.add(stream))
     }
 
@@ -56,9 +60,12 @@ natives! {
         Ok(caller.state().files.get(file)?.write(bytes.first(count))?)
     }
 
+    /// The last of the writers to close ends the program.
     fn writer_closeAndQuit(caller; file: i64) {
-        caller.state().files.close(file)?;
-        Err(Exit::Success)
+        let mut state = caller.state();
+        let was_open = state.files.close(file)?;
+        state.writer.open = state.writer.open.saturating_sub(was_open.into());
+        if was_open && state.writer.open == 0 { Err(Exit::Success) } else { Ok(()) }
     }
 
     fn writer_getStop(caller;) -> i64 {
