@@ -12,6 +12,8 @@ mod names;
 mod operator;
 mod routine;
 mod statement;
+#[cfg(test)]
+pub mod tests;
 pub mod tree;
 mod variable;
 mod widths;

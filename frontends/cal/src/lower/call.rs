@@ -1,9 +1,7 @@
-//! Calls of functions and procedures, the program's own and those in C.
+//! Calls of functions and procedures.
 
-use raise_dpn::External;
-use raise_scop::{self as scop, MathFunction};
+use raise_scop as scop;
 
-use super::integer::wrap;
 use super::place::{Layout, Place};
 use super::{Binding, Lowering};
 use crate::check::tree::{Body, Expr, Routine, RoutineId, VariableId};
@@ -52,14 +50,6 @@ impl Lowering<'_> {
         };
         copies.iter().for_each(|(original, copy)| self.copy(original, copy));
         result
-    }
-
-    /// The function of C's mathematics library that an external declares, with the type that it works in.
-    fn mathematics(&self, routine: &Routine) -> Option<(MathFunction, scop::Type)> {
-        let function = MathFunction::named(&routine.name).filter(|_| routine.linkage != Linkage::Defined)?;
-        let ty = routine.result.as_ref().filter(|ty| matches!(ty, Type::Float(_)))?;
-        let agrees = routine.parameters.iter().all(|parameter| self.definitions[*parameter].ty == *ty);
-        (agrees && routine.parameters.len() == function.arity()).then(|| (function, ty.machine()))
     }
 
     /// The list that a routine gets. If it is a copy that may change, `copies` gets the original with it.
@@ -114,20 +104,6 @@ impl Lowering<'_> {
         });
         let name = name.clone();
         self.invoke(&name, values, result.filter(|ty| !ty.is_list()).map(Type::machine))
-    }
-
-    fn call_external(&mut self, routine: &Routine, values: Vec<scop::Expr>) -> Option<scop::Expr> {
-        let (name, is_native) = (&routine.name, routine.linkage == Linkage::Native);
-        if self.actor.externals.iter().all(|known| known.name != *name) {
-            self.actor.externals.push(External { name: name.clone(), span: routine.span, is_native });
-        }
-        // Orcc's `bool` is an `int`, and Tycho's a `_Bool`.
-        let c_type = |ty: &Type| if *ty == Type::Bool && is_native { Integer::INT.machine() } else { ty.token() };
-        let result = self.invoke(name, values, routine.result.as_ref().map(c_type))?;
-        Some(match routine.result.as_ref()? {
-            Type::Int(ty) => wrap(result, *ty),
-            ty => result.convert(ty.machine()),
-        })
     }
 
     /// Defines all that are called, and those that they call.

@@ -6,6 +6,7 @@
 mod action;
 mod call;
 mod code;
+mod external;
 mod integer;
 mod interval;
 mod list;
@@ -14,6 +15,8 @@ mod place;
 mod scalar;
 mod state;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod text;
 mod usage;
 
