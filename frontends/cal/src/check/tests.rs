@@ -92,6 +92,13 @@ fn a_stored_integer_wraps_at_its_size_or_at_its_container() {
 }
 
 #[test]
+fn only_orcc_lets_a_constant_outgrow_its_type() {
+    let members = "int(size=5) n = 16; int x := n;";
+    assert_eq!(values(&orcc(members), Wrapping::Declared), ["int = 16"]);
+    assert_eq!(values(&tycho(members), Wrapping::Declared), ["int = -16"]);
+}
+
+#[test]
 fn tables_are_computed_by_functions_and_comprehensions() {
     let text = tycho(
         "List(type: int, size = #squares - 1) x1 = [fib(squares[i]) : for i in 0 .. 2];

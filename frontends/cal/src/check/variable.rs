@@ -88,18 +88,20 @@ impl Checker {
         };
         let mut role = if matches!(origin, Origin::Local) { Role::Local } else { Role::State };
         let (ty, value) = match (declared?, value) {
-            (Some(ty), Some(value)) => match value.and_then(|value| self.initial(names, value, Some(&ty), role)) {
-                Ok(value) => (value.ty.clone(), Some(value)),
-                Err(reported) if is_assignable && ty.lengths().is_some() => {
-                    self.fail(reported);
-                    (ty.clone(), Some(Expr { kind: ExprKind::Constant(Value::zero(&ty)), ty, span: name.span }))
+            (Some(ty), Some(value)) => {
+                match value.and_then(|value| self.initial(names, value, Some(&ty), role, is_assignable)) {
+                    Ok(value) => (value.ty.clone(), Some(value)),
+                    Err(reported) if is_assignable && ty.lengths().is_some() => {
+                        self.fail(reported);
+                        (ty.clone(), Some(Expr { kind: ExprKind::Constant(Value::zero(&ty)), ty, span: name.span }))
+                    }
+                    Err(reported) => return Err(reported),
                 }
-                Err(reported) => return Err(reported),
-            },
+            }
             (None, Some(value)) => {
                 let value = value?;
                 let ty = is_assignable.then(|| value.ty.widened());
-                let value = self.initial(names, value, ty.as_ref(), role)?;
+                let value = self.initial(names, value, ty.as_ref(), role, is_assignable)?;
                 (value.ty.clone(), Some(value))
             }
             (ty, None) if matches!(origin, Origin::Parameter(_)) => {
@@ -122,7 +124,14 @@ impl Checker {
         Ok(self.add(Variable { name: name.text.clone(), span: name.span, ty, role, is_assignable, value }))
     }
 
-    fn initial(&mut self, names: &Names, mut value: Expr, ty: Option<&Type>, role: Role) -> Result<Expr> {
+    fn initial(
+        &mut self,
+        names: &Names,
+        mut value: Expr,
+        ty: Option<&Type>,
+        role: Role,
+        is_assignable: bool,
+    ) -> Result<Expr> {
         if role == Role::State {
             value = settle(Evaluator::at_start(&self.definitions), value);
         }
@@ -131,6 +140,10 @@ impl Checker {
             && role == Role::State
             && integer.wrap(number) != number
         {
+            // Orcc puts the value of a constant in place of its name, and its programs rely on that.
+            if names.is_orcc() && !is_assignable {
+                return Ok(value);
+            }
             self.warn(names, value.span, format!("{number} does not fit `{ty}`, and becomes {}", integer.wrap(number)));
         }
         self.coerce(names, value, ty)
