@@ -5,7 +5,7 @@ use itertools::Itertools;
 use raise_scop::Span;
 
 use crate::Sources;
-use crate::syntax::ast::Unsupported;
+use crate::syntax::ast::{Name, Unsupported};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
@@ -34,6 +34,10 @@ impl Diagnostic {
 
     pub fn warning(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(span, message) }
+    }
+
+    pub(crate) fn twice(name: &Name, first: Span) -> Self {
+        Self::error(name.span, format!("`{name}` is declared twice")).label(first, "first here")
     }
 
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {

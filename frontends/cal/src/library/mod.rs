@@ -19,7 +19,7 @@ use search::Namespace;
 
 use crate::diagnostic::{Diagnostic, Reported, Severity};
 use crate::sources::{Sources, decode};
-use crate::syntax::{self, ast::Declaration, ast::Entity};
+use crate::syntax::{self, ast::Declaration};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Of each severity.
@@ -70,14 +70,7 @@ impl Library {
                 return (library, Err(reported));
             }
         };
-        let classes = module.file.declarations.iter().flat_map(|declaration| match declaration {
-            Declaration::Network(network) => network.entities.as_slice(),
-            _ => &[],
-        });
-        let classes = classes.filter_map(|(_, entity)| match entity {
-            Entity::Instance(instance) => Some(instance.class.to_string()),
-            _ => None,
-        });
+        let classes = module.file.declarations.iter().flat_map(Declaration::classes).map(ToString::to_string);
         let imports = module.file.imports.iter().map(|import| import.path.to_string());
         let (number, package) = (module.number, module.package.clone());
         let names: HashSet<_> = classes.chain(imports).collect();
@@ -107,6 +100,16 @@ impl Library {
             _ => {}
         }
         Reported
+    }
+
+    pub fn report_all(&self, diagnostics: impl IntoIterator<Item = impl Into<Diagnostic>>) -> Reported {
+        diagnostics.into_iter().fold(Reported, |_, diagnostic| self.report(diagnostic))
+    }
+
+    /// Whether no more errors would be kept.
+    pub fn is_full(&self) -> bool {
+        let all = self.diagnostics.borrow();
+        all.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count() >= MAX_DIAGNOSTICS
     }
 
     pub fn has_errors(&self) -> bool {

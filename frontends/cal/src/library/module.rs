@@ -42,8 +42,7 @@ impl Module {
         for (position, declaration) in file.declarations.iter().enumerate() {
             let name = declaration.name();
             if let Some(first) = names.insert((name.text.clone(), Kind::of(declaration)), position) {
-                let error = Diagnostic::error(name.span, format!("`{name}` is declared twice"));
-                errors.push(error.label(file.declarations[first].name().span, "first declared here"));
+                errors.push(Diagnostic::twice(name, file.declarations[first].name().span));
             }
         }
         let broken_text = if errors.is_empty() { String::new() } else { text.to_owned() };

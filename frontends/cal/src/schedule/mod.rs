@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Reported};
 use crate::library::{Library, Scope};
 use crate::syntax::ast::{self, Action, Actor, Dialect, Name, Path, Schedule};
 
+#[derive(Clone)]
 pub struct Order {
     /// Their transitions name actions by their positions in the source.
     pub states: Vec<State>,

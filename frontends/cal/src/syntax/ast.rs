@@ -101,6 +101,29 @@ impl Declaration {
             Self::Network(network) => &network.name,
         }
     }
+
+    /// Those of an actor or a network.
+    pub fn parameters(&self) -> &[Variable] {
+        match self {
+            Self::Actor(actor) => &actor.parameters,
+            Self::Network(network) => &network.parameters,
+            _ => &[],
+        }
+    }
+
+    /// The entities that a network may have instances of.
+    pub fn classes(&self) -> Vec<&Path> {
+        let Self::Network(network) = self else { return Vec::new() };
+        let (mut classes, mut pending) = (Vec::new(), network.entities.iter().map(|(_, it)| it).collect_vec());
+        while let Some(entity) = pending.pop() {
+            match entity {
+                Entity::Instance(instance) => classes.push(&instance.class),
+                Entity::If(_, first, second) => pending.extend([&**first, second]),
+                Entity::List(elements, _) => pending.extend(elements),
+            }
+        }
+        classes
+    }
 }
 
 /// A construct that is read but not compiled. It is an error where a program reaches it.
@@ -299,7 +322,7 @@ pub struct Port {
     pub count: Option<Expr>,
 }
 
-/// [`crate::process`] rewrites arrays of ports, generators of actions and the process before an actor is checked.
+/// [`crate::rewrite`] rewrites arrays of ports, generators of actions and the process before an actor is checked.
 #[derive(Clone, Debug)]
 pub struct Actor {
     pub name: Name,
@@ -392,7 +415,7 @@ pub struct Network {
 pub enum Entity {
     Instance(Instance),
     If(Expr, Box<Entity>, Box<Entity>),
-    List(Vec<Entity>, Vec<Generator>, Span),
+    List(Vec<Entity>, Vec<Generator>),
 }
 
 #[derive(Clone, Debug)]

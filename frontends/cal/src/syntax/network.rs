@@ -77,7 +77,7 @@ impl Parser<'_> {
                 let elements = if p.at("]") { Vec::new() } else { p.commas(Self::entity)? };
                 let generators = p.after(":", |p| p.generators("for"))?.unwrap_or_default();
                 p.expect("]")?;
-                return Ok(Entity::List(elements, generators, p.since(start)));
+                return Ok(Entity::List(elements, generators));
             }
             let class = p.path()?;
             let arguments = p.bracketed("(", ")", Self::argument)?.into_iter().flatten().collect();
