@@ -61,6 +61,7 @@ impl Checker {
     pub fn actor(&mut self, actor: &ast::Actor, scope: Scope, arguments: &[Argument]) -> Result<Actor> {
         self.strictly(|this| {
             let names = this.actor_names(actor, scope, arguments);
+            this.in_rates.clear();
             let parameters = this.each(bind(&actor.parameters, arguments), |this, (name, entry)| match entry {
                 Entry::Variable(parameter, origin) => this.variable(&names, parameter, &origin, name.span),
                 _ => Err(Reported),
@@ -79,6 +80,7 @@ impl Checker {
                 inputs: inputs.types.into_iter().collect::<Result<_>>()?,
                 outputs: outputs.types.into_iter().collect::<Result<_>>()?,
                 state,
+                in_rates: std::mem::take(&mut this.in_rates),
                 initialisers: initialisers?,
                 actions: actions?,
             })
@@ -101,7 +103,7 @@ impl Checker {
         let mut used: HashMap<usize, Span> = HashMap::new();
         let shape = |pattern: &ast::Pattern<T>| {
             let (name, direction) = (&pattern.port, ports.direction);
-            let repeat = pattern.repeat.as_ref().map(|count| self.size(names, count, "a repeat count", 0)).transpose();
+            let repeat = pattern.repeat.as_ref().map(|count| self.repeat_count(names, count)).transpose();
             let &port = ports.positions.get(name.text.as_str()).ok_or_else(|| {
                 let error = Diagnostic::error(name.span, format!("the actor has no {direction} `{name}`"));
                 names.report(error.suggest(&name.text, ports.declared.iter().map(|port| &port.name.text)))
@@ -115,6 +117,12 @@ impl Checker {
             Ok(Shape { port, ty: ports.types[port].clone()?, repeat: repeat? })
         };
         patterns.iter().map(shape).collect()
+    }
+
+    fn repeat_count(&mut self, names: &Names, count: &ast::Expr) -> Result<usize> {
+        let count = self.integer(names, count)?;
+        self.in_rates.extend(self.definitions.named([&count]).into_iter().map(|variable| (variable, count.span)));
+        self.checked_size(names, &count, "a repeat count", 0)
     }
 
     fn action(

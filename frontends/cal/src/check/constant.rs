@@ -59,7 +59,11 @@ impl Checker {
     /// The size of a type, or a rate. Orcc allows none of zero.
     pub(super) fn size(&mut self, names: &Names, expr: &ast::Expr, what: &str, least: i128) -> Result<usize> {
         let checked = self.integer(names, expr)?;
-        let size = self.require_constant(names, &checked, what)?.as_int().ok_or(Reported)?;
+        self.checked_size(names, &checked, what, least)
+    }
+
+    pub(super) fn checked_size(&mut self, names: &Names, expr: &Expr, what: &str, least: i128) -> Result<usize> {
+        let size = self.require_constant(names, expr, what)?.as_int().ok_or(Reported)?;
         let least = least.max(names.is_orcc().into());
         match usize::try_from(size) {
             _ if size < least => Err(names.error(expr.span, format!("{what} must be at least {least}, but is {size}"))),

@@ -63,6 +63,8 @@ pub struct Checker {
     failures: usize,
     /// Whether a constant condition rules the code out, so that it deserves no warning.
     is_unreachable: bool,
+    /// Those of the actor that is being checked.
+    in_rates: Vec<(VariableId, Span)>,
     /// Where `old` is allowed, the variables that it names, each with its copy.
     snapshots: Option<Vec<(VariableId, VariableId)>>,
 }

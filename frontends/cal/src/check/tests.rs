@@ -165,6 +165,13 @@ fn sizes_must_be_known_and_possible() {
 }
 
 #[test]
+fn a_repeat_count_that_would_change_gets_a_warning() {
+    let text = orcc("int n := 2; int m := 2; action I:[a] repeat n ==> O:[a] repeat m do n := 1; end");
+    let expected = ["n: a repeat count is fixed, so this takes the initial value of `n`"];
+    assert_eq!(compile(&text, Wrapping::Declared).diagnostics, expected);
+}
+
+#[test]
 fn a_table_that_takes_too_long_is_left_to_the_program() {
     let text = orcc("int t[100000000] = [i : for int i in 1 .. 100000000]; action I:[i] ==> O:[t[i]] end");
     let actor = compile(&text, Wrapping::Declared).actor.unwrap();

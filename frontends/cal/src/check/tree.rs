@@ -126,6 +126,8 @@ pub struct Actor {
     pub inputs: Vec<Type>,
     pub outputs: Vec<Type>,
     pub state: Vec<VariableId>,
+    /// The variables whose initial values a repeat count takes, each with the count.
+    pub in_rates: Vec<(VariableId, Span)>,
     pub initialisers: Vec<Action>,
     pub actions: Vec<Action>,
 }

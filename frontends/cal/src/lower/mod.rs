@@ -68,6 +68,11 @@ pub fn actor(
     actor.program.signed_overflow_wraps = true;
 
     let usage = Usage::of(definitions, checked);
+    for (variable, span) in checked.in_rates.iter().filter(|(variable, _)| usage.is_written(*variable)) {
+        let message =
+            format!("a repeat count is fixed, so this takes the initial value of `{}`", definitions[*variable].name);
+        scope.library.report(Diagnostic::warning(*span, message));
+    }
     let mut lowering = Lowering::new(definitions, &usage, actor);
     lowering.state();
     let mut names = Names::default();
