@@ -1,6 +1,7 @@
 //! From plans to MLIR, and from MLIR to LLVM IR.
 
 mod builder;
+pub mod dpn;
 mod emit;
 mod lower;
 

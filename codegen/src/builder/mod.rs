@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod control;
+mod memory;
 mod types;
 
 use std::{cell::RefCell, rc::Rc};

@@ -10,7 +10,7 @@ use melior::{
 use raise_scop::{self as scop, MathFunction};
 
 use super::layout::{Layout, scalar_type};
-use crate::builder::{Builder, Value, types};
+use crate::builder::{Builder, Value, results, types};
 
 #[derive(Default)]
 pub(super) struct Declarations<'c> {
@@ -20,6 +20,7 @@ pub(super) struct Declarations<'c> {
 enum Declaration<'c> {
     String(String),
     Function { parameters: Vec<Type<'c>>, results: Vec<Type<'c>> },
+    Foreign(Type<'c>),
     Mathematics { function: MathFunction, ty: scop::Type },
     MemrefAt(scop::Type),
 }
@@ -37,13 +38,21 @@ impl<'c> Declarations<'c> {
         while matches!(self.symbols.borrow().get(&name), Some(Declaration::String(other)) if other != text) {
             name.push('_');
         }
-        address_of(b, &self.declare(name, Declaration::String(text.into())))
+        b.address_of(&self.declare(name, Declaration::String(text.into())))
     }
 
     /// Calls a function that is defined elsewhere.
     pub fn call(&self, b: Builder<'c>, name: &str, arguments: &[Value<'c>], results: &[Type<'c>]) -> Vec<Value<'c>> {
         let function = Declaration::Function { parameters: types(arguments), results: results.into() };
         b.call(&self.declare(name.into(), function), arguments, results)
+    }
+
+    /// Calls a C function through its address, since a program may declare one name with several types.
+    pub fn call_foreign(&self, b: Builder<'c>, name: &str, arguments: &[Value<'c>], result: Option<Type<'c>>) -> Option<Value<'c>> {
+        let ty = llvm::r#type::function(result.unwrap_or(llvm::r#type::void(b.context)), &types(arguments), false);
+        self.symbols.borrow_mut().entry(name.into()).or_insert(Declaration::Foreign(ty));
+        let call = b.op("llvm.call").segments(&[&[&[b.address_of(name)], arguments].concat(), &[]]);
+        results(call.attribute("op_bundle_sizes", b.i32_array(&[])).results(result.as_slice()).build()).pop()
     }
 
     /// Calls the version of `function` for `ty` in the C mathematics library.
@@ -60,7 +69,7 @@ impl<'c> Declarations<'c> {
 
     /// The address of a function of the mathematics library, which is null in a program that does not link it.
     pub fn address_of_mathematics(&self, b: Builder<'c>, function: MathFunction, ty: scop::Type) -> Value<'c> {
-        address_of(b, &self.mathematics(function, ty))
+        b.address_of(&self.mathematics(function, ty))
     }
 
     /// The memref of the one element at `pointer`.
@@ -73,8 +82,12 @@ impl<'c> Declarations<'c> {
     pub fn append_to(self, b: Builder<'c>) {
         for (name, declaration) in self.symbols.into_inner() {
             match declaration {
-                Declaration::String(text) => define_string(b, &name, &text),
+                Declaration::String(text) => b.define_string(&name, &text),
                 Declaration::Function { parameters, results } => _ = b.declare(&name, &parameters, &results),
+                Declaration::Foreign(ty) => {
+                    let attributes = [("sym_name", b.string(&name)), ("function_type", b.type_attribute(ty))];
+                    b.op("llvm.func").attributes(&attributes).region(Region::new()).build();
+                }
                 Declaration::Mathematics { function, ty } => declare_mathematics(b, &name, function, ty),
                 Declaration::MemrefAt(element) => define_memref_at(b, &name, element),
             }
@@ -89,21 +102,6 @@ impl<'c> Declarations<'c> {
         self.symbols.borrow_mut().insert(name.clone(), declaration);
         name
     }
-}
-
-fn address_of<'c>(b: Builder<'c>, symbol: &str) -> Value<'c> {
-    b.op("llvm.mlir.addressof").attribute("global_name", b.symbol(symbol)).value(b.pointer_type())
-}
-
-fn define_string(b: Builder, name: &str, text: &str) {
-    let attributes = [
-        ("sym_name", b.string(name)),
-        ("global_type", b.type_attribute(b.parse_type(&format!("!llvm.array<{} x i8>", text.len() + 1)))),
-        ("linkage", b.parse_attribute("#llvm.linkage<private>")),
-        ("constant", b.unit()),
-        ("value", b.string(&format!("{text}\0"))),
-    ];
-    b.op("llvm.mlir.global").attributes(&attributes).region(Region::new()).build();
 }
 
 /// The reference is weak, because a program whose compiler inlined the call links without the library.

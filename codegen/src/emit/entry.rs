@@ -11,9 +11,9 @@ use super::{
     Emitter,
     body::{self, Body},
     declarations::is_exact,
-    expression::sign_operation,
     layout::{Layout, scalar_type},
     names,
+    operators::sign_operation,
     scope::{Function, Name, Role, Scope},
 };
 use crate::{
@@ -275,7 +275,7 @@ impl<'c> Entry<'_, 'c> {
 }
 
 /// The address of an eight-byte field, such as a slot.
-fn word<'c>(b: Builder<'c>, base: Value<'c>, position: usize) -> Value<'c> {
+pub(super) fn word<'c>(b: Builder<'c>, base: Value<'c>, position: usize) -> Value<'c> {
     b.op("llvm.getelementptr")
         .operands(&[base])
         .attribute("rawConstantIndices", b.i32_array(&[(position * Slot::SIZE) as i32]))

@@ -1,20 +1,10 @@
 //! Expressions, as `arith` operations.
 
-use melior::ir::{Attribute, ValueLike};
-use raise_passes::FloatMode;
-use raise_scop::{BinaryOp, Comparison, Expr, ExprKind, MathFunction, Type, UnaryOp};
+use raise_scop::{Comparison, Expr, ExprKind, MathFunction, Type, UnaryOp};
 
+use super::operators::{self, sign_operation};
 use super::scope::{Name, Scope};
-use crate::builder::{self, Value};
-
-/// The operation that computes `function` without the mathematics library, for those that only move a sign.
-pub(super) fn sign_operation(function: MathFunction) -> Option<&'static str> {
-    match function.name() {
-        "fabs" => Some("math.absf"),
-        "copysign" => Some("math.copysign"),
-        _ => None,
-    }
-}
+use crate::builder::Value;
 
 /// What stands for a function in code that runs on vectors.
 fn vector_operation(function: MathFunction) -> Option<&'static str> {
@@ -59,13 +49,8 @@ impl<'c> Scope<'_, 'c> {
     pub fn can_speculate(&self, expr: &Expr) -> bool {
         let harmless = match &expr.kind {
             _ if self.known.contains_key(expr) => return true,
-            ExprKind::Load(_) => false,
             ExprKind::Element(element) => self.function.is_scalar(element.array),
-            ExprKind::Math(function, _) => sign_operation(*function).is_some(),
-            ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if expr.ty.is_integer() => {
-                divisor.as_int().is_some_and(|divisor| divisor > 0)
-            }
-            _ => true,
+            _ => operators::is_harmless(expr),
         };
         harmless && expr.operands().into_iter().all(|operand| self.can_speculate(operand))
     }
@@ -76,10 +61,7 @@ impl<'c> Scope<'_, 'c> {
             ExprKind::Variable(_) if self.is_vector(expr) => b.cast("arith.extsi", self.lane_numbers(), ty),
             ExprKind::Element(element) if self.is_vector(expr) => self.load_lanes(element),
             ExprKind::Int(value) => self.function.constant(value, ty),
-            ExprKind::Float(bits) if expr.ty == Type::F32 => {
-                self.function.constant(format!("{:#x}", (f64::from_bits(*bits) as f32).to_bits()), ty)
-            }
-            ExprKind::Float(bits) => self.function.constant(format!("{bits:#x}"), ty),
+            ExprKind::Float(bits) => self.function.constant(operators::float_literal(*bits, expr.ty), ty),
             ExprKind::Variable(variable) => {
                 b.cast("arith.index_cast", self.function.lookup(Name::Variable(*variable)), ty)
             }
@@ -102,11 +84,7 @@ impl<'c> Scope<'_, 'c> {
             }
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = (self.value_like(expr, left), self.value_like(expr, right));
-                if expr.ty.is_float() {
-                    self.float_binary(*op, left, right)
-                } else {
-                    self.integer_binary(*op, expr.ty.is_signed(), left, right)
-                }
+                operators::binary(b, *op, expr.ty, self.function.emitter.mode, [left, right])
             }
             ExprKind::Compare(comparison, left, right) => self.compare(expr, *comparison, [left, right]),
             ExprKind::Convert(operand) => self.convert(operand, expr.ty),
@@ -122,56 +100,9 @@ impl<'c> Scope<'_, 'c> {
         }
     }
 
-    fn float_binary(&self, op: BinaryOp, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        let name = match op {
-            BinaryOp::Add => "arith.addf",
-            BinaryOp::Sub => "arith.subf",
-            BinaryOp::Mul => "arith.mulf",
-            BinaryOp::Div => return self.b.binary("arith.divf", left, right),
-            _ => unreachable!("{op:?} is an integer operator"),
-        };
-        self.b.op(name).operands(&[left, right]).attribute("fastmath", self.fast_math()).value(left.r#type())
-    }
-
-    /// Not `reassoc`, with which LLVM would simplify a compensated sum.
-    fn fast_math(&self) -> Attribute<'c> {
-        self.b.parse_attribute(match self.function.emitter.mode {
-            FloatMode::Relaxed => "#arith.fastmath<contract>",
-            FloatMode::Strict => "#arith.fastmath<none>",
-        })
-    }
-
-    fn integer_binary(&self, op: BinaryOp, signed: bool, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        let b = self.b;
-        let by_sign = |if_signed, if_unsigned| if signed { if_signed } else { if_unsigned };
-        let name = match op {
-            BinaryOp::Add => "arith.addi",
-            BinaryOp::Sub => "arith.subi",
-            BinaryOp::Mul => "arith.muli",
-            BinaryOp::Div => by_sign("arith.divsi", "arith.divui"),
-            BinaryOp::Rem => by_sign("arith.remsi", "arith.remui"),
-            BinaryOp::FloorDiv => "arith.floordivsi",
-            BinaryOp::FloorMod => return b.sub(left, b.mul(b.binary("arith.floordivsi", left, right), right)),
-            BinaryOp::Min => by_sign("arith.minsi", "arith.minui"),
-            BinaryOp::Max => by_sign("arith.maxsi", "arith.maxui"),
-            BinaryOp::And => "arith.andi",
-            BinaryOp::Or => "arith.ori",
-            BinaryOp::Xor => "arith.xori",
-            BinaryOp::Shl => "arith.shli",
-            BinaryOp::Shr => by_sign("arith.shrsi", "arith.shrui"),
-        };
-        b.binary(name, left, right)
-    }
-
     fn compare(&mut self, whole: &Expr, comparison: Comparison, sides: [&Expr; 2]) -> Value<'c> {
-        let (b, operands, ty) = (self.b, sides.map(|side| self.value_like(whole, side)), sides[0].ty);
-        let (name, predicate) = if ty.is_float() {
-            ("arith.cmpf", float_predicate(comparison) as i64)
-        } else {
-            ("arith.cmpi", integer_predicate(comparison, ty.is_signed()) as i64)
-        };
-        let test = b.op(name).operands(&operands).attribute("predicate", b.i64_attribute(predicate));
-        test.value(self.type_like(whole, Type::Bool))
+        let operands = sides.map(|side| self.value_like(whole, side));
+        operators::compare(self.b, comparison, sides[0].ty, operands).value(self.type_like(whole, Type::Bool))
     }
 
     fn convert(&mut self, operand: &Expr, to: Type) -> Value<'c> {
@@ -187,19 +118,7 @@ impl<'c> Scope<'_, 'c> {
         {
             return self.b.cast("arith.index_cast", value, ty);
         }
-        let widens = from == Type::Bool || from.size() < to.size();
-        let name = match (from.is_float(), to.is_float()) {
-            (true, true) if widens => "arith.extf",
-            (true, true) => "arith.truncf",
-            (true, false) if to.is_signed() => "arith.fptosi",
-            (true, false) => "arith.fptoui",
-            (false, true) if from.is_signed() => "arith.sitofp",
-            (false, true) => "arith.uitofp",
-            (false, false) if !widens => "arith.trunci",
-            (false, false) if from.is_signed() => "arith.extsi",
-            (false, false) => "arith.extui",
-        };
-        self.b.cast(name, self.value(operand), ty)
+        self.b.cast(operators::conversion(from, to), self.value(operand), ty)
     }
 
     fn select(&mut self, whole: &Expr, test: &Expr, arms: [&Expr; 2]) -> Value<'c> {
@@ -217,33 +136,5 @@ impl<'c> Scope<'_, 'c> {
         }
         b.choose(condition, |inside| vec![arm(self.at(inside), arms[0])], |inside| vec![arm(self.at(inside), arms[1])])
             [0]
-    }
-}
-
-fn float_predicate(comparison: Comparison) -> melior::dialect::arith::CmpfPredicate {
-    use melior::dialect::arith::CmpfPredicate::*;
-    match comparison {
-        Comparison::Eq => Oeq,
-        Comparison::Ne => Une,
-        Comparison::Lt => Olt,
-        Comparison::Le => Ole,
-        Comparison::Gt => Ogt,
-        Comparison::Ge => Oge,
-    }
-}
-
-fn integer_predicate(comparison: Comparison, signed: bool) -> builder::Comparison {
-    use builder::Comparison::*;
-    match (comparison, signed) {
-        (Comparison::Eq, _) => Equal,
-        (Comparison::Ne, _) => NotEqual,
-        (Comparison::Lt, true) => Less,
-        (Comparison::Le, true) => LessOrEqual,
-        (Comparison::Gt, true) => Greater,
-        (Comparison::Ge, true) => GreaterOrEqual,
-        (Comparison::Lt, false) => UnsignedLess,
-        (Comparison::Le, false) => UnsignedLessOrEqual,
-        (Comparison::Gt, false) => UnsignedGreater,
-        (Comparison::Ge, false) => UnsignedGreaterOrEqual,
     }
 }

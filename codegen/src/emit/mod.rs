@@ -11,6 +11,7 @@ mod affine;
 mod body;
 mod call;
 mod declarations;
+pub(crate) mod dpn;
 mod entry;
 mod expression;
 mod lanes;
@@ -18,6 +19,8 @@ mod layout;
 mod named;
 mod names;
 mod operation;
+mod operators;
+mod plain;
 mod scope;
 #[cfg(test)]
 mod tests;
@@ -28,7 +31,8 @@ use raise_passes::{FloatMode, plan::Plan};
 
 use self::declarations::Declarations;
 pub(crate) use self::names::print;
-use crate::{Error, Kernel, builder};
+use crate::builder::{self, Builder};
+use crate::{Error, Kernel};
 
 /// What the two functions of a kernel share.
 #[derive(Clone, Copy)]
@@ -42,13 +46,15 @@ struct Emitter<'a, 'c> {
 pub(crate) fn module<'c>(context: &'c Context, kernels: &[Kernel], mode: FloatMode) -> Result<Module<'c>, Error> {
     let (module, b) = builder::module(context);
     let declarations = Declarations::default();
-    for kernel in kernels {
-        let emitter = Emitter { plan: kernel.plan, mode, declarations: &declarations };
-        let results: Vec<_> = kernel.plan.results.iter().map(|(_, value)| value).collect();
-        let body = body::define(emitter, b, &format!("{}.body", kernel.symbol), &kernel.plan.body, &results);
-        entry::define(emitter, b, kernel, &body);
-    }
+    kernels.iter().for_each(|kernel| define_kernel(b, kernel, mode, &declarations));
     declarations.append_to(b);
     builder::verify(context, &module, "emitting")?;
     Ok(module)
+}
+
+fn define_kernel<'c>(b: Builder<'c>, kernel: &Kernel, mode: FloatMode, declarations: &Declarations<'c>) {
+    let emitter = Emitter { plan: kernel.plan, mode, declarations };
+    let results: Vec<_> = kernel.plan.results.iter().map(|(_, value)| value).collect();
+    let body = body::define(emitter, b, &format!("{}.body", kernel.symbol), &kernel.plan.body, &results);
+    entry::define(emitter, b, kernel, &body);
 }

@@ -90,6 +90,11 @@ pub fn replace_uses<'c>(block: BlockRef<'c>, old: Value<'c>, new: Value<'c>) {
     }
 }
 
+/// Puts `values` in place of the operation's results, and erases it.
+pub fn replace(operation: Op, values: &[Value]) {
+    IrRewriter::from_op(operation).as_rewriter_base().replace_op_with_values(operation, values);
+}
+
 /// Nothing may use the operation's results, or its handle, afterwards.
 pub fn erase(operation: Op) {
     IrRewriter::from_op(operation).as_rewriter_base().erase_op(operation);

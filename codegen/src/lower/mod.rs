@@ -21,6 +21,7 @@
 //! 2. [`llvm`] converts what is left, and corrects the promises that MLIR's conversions make about addresses.
 
 mod code;
+pub(crate) mod dpn;
 mod edit;
 mod isa;
 mod linalg;

@@ -4,6 +4,8 @@
 //! actor is a program in the shared form, so the passes that optimise C apply to it as they are.
 
 mod actor;
+mod dot;
+mod firings;
 mod network;
 
 pub use actor::{Action, Actor, External, Lifetime, Memory, Port, Rate, State, Transition};

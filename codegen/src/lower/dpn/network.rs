@@ -1,0 +1,88 @@
+//! Describes actors and networks to the runtime, in lines of fields with tabs between them.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
+
+use itertools::Itertools;
+use melior::ir::Region;
+use melior::ir::r#type::FunctionType;
+
+use super::read::{Actor, Network, Port, bytes};
+use super::variables::Layout;
+use crate::builder::Builder;
+
+/// The size of the runtime's `struct actor`: the description, and then the function.
+const ACTOR_BYTES: i64 = 16;
+
+fn describer(actor: &str) -> String {
+    format!("{actor}.describe")
+}
+
+fn port_line(port: &Port) -> String {
+    format!("{}\t{}\t{}", if port.is_input { "input" } else { "output" }, port.name, bytes(port.token))
+}
+
+fn optional(field: Option<impl Display>) -> String {
+    field.map_or("-".into(), |field| field.to_string())
+}
+
+/// Defines the one public function of an actor, which fills in its `struct actor`.
+pub fn describe_actor<'c>(b: Builder<'c>, actor: &Actor<'c>, layout: &Layout<'c>, run: &str) {
+    let state = layout.scalar_bytes + layout.array_bytes;
+    let mut lines = vec![format!("name\t{}", actor.name), format!("state\t{state}"), format!("stack\t{}", actor.stack + layout.scalar_bytes)];
+    lines.extend(actor.is_serial.then(|| "serial".into()));
+    let windows = actor.actions.iter().flat_map(|action| action.rates.iter().copied()).into_grouping_map().max();
+    let port = |(position, port)| format!("{}\t{}", port_line(port), windows.get(&position).unwrap_or(&0));
+    lines.extend(actor.ports.iter().enumerate().map(port));
+
+    let description = format!("{}.description", actor.symbol);
+    b.define_string(&description, &(lines.join("\n") + "\n"));
+    b.function(&describer(actor.symbol), &[b.pointer_type()], &[], |b, entry| {
+        let ty = FunctionType::new(b.context, &[b.pointer_type(); 2], &[b.integer_type(32)]).into();
+        let run = b.op("func.constant").attribute("value", b.symbol(run)).value(ty);
+        b.store(b.address_of(&description), entry[0]);
+        b.store(b.cast("builtin.unrealized_conversion_cast", run, b.pointer_type()), b.moved_by(entry[0], ACTOR_BYTES / 2));
+        Vec::new()
+    });
+}
+
+/// Defines `raise_network` and `raise_actors`. The actors that are not `present` are in other modules.
+pub fn define<'c>(b: Builder<'c>, network: &Network<'c>, present: &[Actor<'c>]) {
+    let actors = network.instances.iter().map(|instance| instance.actor).unique().collect_vec();
+    let numbers: HashMap<_, _> = actors.iter().zip(0..).collect();
+    let mut lines = vec![format!("name\t{}", network.name)];
+    lines.extend(network.ports.iter().map(port_line));
+    for instance in &network.instances {
+        lines.push(format!("instance\t{}\t{}\t{}", instance.name, numbers[&instance.actor], optional(instance.partition)));
+    }
+    for link in &network.links {
+        let [from, to] = link.ends.map(|(instance, port)| format!("{}\t{port}", optional(instance)));
+        lines.push(format!("link\t{from}\t{to}\t{}", optional(link.size)));
+    }
+    b.define_string("raise.description", &(lines.join("\n") + "\n"));
+    b.function("raise_network", &[], &[], |b, _| vec![b.address_of("raise.description")]);
+
+    let present: HashSet<_> = present.iter().map(|actor| actor.symbol).collect();
+    for actor in actors.iter().filter(|actor| !present.contains(*actor)) {
+        b.declare(&describer(actor), &[b.pointer_type()], &[]);
+    }
+    define_table(b, "raise.actors", actors.len());
+    b.function("raise_actors", &[], &[], |b, _| {
+        let table = b.address_of("raise.actors");
+        for (actor, number) in actors.iter().zip(0..) {
+            b.call(&describer(actor), &[b.moved_by(table, number * ACTOR_BYTES)], &[]);
+        }
+        vec![table]
+    });
+}
+
+fn define_table(b: Builder, name: &str, actors: usize) {
+    let ty = b.parse_type(&format!("!llvm.array<{actors} x struct<(ptr, ptr)>>"));
+    let attributes = [
+        ("sym_name", b.string(name)),
+        ("global_type", b.type_attribute(ty)),
+        ("linkage", b.parse_attribute("#llvm.linkage<internal>")),
+        ("value", b.parse_attribute("#llvm.zero")),
+    ];
+    b.op("llvm.mlir.global").attributes(&attributes).region(Region::new()).build();
+}
