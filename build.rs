@@ -1,4 +1,5 @@
-//! Compiles the runtime to assembly, which `raise` embeds and adds to every optimised object.
+//! Compiles the runtime to assembly, which `raise` embeds and adds to every optimised object, and that of dataflow
+//! networks to an object.
 
 use std::env;
 use std::ffi::OsString;
@@ -11,6 +12,7 @@ fn main() {
     let out_dir = PathBuf::from(variable("OUT_DIR"));
     compile_runtime("runtime/src/lib.rs", "runtime", &out_dir);
     compile_runtime("runtime/blas/src/lib.rs", "blas", &out_dir);
+    compile_dataflow_runtime(&out_dir);
     name_cxx_wrapper(&out_dir);
 }
 
@@ -18,13 +20,26 @@ fn variable(name: &str) -> OsString {
     env::var_os(name).unwrap_or_else(|| panic!("Cargo sets {name}"))
 }
 
-/// The user's RUSTFLAGS stay out, because this code must run wherever the programs that carry it do.
 fn compile_runtime(root: &str, name: &str, out_dir: &Path) {
+    compile(root, name, &["-Copt-level=s", "--emit=asm,link"], out_dir);
+}
+
+/// It has the standard library, and only programs that `raise` links itself carry it, so it is an object.
+fn compile_dataflow_runtime(out_dir: &Path) {
+    compile("runtime/dataflow/src/lib.rs", "dataflow", &["-Copt-level=2", "-Cdebuginfo=0", "--emit=obj,link"], out_dir);
+    let stripped = Command::new("objcopy").arg("--strip-debug").arg(out_dir.join("dataflow.o")).status();
+    assert!(stripped.is_ok_and(|status| status.success()), "objcopy, of binutils, did not strip the runtime");
+}
+
+/// The user's RUSTFLAGS stay out, because this code must run wherever the programs that carry it do.
+fn compile(root: &str, name: &str, flags: &[&str], out_dir: &Path) {
     let status = Command::new(variable("RUSTC"))
         .args([root, "--crate-name", name, "--edition=2024", "--target=x86_64-unknown-linux-gnu"])
-        .args(["-Copt-level=s", "-Ccodegen-units=1", "-Cpanic=abort", "-Crelocation-model=pic"])
-        // Link-time optimisation takes in whatever is used of `core`, and it runs only if a library is asked for too.
-        .args(["--cfg=standalone", "--crate-type=staticlib", "-Clto=fat", "--emit=asm,link", "--out-dir"])
+        .args(["-Ccodegen-units=1", "-Cpanic=abort", "-Crelocation-model=pic"])
+        // Link-time optimisation takes in what is used of Rust's libraries, and runs only if a library is asked for too.
+        .args(["--cfg=standalone", "--crate-type=staticlib", "-Clto=fat"])
+        .args(flags)
+        .arg("--out-dir")
         .arg(out_dir)
         .status()
         .expect("rustc runs");

@@ -16,7 +16,10 @@ impl<'c> Builder<'c> {
     /// The address that is an `i64` of bytes further on.
     pub fn moved(self, address: Value<'c>, bytes: Value<'c>) -> Value<'c> {
         const DYNAMIC: i32 = i32::MIN;
-        let step = self.op("llvm.getelementptr").operands(&[address, bytes]).attribute("rawConstantIndices", self.i32_array(&[DYNAMIC]));
+        let step = self
+            .op("llvm.getelementptr")
+            .operands(&[address, bytes])
+            .attribute("rawConstantIndices", self.i32_array(&[DYNAMIC]));
         step.attribute("elem_type", self.type_attribute(self.integer_type(8))).value(self.pointer_type())
     }
 

@@ -48,7 +48,13 @@ impl<'c> Declarations<'c> {
     }
 
     /// Calls a C function through its address, since a program may declare one name with several types.
-    pub fn call_foreign(&self, b: Builder<'c>, name: &str, arguments: &[Value<'c>], result: Option<Type<'c>>) -> Option<Value<'c>> {
+    pub fn call_foreign(
+        &self,
+        b: Builder<'c>,
+        name: &str,
+        arguments: &[Value<'c>],
+        result: Option<Type<'c>>,
+    ) -> Option<Value<'c>> {
         let ty = llvm::r#type::function(result.unwrap_or(llvm::r#type::void(b.context)), &types(arguments), false);
         self.symbols.borrow_mut().entry(name.into()).or_insert(Declaration::Foreign(ty));
         let call = b.op("llvm.call").segments(&[&[&[b.address_of(name)], arguments].concat(), &[]]);

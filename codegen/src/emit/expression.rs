@@ -1,5 +1,6 @@
 //! Expressions, as `arith` operations.
 
+use melior::ir::ValueLike;
 use raise_scop::{Comparison, Expr, ExprKind, MathFunction, Type, UnaryOp};
 
 use super::operators::{self, sign_operation};

@@ -12,9 +12,12 @@ fn quoted(text: &str) -> String {
 impl Network {
     /// A box for each instance, and an edge for each link with its ports, its type and its capacity.
     pub fn dot(&self) -> String {
-        let mut lines = vec!["rankdir=LR".to_owned(), "node [shape=box, style=rounded]".into(), "edge [fontsize=10]".into()];
+        let mut lines =
+            vec!["rankdir=LR".to_owned(), "node [shape=box, style=rounded]".into(), "edge [fontsize=10]".into()];
         for (prefix, ports) in [("input", &self.inputs), ("output", &self.outputs)] {
-            let node = |(number, port): (usize, &crate::Port)| format!("{prefix}{number} [label={}, shape=cds, style=solid]", quoted(&port.name));
+            let node = |(number, port): (usize, &crate::Port)| {
+                format!("{prefix}{number} [label={}, shape=cds, style=solid]", quoted(&port.name))
+            };
             lines.extend(ports.iter().enumerate().map(node));
         }
         for (number, instance) in self.instances.iter().enumerate() {
@@ -22,7 +25,8 @@ impl Network {
             let label = format!("{}\n{}{thread}", instance.name, self.actor_of(number).name);
             lines.push(format!("instance{number} [label={}]", quoted(&label)));
         }
-        let node = |end: End, own| end.instance.map_or(format!("{own}{}", end.port), |number| format!("instance{number}"));
+        let node =
+            |end: End, own| end.instance.map_or(format!("{own}{}", end.port), |number| format!("instance{number}"));
         for link in &self.links {
             let (source, target) = (self.source(link), self.target(link));
             let capacity = link.capacity.map(|capacity| format!("{capacity} × ")).unwrap_or_default();

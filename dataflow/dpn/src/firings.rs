@@ -15,16 +15,26 @@ impl Actor {
     ///
     /// An actor that calls externals keeps its single firings, since a call may end it.
     pub fn repeat_firings(&mut self) {
-        let first = |(number, state): (usize, &crate::State)| state.transitions.first().filter(|it| it.next == number).map(|it| it.action);
+        let first = |(number, state): (usize, &crate::State)| {
+            state.transitions.first().filter(|it| it.next == number).map(|it| it.action)
+        };
         for number in self.states.iter().enumerate().filter_map(first).unique().collect_vec() {
             let action = &mut self.actions[number];
             let inputs = action.inputs.iter().map(|rate| (rate, &self.inputs));
             let outputs = action.outputs.iter().map(|rate| (rate, &self.outputs));
-            let strides = inputs.chain(outputs).map(|(rate, ports)| rate.tokens as i128 * i128::from(ports[rate.port].token.size()));
+            let strides = inputs
+                .chain(outputs)
+                .map(|(rate, ports)| rate.tokens as i128 * i128::from(ports[rate.port].token.size()));
             let strides = strides.collect_vec();
             // A region is known by its span.
-            let is_ambiguous = walk(&self.program.functions[action.body].body).any(|it| it.is_site() && it.span == action.span);
-            if action.guard.is_none() && !action.repeats && !strides.is_empty() && self.externals.is_empty() && !is_ambiguous {
+            let is_ambiguous =
+                walk(&self.program.functions[action.body].body).any(|it| it.is_site() && it.span == action.span);
+            if action.guard.is_none()
+                && !action.repeats
+                && !strides.is_empty()
+                && self.externals.is_empty()
+                && !is_ambiguous
+            {
                 repeat(&mut self.program, action.body, &strides, action.span);
                 action.repeats = true;
             }

@@ -69,6 +69,14 @@ fn callable(unit: &Unit, hidden_from_runtime: Option<&str>, outcome: Outcome) ->
     }
 }
 
+/// The first nest that was left because the analysis itself failed.
+pub fn fault(outcomes: &[Outcome]) -> Option<&Remark> {
+    outcomes.iter().find_map(|outcome| match outcome {
+        Outcome::Left { remark, .. } if matches!(remark.cause, Cause::Failed(_)) => Some(remark),
+        _ => None,
+    })
+}
+
 impl Analysis {
     pub fn of_file(host: Host, path: &Path, options: Options) -> Result<Self, Error> {
         let dash = Path::new("-");
@@ -107,14 +115,6 @@ impl Analysis {
         Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, blas, outcomes, excluded })
     }
 
-    /// The first nest that was left because the analysis itself failed.
-    pub fn fault(&self) -> Option<&Remark> {
-        self.outcomes.iter().find_map(|outcome| match outcome {
-            Outcome::Left { remark, .. } if matches!(remark.cause, Cause::Failed(_)) => Some(remark),
-            _ => None,
-        })
-    }
-
     /// That kernels call a library which is missing.
     pub fn warning(&self) -> Option<String> {
         let is_call = |node: &Node| node.operation().and_then(library::routine).is_some();
@@ -138,12 +138,7 @@ impl Analysis {
     }
 
     pub fn llvm_ir(&self) -> Result<String, Error> {
-        self.lower(&self.profitable(), &self.target())
-    }
-
-    fn target(&self) -> Target {
-        let cpu = self.host.invocation.last(&["-march="]).and_then(clang::processor);
-        Target { versions: self.host.versions(), cpu }
+        self.lower(&self.profitable(), &self.host.target())
     }
 
     fn lower(&self, plans: &[Named], target: &Target) -> Result<String, Error> {
@@ -157,7 +152,7 @@ impl Analysis {
         let profitable = self.profitable();
         let mut text = self.unit.splice(&profitable.iter().map(Named::call).collect::<Vec<_>>())?;
         if !profitable.is_empty() {
-            let target = self.target();
+            let target = self.host.target();
             let compile = |plans| Ok::<_, Error>(clang::assembly(&self.lower(plans, &target)?, self.mode)?);
             let modules: Vec<_> = profitable.chunks(KERNELS_PER_MODULE).map(compile).collect::<Result<_, _>>()?;
             text.extend(assembly::statement(&modules).bytes());

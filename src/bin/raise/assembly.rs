@@ -27,7 +27,20 @@ enum Scope {
 pub fn statement(modules: &[String]) -> String {
     // No name in C has a dot, and no compiler's label ends like these.
     let kernels = modules.iter().zip(1..).flat_map(|(text, n)| adapt(text, Scope::Object, &format!(".kernel{n}")));
-    let calls_blas = modules.iter().any(|text| text.contains(BLAS_PREFIX));
+    with_runtime(kernels, modules.iter().any(|text| calls_blas(text)))
+}
+
+/// C that defines the runtime alone, for kernels in other objects.
+pub fn runtime(calls_blas: bool) -> String {
+    with_runtime([].into_iter(), calls_blas)
+}
+
+/// Whether some assembly or IR needs the runtime's part for BLAS libraries.
+pub fn calls_blas(code: &str) -> bool {
+    code.contains(BLAS_PREFIX)
+}
+
+fn with_runtime(kernels: impl Iterator<Item = String>, calls_blas: bool) -> String {
     let blas = calls_blas.then(|| adapt(BLAS, Scope::Link, ".blas")).into_iter().flatten();
     let lines = kernels.chain(adapt(RUNTIME, Scope::Link, ".runtime")).chain(blas);
     let escape = |line: String| line.replace('\\', r"\\").replace('"', r#"\""#).replace('?', r"\?");

@@ -1,7 +1,7 @@
 //! The clang that compiles kernels. It must be of the LLVM release that wrote their IR.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use raise::{Error, process};
@@ -44,9 +44,19 @@ pub fn define_as_instruction(ir: &str, function: &str, arity: usize) -> String {
 
 /// Assembly that the GNU assembler accepts too.
 pub fn assembly(ir: &str, mode: FloatMode) -> Result<String, Error> {
+    let mut command = on_ir(mode)?;
+    command.args(["-O3", "-fno-integrated-as", "-fno-verbose-asm", "-S", "-o-"]);
+    Ok(String::from_utf8_lossy(&process::capture(&mut command, ir.as_bytes())?).into_owned())
+}
+
+pub fn object(ir: &str, mode: FloatMode, flags: &[String], output: &Path) -> Result<(), Error> {
+    process::capture(on_ir(mode)?.args(flags).args(["-c", "-o"]).arg(output), ir.as_bytes()).map(drop)
+}
+
+/// A command that reads IR from its standard input.
+fn on_ir(mode: FloatMode) -> Result<Command, Error> {
     let mut command = Command::new(find()?);
-    command.args(["-O3", "-fPIC", "-ffunction-sections", "-fno-integrated-as", "-fno-addrsig", "-fno-verbose-asm"]);
+    command.args(["-fPIC", "-ffunction-sections", "-fno-addrsig", "-fno-crash-diagnostics", "-xir", "-"]);
     command.args((mode == FloatMode::Strict).then_some("-ffp-contract=off"));
-    let text = process::capture(command.args(["-fno-crash-diagnostics", "-S", "-xir", "-", "-o-"]), ir.as_bytes())?;
-    Ok(String::from_utf8_lossy(&text).into_owned())
+    Ok(command)
 }

@@ -11,6 +11,7 @@ use raise::invocation::{Argument, Invocation};
 use raise::options::Options;
 
 use crate::bench::{self, Bench};
+use crate::cal::{self, Cal};
 use crate::explain::project;
 
 const COMPILER_FLAGS: &str = "Compiler flags such as -I, -D, -U, -include, -std and -march may appear anywhere. They \
@@ -43,7 +44,7 @@ pub enum Subcommand {
     /// Show what becomes of each loop nest, and why
     #[command(after_help = COMPILER_FLAGS)]
     Explain {
-        /// The C or C++ file, - for standard input, or a compile_commands.json or its folder for a whole project
+        /// The C, C++, CAL or XDF file, - for standard input, or a compile_commands.json or its folder for a whole project
         #[arg(value_name = "FILE")]
         file: PathBuf,
         /// Print JSON
@@ -57,6 +58,9 @@ pub enum Subcommand {
     /// Time the kernels of PolyBench against other compilers and BLAS
     #[command(name = bench::SUBCOMMAND)]
     Bench(Box<Bench>),
+    /// Build and run dataflow networks in CAL
+    #[command(name = cal::SUBCOMMAND, subcommand)]
+    Cal(Box<Cal>),
     #[command(name = project::SUBCOMMAND, hide = true)]
     ExplainEntry { file: PathBuf },
     #[command(name = crate::pet::SUBCOMMAND, hide = true)]
@@ -88,7 +92,7 @@ impl Cli {
     /// clap cannot parse flags like `-std=c99`, so those are taken out first. So is everything after `--`.
     pub fn parse_with_compiler_flags() -> (Self, Vec<OsString>) {
         let words: Vec<_> = env::args_os().skip(1).collect();
-        if words.first().is_some_and(|word| word == bench::SUBCOMMAND) {
+        if words.first().is_some_and(|word| word == bench::SUBCOMMAND || word == cal::SUBCOMMAND) {
             return (Self::parse(), Vec::new());
         }
         let mut halves = words.splitn(2, |word| word == "--");

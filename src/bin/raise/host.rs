@@ -7,10 +7,10 @@ use raise::compiler::Compiler;
 use raise::flags::{Obstacle, Role};
 use raise::invocation::{Invocation, StepAside};
 use raise::process;
-use raise_codegen::Isa;
+use raise_codegen::{Isa, Target};
 use raise_frontends::c::{Dialect, Language};
 
-use crate::Error;
+use crate::{Error, clang};
 
 /// Macros and the values that they must have. These catch what a compiler does by default, or a script around it adds.
 const REQUIRED: &[(&str, Option<&str>, Obstacle)] = &[
@@ -121,6 +121,10 @@ impl Host {
             "202311L" => Some("-std=gnu23"),
             _ => None,
         }
+    }
+
+    pub fn target(&self) -> Target {
+        Target { versions: self.versions(), cpu: self.invocation.last(&["-march="]).and_then(clang::processor) }
     }
 
     /// The one instruction set that the flags promise, or else all that they do not forbid.

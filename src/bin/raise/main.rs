@@ -4,6 +4,7 @@ mod analysis;
 mod assembly;
 mod bench;
 mod blas;
+mod cal;
 mod clang;
 mod cli;
 mod doctor;
@@ -47,6 +48,12 @@ enum Error {
     /// Holds the compiler's messages, which say where.
     #[error("`{}` does not compile", path.display())]
     InvalidSource { path: PathBuf, messages: String },
+    /// Its errors have been shown.
+    #[error("`{name}` has {errors} error{}", if *errors == 1 { "" } else { "s" })]
+    InvalidNetwork { name: String, errors: usize },
+    /// Holds the linker's messages.
+    #[error("the network does not link")]
+    Unlinked(String),
     #[error("`{}` is not a compilation database: {source}", path.display())]
     InvalidDatabase { path: PathBuf, source: serde_json::Error },
     #[error("the output would replace the input, `{}`", .0.display())]
@@ -72,9 +79,9 @@ fn main() -> ExitCode {
     let outcome = worker.map(thread::JoinHandle::join);
     process::die_if_interrupted();
     match outcome {
-        Ok(Ok(Ok(()))) => return ExitCode::SUCCESS,
+        Ok(Ok(Ok(status))) => return status,
         Ok(Ok(Err(error))) => {
-            if let Error::InvalidSource { messages, .. } = &error {
+            if let Error::InvalidSource { messages, .. } | Error::Unlinked(messages) = &error {
                 complain(messages.trim_end());
             }
             complain(format_args!("raise: error: {error}"));
@@ -85,24 +92,30 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn run(cli: Cli, flags: Vec<OsString>) -> Result<(), Error> {
-    match cli.subcommand {
+fn run(cli: Cli, flags: Vec<OsString>) -> Result<ExitCode, Error> {
+    let done = match cli.subcommand {
         None => emit(&cli.file.unwrap_or_default(), cli.emit, cli.output.as_deref(), cli.options, flags),
-        Some(Subcommand::Explain { file, json, options }) => {
-            if let Some(database) = explain::project::find(&file) {
-                return explain::project::print(&database, &options, &flags, json);
-            }
-            let analysed = probe(&file, flags).and_then(|host| Analysis::of_file(host, &file, options));
-            explain::print(&file, analysed.inspect(warn), json)
-        }
+        Some(Subcommand::Explain { file, json, options }) => explain(&file, options, flags, json),
         Some(Subcommand::ExplainEntry { file }) => explain::project::print_entry(&file, flags),
         Some(Subcommand::Pet { folder }) => pet::serve(&folder),
         Some(Subcommand::Doctor) => doctor::run(),
         Some(Subcommand::Bench(bench)) => bench.run(),
+        Some(Subcommand::Cal(cal)) => return cal.run(),
         Some(Subcommand::Splice { options, program, prefix }) => {
             splice(Compiler { program, prefix }, Invocation::parse(&flags), options)
         }
+    };
+    done.map(|()| ExitCode::SUCCESS)
+}
+
+fn explain(file: &Path, options: Options, flags: Vec<OsString>, json: bool) -> Result<(), Error> {
+    if explain::is_cal(file) {
+        return explain::print_actors(file, &options, &flags, json);
+    } else if let Some(database) = explain::project::find(file) {
+        return explain::project::print(&database, &options, &flags, json);
     }
+    let analysed = probe(file, flags).and_then(|host| Analysis::of_file(host, file, options));
+    explain::print(file, analysed.inspect(warn), json)
 }
 
 fn probe(file: &Path, mut flags: Vec<OsString>) -> Result<Host, Error> {
@@ -153,7 +166,9 @@ fn object(analysis: &Analysis) -> Result<Vec<u8>, Error> {
 fn splice(compiler: Compiler, invocation: Invocation, options: Options) -> Result<(), Error> {
     let language = invocation.language("-".as_ref());
     match Host::probe(compiler, invocation, language).and_then(|host| Analysis::new(host, read_stdin()?, options)) {
-        Ok(ref analysis) if let Some(fault) = analysis.fault().filter(|_| handoff::fallback_is_fatal()) => {
+        Ok(ref analysis)
+            if let Some(fault) = analysis::fault(&analysis.outcomes).filter(|_| handoff::fallback_is_fatal()) =>
+        {
             Err(Error::Fault(fault.clone()))
         }
         Ok(analysis) if analysis.changes_the_code() => Ok(files::print(&analysis.splice()?.encode())?),

@@ -21,12 +21,18 @@ pub fn define<'c>(b: Builder<'c>, optimised: &Optimised, mode: FloatMode, declar
     let symbol = actor_symbol(actor, *number);
     let functions = actor.program.functions.iter().enumerate().map(|(position, it)| (it.name.as_str(), position));
     let symbols = symbols(actor, &symbol);
-    let unit = Unit { actor, symbol: &symbol, replacements, mode, declarations, symbols, functions: functions.collect() };
+    let unit =
+        Unit { actor, symbol: &symbol, replacements, mode, declarations, symbols, functions: functions.collect() };
     let memory = |lifetime| actor.memory.iter().filter(move |(_, memory)| memory.lifetime == lifetime);
 
     let stack: usize = memory(Lifetime::Local).map(|(_, memory)| memory.length * memory.element.size() as usize).sum();
-    let mut attributes = vec![("sym_name", b.string(&symbol)), ("name", b.string(&actor.name)), ("stack", b.i64_attribute(stack as i64))];
-    attributes.extend(actor.setup.map(|setup| ("setup", b.symbol(&unit.function_symbol(&actor.program.functions[setup])))));
+    let mut attributes = vec![
+        ("sym_name", b.string(&symbol)),
+        ("name", b.string(&actor.name)),
+        ("stack", b.i64_attribute(stack as i64)),
+    ];
+    attributes
+        .extend(actor.setup.map(|setup| ("setup", b.symbol(&unit.function_symbol(&actor.program.functions[setup])))));
     attributes.extend((!actor.externals.is_empty()).then(|| ("serial", b.unit())));
     container(b, "dpn.actor", &attributes, |b| {
         define_ports(b, &actor.inputs, &actor.outputs);
@@ -34,19 +40,30 @@ pub fn define<'c>(b: Builder<'c>, optimised: &Optimised, mode: FloatMode, declar
         actor.initialisers.iter().for_each(|action| define_action(b, &unit, action, true));
         actor.actions.iter().for_each(|action| define_action(b, &unit, action, false));
         for state in &actor.states {
-            let names = |it: &raise_dpn::Transition| (b.symbol(&actor.actions[it.action].name), b.symbol(&actor.states[it.next].name));
+            let names = |it: &raise_dpn::Transition| {
+                (b.symbol(&actor.actions[it.action].name), b.symbol(&actor.states[it.next].name))
+            };
             let (actions, next): (Vec<_>, Vec<_>) = state.transitions.iter().map(names).unzip();
-            let attributes = [("sym_name", b.string(&state.name)), ("actions", b.array(&actions)), ("next", b.array(&next))];
+            let attributes =
+                [("sym_name", b.string(&state.name)), ("actions", b.array(&actions)), ("next", b.array(&next))];
             b.op("dpn.state").attributes(&attributes).build();
         }
     });
 
     for (variable, memory) in memory(Lifetime::Constant) {
         let length = memory.length.max(1);
-        b.define_constant(&unit.symbols[variable], layout::scalar_type(b, memory.element), length as i64, elements(b, memory, length));
+        b.define_constant(
+            &unit.symbols[variable],
+            layout::scalar_type(b, memory.element),
+            length as i64,
+            elements(b, memory, length),
+        );
     }
-    let parts: HashSet<_> = actor.initialisers.iter().chain(&actor.actions).flat_map(|it| it.guard.into_iter().chain([it.body])).collect();
-    for (position, function) in actor.program.functions.iter().enumerate().filter(|(position, _)| !parts.contains(position)) {
+    let parts: HashSet<_> =
+        actor.initialisers.iter().chain(&actor.actions).flat_map(|it| it.guard.into_iter().chain([it.body])).collect();
+    for (position, function) in
+        actor.program.functions.iter().enumerate().filter(|(position, _)| !parts.contains(position))
+    {
         let Body { region, end, parameters, result } = unit.body(b, position);
         end.op("func.return").operands(result.as_slice()).build();
         let (results, attributes) = (result.map(|value| value.r#type()), [b.private(), (OWNER, b.symbol(&symbol))]);
@@ -91,11 +108,20 @@ fn define_variable<'c>(b: Builder<'c>, unit: &Unit<'_, 'c>, variable: VarId, mem
 
 fn define_action<'c>(b: Builder<'c>, unit: &Unit<'_, 'c>, action: &Action, is_initialiser: bool) {
     let flags = [("initializer", is_initialiser), ("repeats", action.repeats)].into_iter().filter(|(_, holds)| *holds);
-    let attributes = flags.map(|(name, _)| (name, b.unit())).chain([("sym_name", b.string(&action.name))]).collect_vec();
+    let attributes =
+        flags.map(|(name, _)| (name, b.unit())).chain([("sym_name", b.string(&action.name))]).collect_vec();
     container(b, "dpn.action", &attributes, |b| {
-        for (name, rates, ports) in [("dpn.action_input", &action.inputs, &unit.actor.inputs), ("dpn.action_output", &action.outputs, &unit.actor.outputs)] {
+        for (name, rates, ports) in [
+            ("dpn.action_input", &action.inputs, &unit.actor.inputs),
+            ("dpn.action_output", &action.outputs, &unit.actor.outputs),
+        ] {
             for rate in rates {
-                b.op(name).attributes(&[("port", b.symbol(&ports[rate.port].name)), ("tokens", b.i64_attribute(rate.tokens as i64))]).build();
+                b.op(name)
+                    .attributes(&[
+                        ("port", b.symbol(&ports[rate.port].name)),
+                        ("tokens", b.i64_attribute(rate.tokens as i64)),
+                    ])
+                    .build();
             }
         }
         let guard = action.guard.map(|guard| (guard, "dpn.action_guard", "dpn.yield"));

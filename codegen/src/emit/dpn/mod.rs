@@ -53,7 +53,11 @@ fn container<'c>(b: Builder<'c>, name: &str, attributes: &[(&str, Attribute<'c>)
 fn define_ports(b: Builder, inputs: &[Port], outputs: &[Port]) {
     for (direction, ports) in [("input", inputs), ("output", outputs)] {
         for port in ports {
-            let attributes = [("sym_name", b.string(&port.name)), ("direction", b.string(direction)), ("type", b.type_attribute(value_type(b, port.token)))];
+            let attributes = [
+                ("sym_name", b.string(&port.name)),
+                ("direction", b.string(direction)),
+                ("type", b.type_attribute(value_type(b, port.token))),
+            ];
             b.op("dpn.port").attributes(&attributes).build();
         }
     }

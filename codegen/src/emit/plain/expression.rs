@@ -12,25 +12,35 @@ impl<'c> Frame<'_, 'c> {
     pub(super) fn value(&self, b: Builder<'c>, expr: &Expr) -> Value<'c> {
         let ty = value_type(b, expr.ty);
         match &expr.kind {
-            ExprKind::Int(address) if expr.ty == Type::Pointer => b.cast("llvm.inttoptr", self.constant(address, Type::INDEX), ty),
+            ExprKind::Int(address) if expr.ty == Type::Pointer => {
+                b.cast("llvm.inttoptr", self.constant(address, Type::INDEX), ty)
+            }
             ExprKind::Int(value) => self.constant(value, expr.ty),
             ExprKind::Float(bits) => self.constant(operators::float_literal(*bits, expr.ty), expr.ty),
             ExprKind::Variable(variable) => self.read(b, *variable),
             ExprKind::Address(variable) => self.address(b, *variable),
             ExprKind::Load(address) => b.load(self.value(b, address), ty),
             ExprKind::Element(_) => unreachable!("a program has no arrays of the model"),
-            ExprKind::Unary(UnaryOp::Negate, operand) if expr.ty.is_float() => b.op("arith.negf").operands(&[self.value(b, operand)]).value(ty),
-            ExprKind::Unary(UnaryOp::Negate, operand) => b.sub(self.constant(0, expr.ty), self.value(b, operand)),
-            ExprKind::Unary(UnaryOp::Not, operand) => {
-                b.binary("arith.xori", self.value(b, operand), self.constant(if expr.ty == Type::Bool { 1 } else { -1 }, expr.ty))
+            ExprKind::Unary(UnaryOp::Negate, operand) if expr.ty.is_float() => {
+                b.op("arith.negf").operands(&[self.value(b, operand)]).value(ty)
             }
-            ExprKind::Binary(BinaryOp::Add, address, bytes) if expr.ty == Type::Pointer => b.moved(self.value(b, address), self.number(b, bytes)),
+            ExprKind::Unary(UnaryOp::Negate, operand) => b.sub(self.constant(0, expr.ty), self.value(b, operand)),
+            ExprKind::Unary(UnaryOp::Not, operand) => b.binary(
+                "arith.xori",
+                self.value(b, operand),
+                self.constant(if expr.ty == Type::Bool { 1 } else { -1 }, expr.ty),
+            ),
+            ExprKind::Binary(BinaryOp::Add, address, bytes) if expr.ty == Type::Pointer => {
+                b.moved(self.value(b, address), self.number(b, bytes))
+            }
             ExprKind::Binary(op, left, right) => {
                 let operands = [left, right].map(|operand| self.number(b, operand));
                 b.cast("llvm.inttoptr", operators::binary(b, *op, expr.ty, self.unit.mode, operands), ty)
             }
             ExprKind::Compare(comparison, left, right) => self.compare(b, *comparison, [left, right]),
-            ExprKind::Convert(operand) if expr.ty == Type::Bool => self.compare(b, Comparison::Ne, [operand, &Expr::zero(operand.ty)]),
+            ExprKind::Convert(operand) if expr.ty == Type::Bool => {
+                self.compare(b, Comparison::Ne, [operand, &Expr::zero(operand.ty)])
+            }
             ExprKind::Convert(operand) => {
                 let number = value_type(b, if expr.ty == Type::Pointer { Type::INDEX } else { expr.ty });
                 let converted = b.cast(operators::conversion(operand.ty, expr.ty), self.number(b, operand), number);
@@ -68,6 +78,8 @@ impl<'c> Frame<'_, 'c> {
     pub(super) fn constant(&self, literal: impl Display, ty: Type) -> Value<'c> {
         let (start, ty) = (self.top.at_start(self.top.block()), value_type(self.top, ty));
         let mut constants = self.constants.borrow_mut();
-        *constants.entry(format!("{literal} : {ty}")).or_insert_with_key(|text| start.constant(ty, start.parse_attribute(text)))
+        *constants
+            .entry(format!("{literal} : {ty}"))
+            .or_insert_with_key(|text| start.constant(ty, start.parse_attribute(text)))
     }
 }

@@ -41,11 +41,17 @@ impl<'c> Frame<'_, 'c> {
                 Source::Value(variable) => self.read(b, variable),
                 Source::Address(variable) => self.address(b, variable),
             });
-            for (position, value) in slots.chain(plan.evaluated.iter().map(|(_, call)| self.value(b, call))).enumerate() {
-                let value = if value.r#type() == b.integer_type(1) { b.cast("arith.extui", value, b.integer_type(8)) } else { value };
+            for (position, value) in slots.chain(plan.evaluated.iter().map(|(_, call)| self.value(b, call))).enumerate()
+            {
+                let value = if value.r#type() == b.integer_type(1) {
+                    b.cast("arith.extui", value, b.integer_type(8))
+                } else {
+                    value
+                };
                 b.store(value, word(b, frame, position));
             }
-            let (ran, zero) = (b.call(kernel.symbol, &[frame], &[b.integer_type(32)])[0], b.integer(b.integer_type(32), 0));
+            let (ran, zero) =
+                (b.call(kernel.symbol, &[frame], &[b.integer_type(32)])[0], b.integer(b.integer_type(32), 0));
             b.if_then(b.compare(ran, Comparison::NotEqual, zero), |b| {
                 for (position, slot) in plan.slots.iter().enumerate() {
                     if let (Source::Value(variable), true) = (slot.source, slot.written) {

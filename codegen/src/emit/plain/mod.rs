@@ -131,7 +131,12 @@ impl<'c> Frame<'_, 'c> {
             StmtKind::Loop(repeated) => self.repeat(b, repeated),
             StmtKind::Site(body) => self.list(b, body),
             StmtKind::Call { result, function, arguments } => self.call(b, *result, function, arguments),
-            StmtKind::Block { .. } | StmtKind::Exit(_) | StmtKind::Return(_) | StmtKind::Label(_) | StmtKind::Goto(_) | StmtKind::Opaque { .. } => {
+            StmtKind::Block { .. }
+            | StmtKind::Exit(_)
+            | StmtKind::Return(_)
+            | StmtKind::Label(_)
+            | StmtKind::Goto(_)
+            | StmtKind::Opaque { .. } => {
                 unreachable!("the control of an actor is structured")
             }
         }
@@ -180,7 +185,9 @@ impl<'c> Frame<'_, 'c> {
     fn read(&self, b: Builder<'c>, variable: VarId) -> Value<'c> {
         match (self.values.get(&variable), self.state(variable)) {
             (Some(&value), _) => value,
-            (_, Some(symbol)) => b.op("dpn.dereference").attribute("variable", b.symbol(symbol)).value(self.type_of(variable)),
+            (_, Some(symbol)) => {
+                b.op("dpn.dereference").attribute("variable", b.symbol(symbol)).value(self.type_of(variable))
+            }
             _ => b.load(self.address(b, variable), self.type_of(variable)),
         }
     }
@@ -205,6 +212,10 @@ impl<'c> Frame<'_, 'c> {
             None => (self.type_of(variable), 1),
         };
         let name = &self.unit.actor.program.variable(variable).name;
-        *self.places.borrow_mut().entry(variable).or_insert_with(|| names::give(b, self.top.allocate(element, length), name))
+        *self
+            .places
+            .borrow_mut()
+            .entry(variable)
+            .or_insert_with(|| names::give(b, self.top.allocate(element, length), name))
     }
 }

@@ -29,7 +29,11 @@ fn optional(field: Option<impl Display>) -> String {
 /// Defines the one public function of an actor, which fills in its `struct actor`.
 pub fn describe_actor<'c>(b: Builder<'c>, actor: &Actor<'c>, layout: &Layout<'c>, run: &str) {
     let state = layout.scalar_bytes + layout.array_bytes;
-    let mut lines = vec![format!("name\t{}", actor.name), format!("state\t{state}"), format!("stack\t{}", actor.stack + layout.scalar_bytes)];
+    let mut lines = vec![
+        format!("name\t{}", actor.name),
+        format!("state\t{state}"),
+        format!("stack\t{}", actor.stack + layout.scalar_bytes),
+    ];
     lines.extend(actor.is_serial.then(|| "serial".into()));
     let windows = actor.actions.iter().flat_map(|action| action.rates.iter().copied()).into_grouping_map().max();
     let port = |(position, port)| format!("{}\t{}", port_line(port), windows.get(&position).unwrap_or(&0));
@@ -41,7 +45,10 @@ pub fn describe_actor<'c>(b: Builder<'c>, actor: &Actor<'c>, layout: &Layout<'c>
         let ty = FunctionType::new(b.context, &[b.pointer_type(); 2], &[b.integer_type(32)]).into();
         let run = b.op("func.constant").attribute("value", b.symbol(run)).value(ty);
         b.store(b.address_of(&description), entry[0]);
-        b.store(b.cast("builtin.unrealized_conversion_cast", run, b.pointer_type()), b.moved_by(entry[0], ACTOR_BYTES / 2));
+        b.store(
+            b.cast("builtin.unrealized_conversion_cast", run, b.pointer_type()),
+            b.moved_by(entry[0], ACTOR_BYTES / 2),
+        );
         Vec::new()
     });
 }
@@ -53,7 +60,12 @@ pub fn define<'c>(b: Builder<'c>, network: &Network<'c>, present: &[Actor<'c>]) 
     let mut lines = vec![format!("name\t{}", network.name)];
     lines.extend(network.ports.iter().map(port_line));
     for instance in &network.instances {
-        lines.push(format!("instance\t{}\t{}\t{}", instance.name, numbers[&instance.actor], optional(instance.partition)));
+        lines.push(format!(
+            "instance\t{}\t{}\t{}",
+            instance.name,
+            numbers[&instance.actor],
+            optional(instance.partition)
+        ));
     }
     for link in &network.links {
         let [from, to] = link.ends.map(|(instance, port)| format!("{}\t{port}", optional(instance)));

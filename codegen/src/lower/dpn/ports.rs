@@ -48,7 +48,9 @@ impl<'c> Port<'c> {
     pub fn has(&self, b: Builder<'c>, tokens: i64) -> Value<'c> {
         match tokens {
             1 => b.compare(self.position(b), Comparison::NotEqual, self.end),
-            _ => b.compare(b.sub(self.end, self.position(b)), Comparison::UnsignedGreaterOrEqual, self.bytes(b, tokens)),
+            _ => {
+                b.compare(b.sub(self.end, self.position(b)), Comparison::UnsignedGreaterOrEqual, self.bytes(b, tokens))
+            }
         }
     }
 

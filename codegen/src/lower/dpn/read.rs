@@ -164,7 +164,12 @@ fn actor<'c>(b: Builder<'c>, operation: Op<'c>, functions: Vec<Op<'c>>) -> Resul
     let (symbol, ports) = (string(operation, "sym_name")?, ports(operation)?);
     let variable = |it: Op<'c>| {
         let element = attribute::<TypeAttribute>(it, "type")?.value();
-        Ok(Variable { name: string(it, "sym_name")?, element, length: integer(it, "length"), value: it.attribute("value").ok() })
+        Ok(Variable {
+            name: string(it, "sym_name")?,
+            element,
+            length: integer(it, "length"),
+            value: it.attribute("value").ok(),
+        })
     };
     let variables: Vec<_> = inside(operation, "dpn.variable").into_iter().map(variable).collect::<Result<_>>()?;
     let tables = [Table::of_ports(&ports, true)?, Table::of_ports(&ports, false)?];
@@ -179,7 +184,11 @@ fn actor<'c>(b: Builder<'c>, operation: Op<'c>, functions: Vec<Op<'c>>) -> Resul
     let transitions = |state| {
         let (actions, next) = (references(state, "actions")?, references(state, "next")?);
         ensure(actions.len() == next.len(), || "each action of a state needs a next state".into())?;
-        actions.into_iter().zip(next).map(|(action, next)| Ok((action_table.find(action)?, state_table.find(next)?))).collect()
+        actions
+            .into_iter()
+            .zip(next)
+            .map(|(action, next)| Ok((action_table.find(action)?, state_table.find(next)?)))
+            .collect()
     };
     let actor = Actor {
         operation,
@@ -212,7 +221,8 @@ fn action<'c>(b: Builder<'c>, operation: Op<'c>, [inputs, outputs]: &[Table<'c>;
         let blocks = inside(operation, kind).into_iter().flat_map(edit::blocks);
         let block = blocks.at_most_one().map_err(|_| invalid(format!("`{name}` has more than one `{kind}`")))?;
         let ends_well = |block| edit::children(block).into_iter().nth_back(1).is_some_and(|it| edit::is(it, last));
-        let fits = block.is_none_or(|block| builder::types(&builder::arguments(block)) == parameters && ends_well(block));
+        let fits =
+            block.is_none_or(|block| builder::types(&builder::arguments(block)) == parameters && ends_well(block));
         ensure(fits, || format!("the `{kind}` of `{name}` must take its windows, and end in `{last}`")).map(|()| block)
     };
     let guard = code("dpn.action_guard", "dpn.yield", vec![b.pointer_type(); inputs.len()])?;
@@ -246,7 +256,13 @@ fn check_code(actor: &Actor) -> Result<()> {
 
 /// An instance's actor may be in another module, and its ports are then not checked.
 fn network<'c>(operation: Op<'c>, actors: &[Actor<'c>]) -> Result<Network<'c>> {
-    let instance = |it| Ok(Instance { name: string(it, "sym_name")?, actor: reference(it, "actor")?, partition: integer(it, "partition") });
+    let instance = |it| {
+        Ok(Instance {
+            name: string(it, "sym_name")?,
+            actor: reference(it, "actor")?,
+            partition: integer(it, "partition"),
+        })
+    };
     let instances: Vec<_> = inside(operation, "dpn.actor_instance").into_iter().map(instance).collect::<Result<_>>()?;
     let (table, ports) = (Table::new("instance", instances.iter().map(|it| it.name).enumerate())?, ports(operation)?);
     let actors: HashMap<_, _> = actors.iter().map(|actor| (actor.symbol, actor)).collect();
@@ -270,7 +286,9 @@ fn network<'c>(operation: Op<'c>, actors: &[Actor<'c>]) -> Result<Network<'c>> {
     let (mut links, mut fed) = (Vec::new(), HashSet::new());
     for link in inside(operation, "dpn.link") {
         let ((from, written), (to, read)) = (end(link, "from", false)?, end(link, "to", true)?);
-        ensure(written.zip(read).is_none_or(|(a, b)| a == b), || format!("`{}` and `{}` differ in type", from.1, to.1))?;
+        ensure(written.zip(read).is_none_or(|(a, b)| a == b), || {
+            format!("`{}` and `{}` differ in type", from.1, to.1)
+        })?;
         ensure(fed.insert(to), || format!("more than one link ends at `{}`", to.1))?;
         links.push(Link { ends: [from, to], size: integer(link, "size") });
     }

@@ -21,7 +21,8 @@ pub fn define<'c>(b: Builder<'c>, actor: &Actor<'c>, layout: &Layout<'c>) -> Str
     define_step(b, &step, actor, layout);
     b.function(&run, &[b.pointer_type(); 2], &[b.private()], |b, arguments| {
         let (state, records) = (arguments[0], arguments[1]);
-        let cursors = (0..actor.ports.len()).map(|position| b.load(ports::record(b, records, position), b.pointer_type()));
+        let cursors =
+            (0..actor.ports.len()).map(|position| b.load(ports::record(b, records, position), b.pointer_type()));
         let arguments = [state, b.moved_by(state, layout.scalar_bytes), records].into_iter().chain(cursors);
         b.call(&step, &arguments.collect_vec(), &[b.integer_type(32)])
     });
@@ -98,7 +99,8 @@ impl<'c> Machine<'_, 'c> {
     }
 
     fn leave(&self, b: Builder<'c>, state: usize, runs_again: bool) {
-        let outcome = [b.integer(b.integer_type(64), state as i64 + 1), b.integer(b.integer_type(32), runs_again.into())];
+        let outcome =
+            [b.integer(b.integer_type(64), state as i64 + 1), b.integer(b.integer_type(32), runs_again.into())];
         b.op("cf.br").operands(&outcome).successors(&[self.exit.block()]).build();
     }
 
@@ -163,7 +165,8 @@ impl<'c> Machine<'_, 'c> {
 
     /// If `is_unopposed`, the action would fire again as long as its tokens and its room last.
     fn fire(&self, b: Builder<'c>, action: &Action, is_unopposed: bool) {
-        let most = self.rates(action).filter(|_| action.repeats && is_unopposed).map(|(port, tokens)| port.firings(b, tokens));
+        let most =
+            self.rates(action).filter(|_| action.repeats && is_unopposed).map(|(port, tokens)| port.firings(b, tokens));
         let firings = most.reduce(|least, next| b.binary("arith.minui", least, next));
         let firings = firings.unwrap_or_else(|| b.integer(b.integer_type(64), 1));
         let windows = self.rates(action).map(|(port, _)| port.cursor(b));

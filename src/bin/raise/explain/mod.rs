@@ -1,19 +1,23 @@
 //! `raise explain`: one report, shown as diagnostics or as JSON.
 
+mod actors;
 pub mod project;
 mod render;
 mod report;
 mod source;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 
 use anstream::AutoStream;
 use raise::files;
+use raise::options::Options;
 use serde::Serialize;
 
 use crate::Error;
 use crate::analysis::Analysis;
+pub use actors::is_cal;
 use report::Report;
 
 pub fn print(file: &Path, analysed: Result<Analysis, Error>, json: bool) -> Result<(), Error> {
@@ -23,6 +27,10 @@ pub fn print(file: &Path, analysed: Result<Analysis, Error>, json: bool) -> Resu
         Err(error) => return Err(error),
     };
     show(&report, json, render::report)
+}
+
+pub fn print_actors(file: &Path, options: &Options, flags: &[OsString], json: bool) -> Result<(), Error> {
+    show(&actors::report(file, options, flags)?, json, render::report)
 }
 
 fn show<T: Serialize>(report: &T, json: bool, render: fn(&T) -> String) -> Result<(), Error> {

@@ -10,7 +10,7 @@ use raise_passes::{FloatMode, Outcome};
 use raise_scop::{ExprKind, Span};
 use serde::{Deserialize, Serialize};
 
-use super::source::{Place, Sources};
+use super::source::{Place, Places, Sources};
 use crate::analysis::Analysis;
 use crate::filter::Excluded;
 
@@ -28,7 +28,7 @@ pub struct Report {
 
 #[derive(Deserialize, Serialize)]
 pub struct Nest {
-    /// In the preprocessed text.
+    /// In the text that the front end read.
     #[serde(skip)]
     offset: usize,
     pub function: String,
@@ -94,40 +94,49 @@ impl Report {
         }
     }
 
+    pub fn empty(file: &Path, mode: FloatMode) -> Self {
+        let fp = Some(if mode == FloatMode::Strict { "strict" } else { "relaxed" }.into());
+        Self { file: file.display().to_string(), fp, steps_aside: None, nests: Vec::new(), notes: Vec::new() }
+    }
+
     pub fn of(file: &Path, analysis: &Analysis) -> Self {
-        let mut sources = Sources::new(analysis);
+        let mut report = Self::empty(file, analysis.mode);
         let name = |function: usize| analysis.unit.program().functions[function].name.clone();
-        let nests = analysis.outcomes.iter().filter_map(|outcome| match outcome {
-            Outcome::Left { function, span, remark } => {
-                Some(Nest::left(name(*function), *span, Some(remark), &mut sources))
+        report.add(&analysis.outcomes, &analysis.excluded, name, analysis.blas, &mut Sources::new(analysis));
+        report
+    }
+
+    /// Adds the nests of one program. `name` gives that of a function.
+    pub fn add(
+        &mut self,
+        outcomes: &[Outcome],
+        excluded: &[Excluded],
+        name: impl Fn(usize) -> String,
+        blas: Option<Choice>,
+        sources: &mut impl Places,
+    ) {
+        let nests = outcomes.iter().filter_map(|outcome| match outcome {
+            Outcome::Left { function, span, remark } => Some(Nest::left(name(*function), *span, Some(remark), sources)),
+            Outcome::Planned(it) => {
+                Some(Nest::planned(name(it.region.function), it.region.span, &it.plan, blas, sources))
             }
-            Outcome::Planned(planned) => Some(Nest::planned(
-                name(planned.region.function),
-                planned.region.span,
-                &planned.plan,
-                analysis.blas,
-                &mut sources,
-            )),
             Outcome::Advice { .. } => None,
         });
         let mut nests: Vec<_> = nests.collect();
-        for Excluded { function, span, reason } in &analysis.excluded {
-            let mut nest = Nest::left(name(*function), *span, None, &mut sources);
+        for Excluded { function, span, reason } in excluded {
+            let mut nest = Nest::left(name(*function), *span, None, sources);
             let location = nest.location.clone();
             nest.remark = Some(Remark { code: "filter".into(), message: reason.clone(), help: None, location });
             nests.push(nest);
         }
-        nests.sort_by_key(|nest| nest.offset);
-        let notes = analysis.outcomes.iter().flat_map(Outcome::notes).sorted_by_key(|note| note.span);
-        let notes = notes.unique_by(|note| (note.span, note.code())).map(|note| Remark {
+        self.nests.extend(nests.into_iter().sorted_by_key(|nest| nest.offset));
+        let notes = outcomes.iter().flat_map(Outcome::notes).sorted_by_key(|note| note.span);
+        self.notes.extend(notes.unique_by(|note| (note.span, note.code())).map(|note| Remark {
             code: note.code().into(),
             message: note.message(|span| sources.place(span).line),
             help: note.help(),
             location: sources.place(note.span),
-        });
-        let notes = notes.collect();
-        let fp = Some(if analysis.mode == FloatMode::Strict { "strict" } else { "relaxed" }.into());
-        Self { file: file.display().to_string(), fp, steps_aside: None, nests, notes }
+        }));
     }
 
     pub fn places(&mut self) -> impl Iterator<Item = &mut Place> {
@@ -144,7 +153,7 @@ impl Nest {
         matches!(self.outcome, Fate::Raised | Fate::Loops)
     }
 
-    fn left(function: String, span: Span, remark: Option<&raise_scop::Remark>, sources: &mut Sources) -> Self {
+    fn left(function: String, span: Span, remark: Option<&raise_scop::Remark>, sources: &mut impl Places) -> Self {
         let remark = remark.map(|raise_scop::Remark { span, cause }| Remark {
             code: cause.code().into(),
             message: cause.to_string(),
@@ -165,7 +174,7 @@ impl Nest {
         }
     }
 
-    fn planned(function: String, span: Span, plan: &Plan, blas: Option<Choice>, sources: &mut Sources) -> Self {
+    fn planned(function: String, span: Span, plan: &Plan, blas: Option<Choice>, sources: &mut impl Places) -> Self {
         let chosen = || match blas? {
             Choice::Always(library) => Some(library.name().into()),
             Choice::Automatic => None,

@@ -38,7 +38,7 @@ pub struct Text {
 }
 
 impl Text {
-    fn decode(bytes: &[u8]) -> Self {
+    pub fn decode(bytes: &[u8]) -> Self {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let mut contents = String::new();
         for chunk in bytes.utf8_chunks() {
@@ -62,6 +62,11 @@ impl Text {
     }
 }
 
+/// Finds the spans of a front end in the user's files.
+pub trait Places {
+    fn place(&mut self, span: Span) -> Place;
+}
+
 pub struct Sources<'a> {
     analysis: &'a Analysis,
     files: HashMap<PathBuf, Option<Arc<Text>>>,
@@ -72,8 +77,10 @@ impl<'a> Sources<'a> {
         let stdin = (PathBuf::from("<stdin>"), Some(Arc::new(Text::decode(&analysis.stdin))));
         Self { analysis, files: HashMap::from([stdin]) }
     }
+}
 
-    pub fn place(&mut self, span: Span) -> Place {
+impl Places for Sources<'_> {
+    fn place(&mut self, span: Span) -> Place {
         let found = self.analysis.unit.locate(span);
         let mut place = Place {
             file: found.file.display().to_string(),
