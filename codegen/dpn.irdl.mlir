@@ -2,13 +2,15 @@
 //
 // IRDL has neither terminators nor symbol tables. So every region ends in `llvm.unreachable`, which control never
 // reaches, functions stand beside their actor and name it in `dpn.actor`, and `raise` itself checks the references.
+// Attributes that share a constraint would have to be equal, so each has its own.
 irdl.dialect @dpn {
   // Holds ports, variables, actions and states. It starts in its first state.
   // Optional: `setup`, a function that runs first, and `serial`, if it calls external functions.
   irdl.operation @actor {
-    %string = irdl.base "#builtin.string"
+    %symbol = irdl.base "#builtin.string"
+    %name = irdl.base "#builtin.string"
     %integer = irdl.base "#builtin.integer"
-    irdl.attributes {"sym_name" = %string, "name" = %string, "stack" = %integer}
+    irdl.attributes {"sym_name" = %symbol, "name" = %name, "stack" = %integer}
     %body = irdl.region() with size 1
     irdl.regions(body: %body)
   }
@@ -107,14 +109,16 @@ irdl.dialect @dpn {
   // The actions that may fire, in order of priority, and the state to which each leads.
   irdl.operation @state {
     %string = irdl.base "#builtin.string"
-    %array = irdl.base "#builtin.array"
-    irdl.attributes {"sym_name" = %string, "actions" = %array, "next" = %array}
+    %actions = irdl.base "#builtin.array"
+    %next = irdl.base "#builtin.array"
+    irdl.attributes {"sym_name" = %string, "actions" = %actions, "next" = %next}
   }
 
   // Holds ports, instances and links.
   irdl.operation @network {
-    %string = irdl.base "#builtin.string"
-    irdl.attributes {"sym_name" = %string, "name" = %string}
+    %symbol = irdl.base "#builtin.string"
+    %name = irdl.base "#builtin.string"
+    irdl.attributes {"sym_name" = %symbol, "name" = %name}
     %body = irdl.region() with size 1
     irdl.regions(body: %body)
   }
@@ -129,13 +133,15 @@ irdl.dialect @dpn {
   }
 
   irdl.operation @actor_parameter {
-    %string = irdl.base "#builtin.string"
-    irdl.attributes {"sym_name" = %string, "value" = %string}
+    %name = irdl.base "#builtin.string"
+    %value = irdl.base "#builtin.string"
+    irdl.attributes {"sym_name" = %name, "value" = %value}
   }
 
   // Each end is an instance and its port, or a port of the network alone. Optional: `size`, in tokens.
   irdl.operation @link {
-    %array = irdl.base "#builtin.array"
-    irdl.attributes {"from" = %array, "to" = %array}
+    %from = irdl.base "#builtin.array"
+    %to = irdl.base "#builtin.array"
+    irdl.attributes {"from" = %from, "to" = %to}
   }
 }

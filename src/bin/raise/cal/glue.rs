@@ -18,6 +18,11 @@ int64_t __raise1_dpn_pop(void *, int, void *, int64_t);
 void __raise1_dpn_destroy(void *);
 ";
 
+/// Tells the runtime that the user's code [may exit](super::exits).
+pub const EXPECT_EXIT: &str = "void __raise1_dpn_expect_exit(void);
+__attribute__((constructor)) static void expect_exit(void) { __raise1_dpn_expect_exit(); }
+";
+
 /// What C can spell of a name.
 pub fn identifier(name: &str) -> String {
     let plain: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();

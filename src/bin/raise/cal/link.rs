@@ -12,11 +12,13 @@ use raise_cal::{Diagnostic, Sources};
 use raise_dpn::{External, Network};
 
 use super::compile::Code;
-use super::{Job, glue, show};
+use super::{Job, exits, glue, show};
 use crate::host::Host;
 use crate::{Error, assembly};
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/dataflow.o"));
+/// What natives written for Orcc include, for the program's flags.
+const OPTIONS_HEADER: &[u8] = include_bytes!("../../../../runtime/dataflow/include/options.h");
 
 pub struct Linker<'a> {
     pub job: &'a Job,
@@ -29,6 +31,10 @@ pub struct Linker<'a> {
 
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension() == Some(OsStr::new(extension))
+}
+
+fn is_source(file: &Path) -> bool {
+    !["o", "a", "so"].iter().any(|extension| has_extension(file, extension))
 }
 
 /// Whether a linker's messages say that it lacks a symbol. GNU's linkers and LLVM's differ in their words.
@@ -82,27 +88,34 @@ impl Linker<'_> {
 
     /// The network's, the runtimes' and the user's, with some `glue` in C. Shared libraries are not among them.
     fn objects(&self, glue: &str) -> Result<Vec<PathBuf>, Error> {
-        let runtime = self.scratch.join("dataflow.o");
-        fs::write(&runtime, RUNTIME).map_err(raise::Error::io("write", &runtime))?;
-        let glue = self.compile_text("glue", &format!("{glue}{}", assembly::runtime(self.code.calls_blas)))?;
+        let runtime = self.write("dataflow.o", RUNTIME)?;
+        self.write("options.h", OPTIONS_HEADER)?;
+        let may_exit =
+            |file: &PathBuf| fs::read(file).is_ok_and(|contents| exits::may_exit(&contents, is_source(file)));
+        let pacing = if self.job.files.iter().any(may_exit) { glue::EXPECT_EXIT } else { "" };
+        let glue = self.compile_text("glue", &format!("{glue}{pacing}{}", assembly::runtime(self.code.calls_blas)))?;
         let mut objects = [&self.code.objects[..], &[runtime, glue]].concat();
         for (number, file) in self.job.files.iter().enumerate().filter(|(_, file)| !has_extension(file, "so")) {
-            let is_built = has_extension(file, "o") || has_extension(file, "a");
-            objects.push(if is_built { file.clone() } else { self.compile(file, &format!("user{number}"))? });
+            objects.push(if is_source(file) { self.compile(file, &format!("user{number}"))? } else { file.clone() });
         }
         Ok(objects)
     }
 
+    fn write(&self, name: &str, contents: &[u8]) -> Result<PathBuf, Error> {
+        let path = self.scratch.join(name);
+        fs::write(&path, contents).map_err(raise::Error::io("write", &path))?;
+        Ok(path)
+    }
+
     fn compile_text(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
-        let source = self.scratch.join(name).with_extension("c");
-        fs::write(&source, text).map_err(raise::Error::io("write", &source))?;
-        self.compile(&source, name)
+        self.compile(&self.write(&format!("{name}.c"), text.as_bytes())?, name)
     }
 
     fn compile(&self, source: &Path, name: &str) -> Result<PathBuf, Error> {
         let (object, mut command) = (self.scratch.join(name).with_extension("o"), self.host.compiler.command());
         command.args(["-O2", "-fPIC", "-c"]).args(self.host.invocation.flags(&[]));
         command.args(self.job.roots.iter().flat_map(|root| [OsStr::new("-iquote"), root.as_os_str()]));
+        command.arg("-idirafter").arg(self.scratch);
         match process::capture(command.arg(Path::new(".").join(source)).arg("-o").arg(&object), &[]) {
             Err(raise::Error::Failed { said, .. }) => Err(Error::InvalidSource { path: source.into(), messages: said }),
             compiled => Ok(compiled.map(|_| object)?),

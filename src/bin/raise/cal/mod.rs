@@ -1,6 +1,7 @@
 //! `raise cal`: builds and runs dataflow networks.
 
 mod compile;
+mod exits;
 mod glue;
 mod link;
 pub mod optimise;
