@@ -3,6 +3,7 @@
 mod bench;
 mod blas;
 mod builds;
+mod cal;
 mod database;
 mod explain;
 mod fallback;

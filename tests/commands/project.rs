@@ -26,6 +26,10 @@ impl Project {
         fs::write(self.0.path().join(name), contents).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
     /// Writes an executable script. A child writes it, since one that another thread's fork holds open cannot run.
     pub fn script(&self, name: &str, body: &str) {
         self.write("script", format!("#!/bin/sh\n{body}\n"));
