@@ -41,6 +41,8 @@ pub struct Target {
     pub versions: Vec<Isa>,
     /// The processor to tune for, as `-march` names it.
     pub cpu: Option<String>,
+    /// Whether to pack even the products that are too small to gain from it, which tests want.
+    pub always_packs: bool,
 }
 
 /// A fault in the compiler: no plan should cause one.

@@ -65,7 +65,8 @@ impl Draft {
     /// The module as text, which MLIR must be able to read back, and which must lower.
     fn print(&self, mode: FloatMode) -> String {
         let kernels = [Kernel { symbol: "kernel", origin: "file.c:1 in f", plan: &self.0 }];
-        crate::llvm_ir(&kernels, mode, &Target { versions: vec![Isa::Baseline], cpu: None }).unwrap();
+        crate::llvm_ir(&kernels, mode, &Target { versions: vec![Isa::Baseline], cpu: None, always_packs: false })
+            .unwrap();
         let text = crate::mlir(&kernels, mode).unwrap();
         assert!(melior::ir::Module::parse(&builder::context(), &text).is_some(), "{text}");
         text

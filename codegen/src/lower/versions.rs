@@ -27,7 +27,7 @@ pub fn generate<'c>(context: &'c Context, module: &Module<'c>, mode: FloatMode, 
     let top = Builder::in_module(context, module);
     let state = State::new(top, target.cpu.as_deref());
     let code = Code::new(&state);
-    let mut library = Library::new(code, mode);
+    let mut library = Library::new(code, mode, target.always_packs);
     let mut isas: Vec<_> = target.versions.iter().copied().sorted().dedup().collect();
     if isas.is_empty() {
         isas.push(Isa::Baseline);

@@ -27,6 +27,7 @@ pub struct Analysis {
     pub stdin: Vec<u8>,
     pub unit: Unit,
     pub mode: FloatMode,
+    target: Target,
     pub blas: Option<Choice>,
     pub outcomes: Vec<Outcome>,
     pub excluded: Vec<Excluded>,
@@ -112,7 +113,8 @@ impl Analysis {
                 library::offer(&mut planned.plan, choice, passes);
             }
         }
-        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, blas, outcomes, excluded })
+        let target = host.target(&options);
+        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, target, blas, outcomes, excluded })
     }
 
     /// That kernels call a library which is missing.
@@ -138,10 +140,11 @@ impl Analysis {
     }
 
     pub fn llvm_ir(&self) -> Result<String, Error> {
-        self.lower(&self.profitable(), &self.host.target())
+        self.lower(&self.profitable())
     }
 
-    fn lower(&self, plans: &[Named], target: &Target) -> Result<String, Error> {
+    fn lower(&self, plans: &[Named]) -> Result<String, Error> {
+        let target = &self.target;
         let ir = raise_codegen::llvm_ir(&plans.iter().map(Named::kernel).collect::<Vec<_>>(), self.mode, target)?;
         let ir =
             if target.versions.contains(&Isa::Baseline) { ir } else { clang::define_as_instruction(&ir, "fma", 3) };
@@ -152,8 +155,7 @@ impl Analysis {
         let profitable = self.profitable();
         let mut text = self.unit.splice(&profitable.iter().map(Named::call).collect::<Vec<_>>())?;
         if !profitable.is_empty() {
-            let target = self.host.target();
-            let compile = |plans| Ok::<_, Error>(clang::assembly(&self.lower(plans, &target)?, self.mode)?);
+            let compile = |plans| Ok::<_, Error>(clang::assembly(&self.lower(plans)?, self.mode)?);
             let modules: Vec<_> = profitable.chunks(KERNELS_PER_MODULE).map(compile).collect::<Result<_, _>>()?;
             text.extend(assembly::statement(&modules).bytes());
         }

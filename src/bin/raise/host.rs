@@ -6,6 +6,7 @@ use std::path::Path;
 use raise::compiler::Compiler;
 use raise::flags::{Obstacle, Role};
 use raise::invocation::{Invocation, StepAside};
+use raise::options::Options;
 use raise::process;
 use raise_codegen::{Isa, Target};
 use raise_frontends::c::{Dialect, Language};
@@ -123,8 +124,9 @@ impl Host {
         }
     }
 
-    pub fn target(&self) -> Target {
-        Target { versions: self.versions(), cpu: self.invocation.last(&["-march="]).and_then(clang::processor) }
+    pub fn target(&self, options: &Options) -> Target {
+        let cpu = self.invocation.last(&["-march="]).and_then(clang::processor);
+        Target { versions: self.versions(), cpu, always_packs: options.always }
     }
 
     /// The one instruction set that the flags promise, or else all that they do not forbid.

@@ -45,16 +45,20 @@ use crate::{
     builder::{BlockRef, Op},
 };
 
+/// A smaller product is over before the pages of its scratch memory would have been mapped.
+const PACKED_POINTS: i64 = 1 << 15;
+
 /// The functions generated so far. Operations of one shape share one.
 pub struct Library<'c> {
     code: Code<'c>,
     mode: FloatMode,
+    always_packs: bool,
     functions: HashMap<(Isa, [Option<Shape<'c>>; 3]), Function<'c>>,
 }
 
 impl<'c> Library<'c> {
-    pub fn new(code: Code<'c>, mode: FloatMode) -> Self {
-        Self { code, mode, functions: HashMap::new() }
+    pub fn new(code: Code<'c>, mode: FloatMode, always_packs: bool) -> Self {
+        Self { code, mode, always_packs, functions: HashMap::new() }
     }
 
     /// An operation that cannot be read stays, and becomes plain loops later.
@@ -81,7 +85,7 @@ impl<'c> Library<'c> {
 
     /// Takes a start, an operation and a finish.
     fn replace(&mut self, parts: [Option<(Op<'c>, Problem<'c>)>; 3]) {
-        let (code, mode) = (self.code, self.mode);
+        let Self { code, mode, always_packs, .. } = *self;
         let operations = parts.iter().flatten().map(|(operation, _)| *operation).collect_vec();
         let problems = parts.map(|part| Some(part?.1));
         let shapes = problems.each_ref().map(|problem| Some(problem.as_ref()?.shape()));
@@ -92,7 +96,7 @@ impl<'c> Library<'c> {
                     let mut values = values.iter().copied();
                     let [start, main, finish] =
                         problems.each_ref().map(|it| Some(it.as_ref()?.with_values(&mut values)));
-                    main.iter().for_each(|main| solve(main, [start.as_ref(), finish.as_ref()], mode));
+                    main.iter().for_each(|main| solve(main, [start.as_ref(), finish.as_ref()], mode, always_packs));
                     Vec::new()
                 })
             });
@@ -103,7 +107,7 @@ impl<'c> Library<'c> {
 }
 
 /// Streams what packing would not pay for, or has no memory for.
-fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMode) {
+fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMode, always_packs: bool) {
     let code = main.code;
     // Packing reads each input that no constraint mentions throughout the box, so the box must be tight.
     let mut tight = main.tightened();
@@ -123,7 +127,8 @@ fn solve<'c>(main: &Problem<'c>, steps: [Option<&Problem<'c>>; 2], mode: FloatMo
         return run_if(!covers_both, &finish);
     };
     let is_odd = paired.map_or(code.flag(0), |index| (tight.extents[index] % 2).equals(1));
-    let pays = product.pays(&packed);
+    let is_large = if always_packs { code.flag(1) } else { packed.points().at_least(PACKED_POINTS) };
+    let pays = product.pays(&packed) & is_large;
     let in_tiles = pays & !is_odd & covers_tight;
     let in_stream = !pays & covers_both;
 

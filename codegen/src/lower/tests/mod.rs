@@ -19,7 +19,7 @@ const ALL: [Isa; 3] = [Isa::Baseline, Isa::Avx2, Isa::Avx512];
 fn lower(mlir: &str, mode: FloatMode, versions: &[Isa]) -> Result<String, Error> {
     let context = builder::context();
     let module = Module::parse(&context, mlir).expect("the test's MLIR parses");
-    super::to_llvm_ir(&context, module, mode, &Target { versions: versions.into(), cpu: None })
+    super::to_llvm_ir(&context, module, mode, &Target { versions: versions.into(), cpu: None, always_packs: true })
 }
 
 /// What `command` prints. It must succeed without a warning.

@@ -79,7 +79,7 @@ pub fn text(network: &Network, form: Emit, optimiser: &Optimiser, host: &Host) -
     with_actors(network, 0..network.actors.len(), optimiser, |actors| {
         let part = Part { actors, network: Some(network) };
         Ok(match form {
-            Emit::Llvm => dpn::llvm_ir(&part, optimiser.mode, &host.target())?,
+            Emit::Llvm => dpn::llvm_ir(&part, optimiser.mode, &host.target(optimiser.options))?,
             Emit::Mlir => dpn::mlir(&part, optimiser.mode)?,
             _ => dpn::text(&part, optimiser.mode)?,
         })
@@ -105,7 +105,7 @@ fn parts(network: &Network, threads: usize) -> Vec<Range<usize>> {
 }
 
 pub fn objects(network: &Network, optimiser: &Optimiser, host: &Host, folder: &Path) -> Result<Code, Error> {
-    let (target, threads) = (host.target(), thread::available_parallelism().map_or(1, NonZero::get));
+    let (target, threads) = (host.target(optimiser.options), thread::available_parallelism().map_or(1, NonZero::get));
     let (parts, next) = (parts(network, threads), AtomicUsize::new(0));
     let objects = (0..=parts.len()).map(|position| folder.join(format!("part{position}.o"))).collect_vec();
     // The last object is the network's own.

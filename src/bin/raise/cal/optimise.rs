@@ -13,7 +13,7 @@ use crate::filter::{self, Excluded};
 use crate::{Error, blas};
 
 pub struct Optimiser<'a> {
-    options: &'a Options,
+    pub options: &'a Options,
     tactics: Vec<Rule>,
     pub mode: FloatMode,
     pub blas: Option<Choice>,
