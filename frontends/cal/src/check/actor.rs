@@ -45,19 +45,6 @@ impl Checker {
         }
     }
 
-    /// The types of the inputs, and of the outputs.
-    pub fn ports(
-        &mut self,
-        actor: &ast::Actor,
-        scope: Scope,
-        arguments: &[Argument],
-    ) -> Result<(Vec<Type>, Vec<Type>)> {
-        let names = self.actor_names(actor, scope, arguments);
-        let [inputs, outputs] =
-            [&actor.inputs, &actor.outputs].map(|ports| self.each(ports, |this, port| this.port_type(&names, port)));
-        Ok((inputs?, outputs?))
-    }
-
     pub fn actor(&mut self, actor: &ast::Actor, scope: Scope, arguments: &[Argument]) -> Result<Actor> {
         self.strictly(|this| {
             let names = this.actor_names(actor, scope, arguments);

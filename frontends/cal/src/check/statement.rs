@@ -78,8 +78,6 @@ impl Checker {
         let mut pieces = self.each(arguments, |this, argument| this.expression(names, argument))?;
         if let [_, extra, ..] = arguments {
             return Err(names.error(extra.span, format!("`{path}` takes at most 1 argument")));
-        } else if let Some(list) = pieces.iter().find(|piece| piece.ty.is_list()) {
-            return Err(names.error(list.span, format!("`{path}` cannot print a list")));
         } else if path.last() == "println" {
             pieces.push(Expr::of(Value::String("\n".into()), path.span));
         }

@@ -135,13 +135,12 @@ fn lists_calls_and_patterns_must_fit() {
     refused(
         &orcc(
             "function f(int l[2]) --> int : l[0] end
-             action I:[a] repeat 3, I:[b] ==> O:[a] repeat 4 do println(f(a)); println(f()); println(a); end",
+             action I:[a] repeat 3, I:[b] ==> O:[a] repeat 4 do println(f(a)); println(f()); end",
         ),
         &[
             "I: the action names the input `I` twice",
             "a: expected `List(type: int, size=2)`, but this is `List(type: int, size=3)`",
             "f(): `f` takes 1 argument, but gets 0",
-            "a: `println` cannot print a list",
             "a: `repeat` needs a list of at least 4 tokens, but this is `List(type: int, size=3)`",
         ],
     );
@@ -158,6 +157,7 @@ fn sizes_must_be_known_and_possible() {
             "n: the size of a list must be known at compile time",
         ],
     );
+    refused(&orcc("int y = z * 3; int z;"), &["z: a constant cannot depend on a variable that has no initial value"]);
     refused(
         &tycho("action I:[n] ==> O:[l[0]] var l = [i : for i in 0 .. n] end"),
         &["[i : for i in 0 .. n]: the length of this list must be known at compile time"],

@@ -29,7 +29,7 @@ pub struct Variable {
     pub ty: Type,
     pub role: Role,
     pub is_assignable: bool,
-    /// What it starts with, unless that comes from outside its declaration.
+    /// What it starts with. State without one starts at zero.
     pub value: Option<Expr>,
 }
 

@@ -117,7 +117,7 @@ impl Checker {
             }
             (Some(ty), None) => {
                 let zero = Expr { kind: ExprKind::Constant(Value::zero(&ty)), ty: ty.clone(), span: name.span };
-                (ty, Some(zero))
+                (ty, (role == Role::Local).then_some(zero))
             }
             (None, None) => return Err(names.error(name.span, format!("`{name}` needs a type or a value"))),
         };
@@ -133,6 +133,12 @@ impl Checker {
         is_assignable: bool,
     ) -> Result<Expr> {
         if role == Role::State {
+            let is_unset = |read: &&Expr| matches!(read.kind, ExprKind::Variable(id) if self.definitions[id].role == role && self.definitions[id].value.is_none());
+            if let Some(read) =
+                self.definitions.walk([&value]).find(is_unset).filter(|_| names.is_orcc() && !is_assignable)
+            {
+                return Err(names.error(read.span, "a constant cannot depend on a variable that has no initial value"));
+            }
             value = settle(Evaluator::at_start(&self.definitions), value);
         }
         let Some(ty) = ty else { return Ok(value) };

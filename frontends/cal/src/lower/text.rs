@@ -3,6 +3,7 @@
 use raise_scop::{self as scop, BinaryOp, Comparison};
 
 use super::Lowering;
+use super::place::Place;
 use crate::check::tree::{Expr, ExprKind};
 use crate::types::{Integer, Type};
 
@@ -20,17 +21,44 @@ impl Lowering<'_> {
                 self.print_piece(right);
             }
             ExprKind::Text(scalar) => self.print_piece(scalar),
+            _ if piece.ty.is_list() => {
+                let place = self.place(piece);
+                self.print_place(place, piece.ty.scalar());
+            }
             _ => {
-                let (kind, value) = self.printable(piece);
-                self.invoke(&format!("__raise1_print_{kind}"), vec![value], None);
+                let value = self.scalar(piece);
+                self.print_scalar(value, &piece.ty);
             }
         }
     }
 
+    fn print_place(&mut self, place: Place, scalar: &Type) {
+        let Some(length) = place.length() else {
+            let value = self.load(place);
+            return self.print_scalar(value, scalar);
+        };
+        self.print_text("[");
+        self.times(length, |this, at| {
+            let is_first = scop::Expr::compare(Comparison::Eq, at.clone(), scop::Expr::index(0));
+            this.branch(is_first, |_| {}, |this| this.print_text(", "));
+            this.print_place(place.element(at), scalar);
+        });
+        self.print_text("]");
+    }
+
+    fn print_text(&mut self, text: &str) {
+        let text = self.string(text);
+        self.print_scalar(text, &Type::String);
+    }
+
+    fn print_scalar(&mut self, value: scop::Expr, ty: &Type) {
+        let (kind, value) = self.printable(value, ty);
+        self.invoke(&format!("__raise1_print_{kind}"), vec![value], None);
+    }
+
     /// A scalar as the runtime takes it, with the runtime's word for its type.
-    fn printable(&mut self, scalar: &Expr) -> (&'static str, scop::Expr) {
-        let value = self.scalar(scalar);
-        match scalar.ty {
+    fn printable(&mut self, value: scop::Expr, ty: &Type) -> (&'static str, scop::Expr) {
+        match *ty {
             Type::Bool => ("text", scop::Expr::select(value, self.string("true"), self.string("false"))),
             Type::Int(Integer::UNSIGNED_LONG) => ("uint", value),
             Type::Int(_) => ("int", value.convert(scop::Type::INDEX)),
@@ -40,7 +68,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn text(&mut self, scalar: &Expr) -> scop::Expr {
-        match self.printable(scalar) {
+        let value = self.scalar(scalar);
+        match self.printable(value, &scalar.ty) {
             ("text", text) => text,
             (kind, value) => self.invoke_for(scop::Type::Pointer, &format!("__raise1_text_of_{kind}"), vec![value]),
         }
