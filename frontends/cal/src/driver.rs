@@ -67,6 +67,11 @@ pub fn actors(
         let (mut checker, mut outcomes) = (Checker::new(wrapping), Vec::new());
         for declaration in scope.declarations() {
             match declaration {
+                Declaration::Actor(actor) if let Some(ty) = actor.type_parameters.first() => {
+                    scope
+                        .library
+                        .report(Diagnostic::warning(ty.span, format!("only a network can give `{ty}` a type")));
+                }
                 Declaration::Actor(actor) if actor.linkage == Linkage::Defined => {
                     let is_own = |name: &str| actor.parameters.iter().any(|parameter| parameter.name.text == name);
                     let own: Vec<_> = arguments.iter().filter(|(name, _)| is_own(name)).cloned().collect();

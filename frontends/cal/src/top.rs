@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use raise_scop::Span;
 
-use crate::check::{Argument, Checker, Names};
+use crate::check::{Argument, Checker, Given, Names};
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::library::{Global, Kind, Library, Scope};
 use crate::syntax::ast::{self, Declaration, TypeKind};
@@ -60,7 +60,7 @@ pub fn arguments(checker: &mut Checker, top: Global, texts: &[(String, String)])
             let expression = parse_expression(text, start).map_err(|errors| library.report_all(errors))?;
             checker.evaluate(&Names::new(top.scope), &expression)?
         };
-        Ok(Argument { name: name.clone(), value, span: Span { start, end: start + text.len() } })
+        Ok(Argument { name: name.clone(), given: Given::Value(value), span: Span { start, end: start + text.len() } })
     });
     arguments.collect_vec().into_iter().collect()
 }

@@ -31,7 +31,7 @@ struct Shape {
 impl Checker {
     /// Nothing in the actor is checked until it is needed.
     pub fn actor_names<'a>(&mut self, actor: &'a ast::Actor, scope: Scope<'a>, arguments: &[Argument]) -> Names<'a> {
-        self.declare(&Names::new(scope), members(actor, arguments))
+        self.declare(&Names::with_types(scope, arguments), members(actor, arguments))
     }
 
     pub fn port_type(&mut self, names: &Names, port: &ast::Port) -> Result<Type> {

@@ -72,7 +72,7 @@ impl Checker {
         }
     }
 
-    pub(super) fn declared_type(&mut self, names: &Names, ty: &ast::Type) -> Result<Type> {
+    pub fn declared_type(&mut self, names: &Names, ty: &ast::Type) -> Result<Type> {
         Ok(match &ty.kind {
             TypeKind::Bool => Type::Bool,
             TypeKind::Char => Type::Int(Integer::CHAR),
@@ -90,6 +90,7 @@ impl Checker {
                 list_type(names, element?, length?, ty.span)?
             }
             TypeKind::Named(name) => match names.resolve(&name.clone().into(), Kind::Type)? {
+                (Entry::Type(ty), _) => ty,
                 (Entry::Alias(alias), names) => self.alias(&names, alias)?,
                 _ => return Err(Reported),
             },

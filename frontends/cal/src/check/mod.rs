@@ -38,12 +38,18 @@ const MAX_DEPTH: usize = 10_000;
 
 type Result<T> = std::result::Result<T, Reported>;
 
-/// The value of a parameter of an actor or a network.
+/// What a parameter of an actor or a network is given.
 #[derive(Clone, Debug)]
 pub struct Argument {
     pub name: String,
-    pub value: Value,
+    pub given: Given,
     pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Given {
+    Value(Value),
+    Type(Type),
 }
 
 /// One serves a whole compilation, so that each global is checked and evaluated once.
@@ -90,7 +96,7 @@ impl Checker {
         let members = declarations.iter().filter_map(|member| Some((member.name(), Entry::of(member)?)));
         let entries: Vec<_> = bind(parameters, arguments).chain(members).collect();
         self.strictly(|this| {
-            let names = this.declare(&Names::new(scope), entries.iter().cloned());
+            let names = this.declare(&Names::with_types(scope, arguments), entries.iter().cloned());
             entries.iter().for_each(|(_, entry)| this.check_entry(&names, entry));
             Ok(names)
         })
@@ -113,7 +119,7 @@ impl Checker {
             Entry::Variable(variable, origin) => self.variable(names, variable, origin, variable.name.span).map(drop),
             Entry::Routine(signature) => self.check_routine(names, *signature),
             Entry::Alias(alias) => self.alias(names, alias).map(drop),
-            Entry::Value(_) | Entry::Checked(_) => Ok(()),
+            Entry::Value(_) | Entry::Type(_) | Entry::Checked(_) => Ok(()),
         };
         self.keep(outcome);
     }

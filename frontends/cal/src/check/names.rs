@@ -6,10 +6,11 @@ use std::rc::Rc;
 use raise_scop::Span;
 
 use super::tree::VariableId;
-use super::{Argument, Checker};
+use super::{Argument, Checker, Given};
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::library::{Kind, Scope};
 use crate::syntax::ast::{self, Dialect};
+use crate::types::Type;
 use crate::value::Value;
 
 #[derive(Clone)]
@@ -28,6 +29,7 @@ struct Frame<'a> {
 #[derive(Clone)]
 pub(super) enum Entry<'a> {
     Value(Value),
+    Type(Type),
     Checked(Result<VariableId, Reported>),
     /// It is checked when it is first needed.
     Variable(&'a ast::Variable, Origin),
@@ -74,7 +76,7 @@ impl<'a> Entry<'a> {
             Self::Value(_) | Self::Checked(_) | Self::Variable(..) => Kind::Variable,
             Self::Routine(Signature::Function(_)) => Kind::Function,
             Self::Routine(Signature::Procedure(_)) => Kind::Procedure,
-            Self::Alias(_) => Kind::Type,
+            Self::Alias(_) | Self::Type(_) => Kind::Type,
         }
     }
 }
@@ -82,6 +84,15 @@ impl<'a> Entry<'a> {
 impl<'a> Names<'a> {
     pub fn new(scope: Scope<'a>) -> Self {
         Self { scope, innermost: None }
+    }
+
+    /// The globals, and the types among the arguments of an entity.
+    pub(super) fn with_types(scope: Scope<'a>, arguments: &[Argument]) -> Self {
+        let types = arguments.iter().filter_map(|Argument { name, given, .. }| match given {
+            Given::Type(ty) => Some(((Kind::Type, name.clone()), Entry::Type(ty.clone()))),
+            Given::Value(_) => None,
+        });
+        Self::new(scope).inside(0, types.collect())
     }
 
     pub fn with(&self, name: &str, value: Value) -> Self {

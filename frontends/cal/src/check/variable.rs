@@ -5,7 +5,7 @@ use raise_scop::Span;
 use super::constant::settle;
 use super::names::{Entry, Origin};
 use super::tree::{Expr, ExprKind, Role, Variable, VariableId};
-use super::{Checker, Names, Progress, Result};
+use super::{Argument, Checker, Given, Names, Progress, Result};
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::evaluate::Evaluator;
 use crate::library::Kind;
@@ -83,7 +83,9 @@ impl Checker {
         let is_assignable = !variable.is_constant && matches!(origin, Origin::State | Origin::Local);
         let declared = variable.ty.as_ref().map(|ty| self.type_of(names, name, ty)).transpose();
         let value = match (origin, &variable.value) {
-            (Origin::Parameter(Some(argument)), _) => Some(Ok(Expr::of(argument.value.clone(), argument.span))),
+            (Origin::Parameter(Some(Argument { given: Given::Value(value), span, .. })), _) => {
+                Some(Ok(Expr::of(value.clone(), *span)))
+            }
             (_, value) => value.as_ref().map(|value| self.expression(names, value)),
         };
         let mut role = if matches!(origin, Origin::Local) { Role::Local } else { Role::State };

@@ -36,12 +36,14 @@ impl<'a> Class<'a> {
         if !actor.unsupported.is_empty() {
             return Err(library.report_all(actor.unsupported.iter().copied()));
         }
+        let system = library.system_actor(actor).filter(|_| actor.linkage != Linkage::Defined);
+        let (actor, scope) = system.unwrap_or((actor, scope));
         let names = checker.actor_names(actor, scope, arguments);
         let ports = Ports::both(library, checker, &names, [&actor.inputs, &actor.outputs])?;
         let plain = match actor.linkage {
             Linkage::Defined => rewrite::plain(actor, library, checker, &names, &ports),
             _ => Err(library.report(
-                Diagnostic::error(actor.name.span, "actors that are not written in CAL are not supported")
+                Diagnostic::error(actor.name.span, format!("the actor `{}` has no body in CAL", actor.name))
                     .help("give it actions that call external functions"),
             )),
         };

@@ -18,11 +18,19 @@ struct Whole<'n, 'a> {
 }
 
 impl Elaborator<'_> {
-    pub(super) fn link(mut self, name: String, component: &Component, types: PortTypes) -> Result<Network> {
+    pub(super) fn link(
+        mut self,
+        Name { text: name, span }: Name,
+        component: &Component,
+        types: PortTypes,
+    ) -> Result<Network> {
         if self.is_abandoned {
             return Err(Reported);
         }
         let links = self.trace(component);
+        if links.is_empty() && self.leaves.is_empty() && !self.is_faulty {
+            self.library.report(Diagnostic::error(span, "the network has no actors and no connections"));
+        }
         let mut whole = Whole { component, types };
         let written = self.check_links(&links, &mut whole);
         if let Some(leaf) = self.leaves.iter().duplicates_by(|leaf| &leaf.name.text).next().filter(|_| !self.is_faulty)

@@ -4,27 +4,29 @@
 //! by level. The wires are then traced to channels, which tell how the tokens of each input lie, and each actor is
 //! lowered once for each such choice.
 
+mod arguments;
 mod class;
 mod link;
 mod structure;
 mod wiring;
 
 use std::collections::HashMap;
+use std::mem;
 use std::rc::Rc;
 
+use arguments::Key;
 pub use class::Class;
 use raise_scop::Span;
 use wiring::Wiring;
 
 use crate::check::{Argument, Checker, Names};
-use crate::diagnostic::{Diagnostic, Reported, Severity};
+use crate::diagnostic::{Diagnostic, Reported};
 use crate::generator::{Unroller, bind};
 use crate::library::{Global, Library, Scope};
 use crate::ports::Ports;
 use crate::syntax::MAX_NESTING;
 use crate::syntax::ast::{self, Declaration, Dialect, Entity, Name};
 use crate::types::Type;
-use crate::value::Value;
 
 /// Of actors and of networks.
 const MAX_INSTANCES: usize = 200_000;
@@ -32,9 +34,6 @@ const MAX_INSTANCES: usize = 200_000;
 const MAX_PORTS: usize = 2_000_000;
 
 type Result<T> = std::result::Result<T, Reported>;
-
-/// Where an entity is declared, and what each of its parameters is given.
-type Key = (Span, Vec<Option<Value>>);
 
 struct Elaborator<'a> {
     library: &'a Library,
@@ -94,7 +93,7 @@ pub fn flatten(checker: Checker, top: Global, arguments: Vec<Argument>) -> Resul
     let name = top.declaration.name();
     let path = if matches!(top.declaration, Declaration::Actor(_)) { name.text.clone() } else { String::new() };
     let (whole, types) = elaborator.instantiate(top, &arguments, Name { text: path, span: name.span })?;
-    elaborator.link(top.scope.qualify(&name.text), &whole, types)
+    elaborator.link(Name { text: top.scope.qualify(&name.text), span: name.span }, &whole, types)
 }
 
 impl<'a> Elaborator<'a> {
@@ -125,31 +124,25 @@ impl<'a> Elaborator<'a> {
             let message = format!("a network may have at most {MAX_INSTANCES} instances and {MAX_PORTS} ports");
             return Err(self.abandon(Diagnostic::error(path.span, message)));
         }
-        let given: HashMap<_, _> = arguments.iter().map(|argument| (&argument.name, &argument.value)).collect();
-        let values = entity.declaration.parameters().iter().map(|parameter| match given.get(&parameter.name.text) {
-            None if parameter.value.is_none() => Err(self.missing(&parameter.name, path.span)),
-            value => Ok(value.copied().cloned()),
-        });
-        let key = (entity.declaration.name().span, values.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?);
+        let (key, missing) = arguments::key(entity.declaration, arguments);
+        let errors: Vec<_> = missing.into_iter().map(|parameter| self.missing(parameter, path.span)).collect();
         match entity.declaration {
-            Declaration::Actor(actor) => self.actor(actor, entity.scope, arguments, key, path),
-            Declaration::Network(network) => {
+            Declaration::Actor(actor) if errors.is_empty() => self.actor(actor, entity.scope, arguments, key, path),
+            // In XDF a parameter needs a value only if something uses it.
+            Declaration::Network(network) if errors.is_empty() || entity.scope.dialect() == Dialect::Orcc => {
                 self.check_recursion(&network.name, &key, path.span)?;
                 self.open.push((key, path.span));
+                let was_faulty = mem::take(&mut self.is_faulty);
                 let outcome = self.network(network, entity.scope, arguments, &path.text);
+                if self.is_faulty || outcome.is_err() {
+                    self.library.report_all(errors);
+                }
+                self.is_faulty |= was_faulty;
                 self.open.pop();
                 outcome
             }
-            _ => Err(Reported),
+            _ => Err(self.library.report_all(errors)),
         }
-    }
-
-    fn missing(&self, parameter: &Name, instance: Span) -> Reported {
-        let message = format!("the parameter `{parameter}` needs a value");
-        self.library.report(match self.open.is_empty() {
-            true => Diagnostic::error(parameter.span, message).help(format!("give it one with `-D {parameter}=VALUE`")),
-            false => Diagnostic::error(instance, message).label(parameter.span, "declared here, without a default"),
-        })
     }
 
     /// A network may contain itself with other arguments, as a tree does, if that comes to an end.
@@ -200,9 +193,6 @@ impl<'a> Elaborator<'a> {
         arguments: &[Argument],
         path: &str,
     ) -> Result<(Component<'a>, PortTypes)> {
-        if !network.unsupported.is_empty() {
-            return Err(self.library.report_all(network.unsupported.iter().copied()));
-        }
         let names = self.checker.enter(scope, &network.parameters, arguments, &network.declarations)?;
         let ports = Ports::both(self.library, &mut self.checker, &names, [&network.inputs, &network.outputs])?;
         let types = ports.each_ref().map(|ports| {
@@ -253,36 +243,5 @@ impl<'a> Elaborator<'a> {
                 Ok(Member::List(members))
             }
         }
-    }
-
-    fn arguments(
-        &mut self,
-        instance: &ast::Instance,
-        class: Global,
-        scope: Scope,
-        names: &Names,
-    ) -> Result<Vec<Argument>> {
-        let parameters = class.declaration.parameters().iter().map(|parameter| parameter.name.text.as_str());
-        let mut given: HashMap<_, _> = parameters.map(|name| (name, None)).collect();
-        let mut arguments = Vec::new();
-        for (name, expr) in &instance.arguments {
-            match given.get_mut(name.text.as_str()).map(|given| given.replace(name.span)) {
-                Some(None) => {
-                    let value = self.checker.evaluate(names, expr);
-                    arguments.push(value.map(|value| Argument { name: name.text.clone(), value, span: expr.span }));
-                }
-                Some(Some(first)) => {
-                    let error = Diagnostic::error(name.span, format!("`{name}` is given twice"));
-                    arguments.push(Err(self.library.report(error.label(first, "first here"))));
-                }
-                None => {
-                    // Orcc passes over such an argument, and its networks have kept some.
-                    let severity = if scope.dialect() == Dialect::Orcc { Severity::Warning } else { Severity::Error };
-                    let error = Diagnostic::error(name.span, format!("`{}` has no parameter `{name}`", instance.class));
-                    self.library.report(Diagnostic { severity, ..error.suggest(&name.text, given.keys()) });
-                }
-            }
-        }
-        arguments.into_iter().collect()
     }
 }

@@ -19,14 +19,15 @@ use search::Namespace;
 
 use crate::diagnostic::{Diagnostic, Reported, Severity};
 use crate::sources::{Sources, decode};
-use crate::syntax::{self, ast::Declaration};
+use crate::syntax;
+use crate::syntax::ast::{Actor, Declaration, Port};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Of each severity.
 const MAX_DIAGNOSTICS: usize = 100;
 
-/// What Tycho declares for every program, other than `print` and `println`.
-const PRELUDE: [&str; 2] = [include_str!("prelude.cal"), include_str!("math.cal")];
+/// The system actors, and then what Tycho declares for every program, other than `print` and `println`.
+const PRELUDE: [&str; 3] = [include_str!("art.cal"), include_str!("prelude.cal"), include_str!("math.cal")];
 
 pub struct Library {
     roots: Roots,
@@ -81,6 +82,16 @@ impl Library {
     /// Reports what is wrong with a file, now that the program needs it.
     pub fn enter(&self, module: usize) -> Result<Scope<'_>, Reported> {
         Scope::enter(self, &self.modules[module])
+    }
+
+    /// The built-in actor that a declaration without a body stands for: it has the same name and ports.
+    pub fn system_actor(&self, declared: &Actor) -> Option<(&Actor, Scope<'_>)> {
+        let (_, position) = self.modules[0].declared(&declared.name.text, Kind::Entity)?;
+        let Declaration::Actor(actor) = &self.modules[0].file.declarations[position] else { return None };
+        let same =
+            |own: &[Port], other: &[Port]| own.iter().map(|it| &it.name.text).eq(other.iter().map(|it| &it.name.text));
+        let fits = same(&actor.inputs, &declared.inputs) && same(&actor.outputs, &declared.outputs);
+        fits.then_some((actor, self.enter(0).ok()?))
     }
 
     /// The scope of no file, which sees qualified names and the namespace without a name.

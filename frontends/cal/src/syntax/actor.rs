@@ -21,6 +21,7 @@ impl<'a> Parser<'a> {
             name: self.name()?,
             span: start,
             linkage: linkage.unwrap_or(Linkage::Defined),
+            type_parameters: Vec::new(),
             parameters: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
@@ -35,7 +36,7 @@ impl<'a> Parser<'a> {
             unsupported: Vec::new(),
         };
         let header = |p: &mut Self| {
-            actor.parameters = p.entity_parameters()?;
+            (actor.type_parameters, actor.parameters) = p.entity_parameters()?;
             (actor.inputs, actor.outputs) = p.signature()?;
             if linkage.is_some() && p.eat(";") { Ok(false) } else { p.expect(":").map(|()| true) }
         };
@@ -133,13 +134,13 @@ impl<'a> Parser<'a> {
                 while !self.at_end() && !self.is_done() {
                     self.advance();
                 }
-                self.refuse_entity("local state machines", start);
+                self.refuse_actor("local state machines", start);
                 self.end("local fsm", start)?;
             }
             _ if self.is_name(0) || self.at_any(&["(", "["]) => {
                 actor.variables.extend(self.terminated(Self::variable, STARTS));
                 if linkage == Some(Linkage::External) {
-                    self.refuse_entity("external variables", start);
+                    self.refuse_actor("external variables", start);
                 }
             }
             _ => return Err(self.expected("a variable, a function, an action or `end`")),
@@ -190,7 +191,7 @@ impl<'a> Parser<'a> {
                 self.expect("end")?;
             }
             self.end("case", keyword.span)?;
-            self.refuse_entity("patterns", start);
+            self.refuse_actor("patterns", start);
         }
         self.end(keyword.text, keyword.span)?;
         Ok(Action { tag, span: self.since(start), ..action })
@@ -247,7 +248,7 @@ impl<'a> Parser<'a> {
         while !self.at_any(&[",", "]"]) && !self.is_done() {
             self.skip_brackets();
         }
-        self.refuse_entity("patterns", start);
+        self.refuse_actor("patterns", start);
         Ok(Name { text: "_".to_owned(), span: start })
     }
 
@@ -291,7 +292,7 @@ impl<'a> Parser<'a> {
             if self.eat(".") {
                 self.name()?;
                 self.skip_brackets();
-                self.refuse_entity("local state machines", to.span);
+                self.refuse_actor("local state machines", to.span);
             }
             transitions.extend(tags.into_iter().map(|tag| Transition { from: from.clone(), tag, to: to.clone() }));
             if !self.eat("|") {

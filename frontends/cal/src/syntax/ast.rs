@@ -111,6 +111,15 @@ impl Declaration {
         }
     }
 
+    /// Likewise.
+    pub fn type_parameters(&self) -> &[Name] {
+        match self {
+            Self::Actor(actor) => &actor.type_parameters,
+            Self::Network(network) => &network.type_parameters,
+            _ => &[],
+        }
+    }
+
     /// The entities that a network may have instances of.
     pub fn classes(&self) -> Vec<&Path> {
         let Self::Network(network) = self else { return Vec::new() };
@@ -328,6 +337,7 @@ pub struct Actor {
     pub name: Name,
     pub span: Span,
     pub linkage: Linkage,
+    pub type_parameters: Vec<Name>,
     pub parameters: Vec<Variable>,
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
@@ -401,6 +411,7 @@ pub struct Process {
 #[derive(Clone, Debug)]
 pub struct Network {
     pub name: Name,
+    pub type_parameters: Vec<Name>,
     pub parameters: Vec<Variable>,
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
@@ -408,7 +419,6 @@ pub struct Network {
     pub declarations: Vec<Declaration>,
     pub entities: Vec<(Name, Entity)>,
     pub structure: Vec<Structure>,
-    pub unsupported: Vec<Unsupported>,
 }
 
 #[derive(Clone, Debug)]
@@ -421,7 +431,13 @@ pub enum Entity {
 #[derive(Clone, Debug)]
 pub struct Instance {
     pub class: Path,
-    pub arguments: Vec<(Name, Expr)>,
+    pub arguments: Vec<(Name, Argument)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Value(Expr),
+    Type(Type),
 }
 
 #[derive(Clone, Debug)]

@@ -1,8 +1,8 @@
 //! The networks of NL.
 
-use std::mem;
-
-use super::ast::{Connection, Declaration, Endpoint, Entity, Expr, Import, Instance, Name, Network, Structure};
+use super::ast::{
+    Argument, Connection, Declaration, Endpoint, Entity, Expr, Import, Instance, Name, Network, Structure,
+};
 use super::parser::{Parsed, Parser};
 use crate::Diagnostic;
 
@@ -18,13 +18,13 @@ impl Parser<'_> {
     /// Its imports count for the whole file.
     pub fn network(&mut self, imports: &mut Vec<Import>) -> Parsed<Declaration> {
         let start = self.advance().span;
-        self.unsupported.clear();
         let name = self.name()?;
         let header = |p: &mut Self| {
             let header = (p.entity_parameters()?, p.signature()?);
             p.expect(":").map(|()| header)
         };
-        let (parameters, (inputs, outputs)) = self.recovering(header, |p| p.at_any(SECTIONS)).unwrap_or_default();
+        let ((type_parameters, parameters), (inputs, outputs)) =
+            self.recovering(header, |p| p.at_any(SECTIONS)).unwrap_or_default();
         self.imports(imports);
         let (mut declarations, mut entities) = (Vec::new(), Vec::new());
         if self.eat("var") {
@@ -44,8 +44,7 @@ impl Parser<'_> {
         }
         let structure = self.after("structure", Self::structure)?.unwrap_or_default();
         self.end("network", start)?;
-        let unsupported = mem::take(&mut self.unsupported);
-        let network = Network { name, parameters, inputs, outputs, declarations, entities, structure, unsupported };
+        let network = Network { name, type_parameters, parameters, inputs, outputs, declarations, entities, structure };
         Ok(Declaration::Network(Box::new(network)))
     }
 
@@ -80,22 +79,19 @@ impl Parser<'_> {
                 return Ok(Entity::List(elements, generators));
             }
             let class = p.path()?;
-            let arguments = p.bracketed("(", ")", Self::argument)?.into_iter().flatten().collect();
+            let arguments = p.bracketed("(", ")", Self::argument)?;
             p.attributes()?;
             Ok(Entity::Instance(Instance { class, arguments }))
         })
     }
 
-    /// There is none if it is a type.
-    fn argument(&mut self) -> Parsed<Option<(Name, Expr)>> {
+    fn argument(&mut self) -> Parsed<(Name, Argument)> {
         if self.peek(1).text != ":" {
-            return self.named(Self::expression).map(Some);
+            return self.named(|p| p.expression().map(Argument::Value));
         }
-        let start = self.word()?.span;
+        let name = self.word()?;
         self.advance();
-        self.ty()?;
-        self.refuse_entity("type parameters", start);
-        Ok(None)
+        Ok((name, Argument::Type(self.ty()?)))
     }
 
     /// Those that have values.

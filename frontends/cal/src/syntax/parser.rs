@@ -45,7 +45,7 @@ pub struct Parser<'a> {
     pub is_in_process: bool,
     /// Whether something was read that RVC-CAL lacks.
     pub is_beyond_orcc: bool,
-    /// What the entity being read has no other place for.
+    /// What the actor being read has no other place for.
     pub unsupported: Vec<Unsupported>,
 }
 
@@ -259,15 +259,16 @@ impl<'a> Parser<'a> {
                 self.skip_brackets();
             }
         }
-        Ok(is_native)
+        // Early versions of Orcc have a keyword for it.
+        Ok((matches!(self.peek(1).text, "function" | "procedure") && self.eat("native")) || is_native)
     }
 
     pub fn unsupported(&self, what: &'static str, start: Span) -> Unsupported {
         Unsupported { what, span: self.since(start) }
     }
 
-    /// Makes the entity being read one that cannot be compiled.
-    pub fn refuse_entity(&mut self, what: &'static str, start: Span) {
+    /// Makes the actor being read one that cannot be compiled.
+    pub fn refuse_actor(&mut self, what: &'static str, start: Span) {
         self.unsupported.push(self.unsupported(what, start));
     }
 

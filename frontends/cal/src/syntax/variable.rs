@@ -1,5 +1,7 @@
 //! Types, and the variables that have them.
 
+use itertools::{Either, Itertools};
+
 use super::ast::{Expr, ExprKind, Name, Type, TypeKind, Unsupported, Variable};
 use super::parser::{Parsed, Parser};
 use crate::Diagnostic;
@@ -94,7 +96,7 @@ impl Parser<'_> {
 
     fn type_argument(&mut self, arguments: &mut TypeArguments) -> Parsed<()> {
         match self.peek(0).text {
-            "type" if arguments.element.is_none() => {
+            "type" | "element" if arguments.element.is_none() => {
                 self.advance();
                 self.expect(":")?;
                 arguments.element = Some(Box::new(self.ty()?));
@@ -151,17 +153,10 @@ impl Parser<'_> {
         Ok(self.after("var", Self::locals)?.unwrap_or_default())
     }
 
-    /// Those of an entity, in brackets.
-    pub fn entity_parameters(&mut self) -> Parsed<Vec<Variable>> {
-        let parameters = self.bracketed("(", ")", |p| {
-            let start = p.here();
-            if !p.eat("type") {
-                return p.variable().map(Some);
-            }
-            p.name()?;
-            p.refuse_entity("type parameters", start);
-            Ok(None)
-        })?;
-        Ok(parameters.into_iter().flatten().collect())
+    /// Those of an entity, in brackets: the types, and the values.
+    pub fn entity_parameters(&mut self) -> Parsed<(Vec<Name>, Vec<Variable>)> {
+        let parameter =
+            |p: &mut Self| if p.eat("type") { p.name().map(Either::Left) } else { p.variable().map(Either::Right) };
+        Ok(self.bracketed("(", ")", parameter)?.into_iter().partition_map(|parameter| parameter))
     }
 }

@@ -3,8 +3,8 @@
 use std::iter::Peekable;
 
 use super::ast::{
-    BinaryOp, Connection, Declaration, Dialect, Endpoint, Entity, Expr, ExprKind, File, Instance, Name, Network, Path,
-    Port, Structure, Type, Variable,
+    Argument, BinaryOp, Connection, Declaration, Dialect, Endpoint, Entity, Expr, ExprKind, File, Instance, Name,
+    Network, Path, Port, Structure, Type, Variable,
 };
 use super::expression::{binary_operator, unary_operator};
 use super::network::is_buffer_size;
@@ -34,13 +34,13 @@ pub fn parse(text: &str, offset: usize, name: &str) -> (File, Vec<Diagnostic>) {
 fn network(root: Element, name: &str, errors: &mut Vec<Diagnostic>) -> Network {
     let mut network = Network {
         name: Name { text: name.to_owned(), span: root.span() },
+        type_parameters: Vec::new(),
         parameters: Vec::new(),
         inputs: Vec::new(),
         outputs: Vec::new(),
         declarations: Vec::new(),
         entities: Vec::new(),
         structure: Vec::new(),
-        unsupported: Vec::new(),
     };
     errors.extend(root.children().filter_map(|element| member(element, &mut network).err()));
     network
@@ -71,7 +71,9 @@ fn member(element: Element, network: &mut Network) -> Read<()> {
         "Instance" => {
             let class = element.child("Class")?.require(&["name"])?;
             let class = Path { parts: class.text.trim().split('.').map(str::to_owned).collect(), span: class.span };
-            let argument = |argument: Element| Ok((argument.require(&["name"])?, value(argument.child("Expr")?)?));
+            let argument = |argument: Element| {
+                Ok((argument.require(&["name"])?, Argument::Value(value(argument.child("Expr")?)?)))
+            };
             let arguments = element.all("Parameter").map(argument).collect::<Read<_>>()?;
             network.entities.push((element.require(&["id"])?, Entity::Instance(Instance { class, arguments })));
         }
