@@ -53,7 +53,8 @@ irdl.dialect @dpn {
   }
 
   // Holds its inputs, its outputs, at most one guard, and a body.
-  // Optional: `initializer`, and `repeats`, if the body takes a number of firings after its windows.
+  // Optional: `initializer`; `repeats`, if the body takes a number of firings after its windows; and `burst`, if it
+  // stands for the next firings of other actions, and so is passed over when it lacks tokens or room.
   irdl.operation @action {
     %string = irdl.base "#builtin.string"
     irdl.attributes {"sym_name" = %string}

@@ -86,8 +86,18 @@ pub struct Action {
     pub guard: Option<usize>,
     /// Likewise. It takes the inputs, which it never writes, and then the outputs. No other function calls it.
     pub body: usize,
-    /// Whether the body takes one more parameter, an index, and fires so many times. A front end never sets this.
-    pub repeats: bool,
+    pub firings: Firings,
+}
+
+/// What one call of an action's body does. A front end gives [`Self::One`], and [`Actor::group_firings`] the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Firings {
+    One,
+    /// The body takes one more parameter, an index, and fires so many times.
+    Repeated,
+    /// It does what the other actions of its state would do next. So it is passed over if it lacks tokens or room, and
+    /// channels need not hold its rates.
+    Burst,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

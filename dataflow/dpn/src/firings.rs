@@ -7,14 +7,22 @@ use itertools::Itertools;
 use raise_scop::program::{Loop, Program, Stmt, StmtKind, Variable, walk};
 use raise_scop::{BinaryOp, Comparison, Expr, Span, Type, VarId};
 
-use crate::Actor;
+use crate::{Actor, Firings};
 
 impl Actor {
-    /// Makes each action [repeat](crate::Action::repeats) that nothing can interrupt while it has tokens and room: it
-    /// has no guard, comes first in some state, and leads back to that state.
+    /// Lets one call fire many times, wherever the firings are known beforehand.
     ///
     /// An actor that calls externals keeps its single firings, since a call may end it.
-    pub fn repeat_firings(&mut self) {
+    pub fn group_firings(&mut self) {
+        if self.externals.is_empty() {
+            self.repeat_firings();
+            self.add_bursts();
+        }
+    }
+
+    /// Makes each action [repeat](Firings::Repeated) that nothing can interrupt while it has tokens and room: it has no
+    /// guard, comes first in some state, and leads back to that state.
+    fn repeat_firings(&mut self) {
         let first = |(number, state): (usize, &crate::State)| {
             state.transitions.first().filter(|it| it.next == number).map(|it| it.action)
         };
@@ -29,17 +37,17 @@ impl Actor {
             // A region is known by its span.
             let is_ambiguous =
                 walk(&self.program.functions[action.body].body).any(|it| it.is_site() && it.span == action.span);
-            if action.guard.is_none()
-                && !action.repeats
-                && !strides.is_empty()
-                && self.externals.is_empty()
-                && !is_ambiguous
-            {
+            if action.guard.is_none() && action.firings == Firings::One && !strides.is_empty() && !is_ambiguous {
                 repeat(&mut self.program, action.body, &strides, action.span);
-                action.repeats = true;
+                action.firings = Firings::Repeated;
             }
         }
     }
+}
+
+pub(crate) fn add_variable(program: &mut Program, name: &str, ty: Type) -> VarId {
+    program.variables.push(Variable { name: name.into(), ty: Some(ty), shared: false, fields: BTreeMap::new() });
+    VarId(program.variables.len() - 1)
 }
 
 /// Puts a loop around the body of a function, whose parameters move by so many bytes in each iteration.
@@ -47,12 +55,8 @@ fn repeat(program: &mut Program, function: usize, strides: &[i128], span: Span) 
     let stmt = |kind| Stmt { span, kind };
     let windows = mem::take(&mut program.functions[function].parameters);
     let starts = windows.iter().map(|window| program.variable(*window).name.clone()).collect_vec();
-    let mut add = |name: String, ty| {
-        program.variables.push(Variable { name, ty: Some(ty), shared: false, fields: BTreeMap::new() });
-        VarId(program.variables.len() - 1)
-    };
-    let starts = starts.into_iter().map(|name| add(name, Type::Pointer)).collect_vec();
-    let [count, firing] = ["firings", "firing"].map(|name| add(name.into(), Type::INDEX));
+    let starts = starts.iter().map(|name| add_variable(program, name, Type::Pointer)).collect_vec();
+    let [count, firing] = ["firings", "firing"].map(|name| add_variable(program, name, Type::INDEX));
     let index = |variable| Expr::variable(Type::INDEX, variable);
 
     let function = &mut program.functions[function];

@@ -4,9 +4,12 @@
 //! actor is a program in the shared form, so the passes that optimise C apply to it as they are.
 
 mod actor;
+mod bursts;
+mod counters;
 mod dot;
 mod firings;
+mod known;
 mod network;
 
-pub use actor::{Action, Actor, External, Lifetime, Memory, Port, Rate, State, Transition};
+pub use actor::{Action, Actor, External, Firings, Lifetime, Memory, Port, Rate, State, Transition};
 pub use network::{End, Instance, Link, Network};

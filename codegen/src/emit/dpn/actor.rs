@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use melior::ir::{Attribute, ValueLike};
-use raise_dpn::{Action, Actor, Lifetime, Memory};
+use raise_dpn::{Action, Actor, Firings, Lifetime, Memory};
 use raise_passes::FloatMode;
 use raise_scop::{Type, VarId};
 
@@ -107,7 +107,9 @@ fn define_variable<'c>(b: Builder<'c>, unit: &Unit<'_, 'c>, variable: VarId, mem
 }
 
 fn define_action<'c>(b: Builder<'c>, unit: &Unit<'_, 'c>, action: &Action, is_initialiser: bool) {
-    let flags = [("initializer", is_initialiser), ("repeats", action.repeats)].into_iter().filter(|(_, holds)| *holds);
+    let flags =
+        [("repeats", Firings::Repeated), ("burst", Firings::Burst)].map(|(name, it)| (name, action.firings == it));
+    let flags = flags.into_iter().chain([("initializer", is_initialiser)]).filter(|(_, holds)| *holds);
     let attributes =
         flags.map(|(name, _)| (name, b.unit())).chain([("sym_name", b.string(&action.name))]).collect_vec();
     container(b, "dpn.action", &attributes, |b| {

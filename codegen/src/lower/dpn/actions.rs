@@ -19,7 +19,9 @@ pub fn outline<'c>(b: Builder<'c>, actor: &Actor<'c>) -> Vec<Op<'c>> {
     for action in &actor.actions {
         // Inside the scheduler, guards share their loads and their tests.
         functions.extend(action.guard.map(|guard| function(b, &guard_symbol(actor, action), guard, "alwaysinline")));
-        functions.push(function(b, &body_symbol(actor, action), action.body, "inlinehint"));
+        // The scalars stay in registers only if no call sees them, which matters most for a burst's counters.
+        let inlining = if action.is_burst { "alwaysinline" } else { "inlinehint" };
+        functions.push(function(b, &body_symbol(actor, action), action.body, inlining));
     }
     functions
 }

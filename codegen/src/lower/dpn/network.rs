@@ -35,7 +35,8 @@ pub fn describe_actor<'c>(b: Builder<'c>, actor: &Actor<'c>, layout: &Layout<'c>
         format!("stack\t{}", actor.stack + layout.scalar_bytes),
     ];
     lines.extend(actor.is_serial.then(|| "serial".into()));
-    let windows = actor.actions.iter().flat_map(|action| action.rates.iter().copied()).into_grouping_map().max();
+    let needed = actor.actions.iter().filter(|action| !action.is_burst);
+    let windows = needed.flat_map(|action| action.rates.iter().copied()).into_grouping_map().max();
     let port = |(position, port)| format!("{}\t{}", port_line(port), windows.get(&position).unwrap_or(&0));
     lines.extend(actor.ports.iter().enumerate().map(port));
 

@@ -47,6 +47,7 @@ pub struct Action<'c> {
     pub name: &'c str,
     pub is_initialiser: bool,
     pub repeats: bool,
+    pub is_burst: bool,
     /// The position of each port and its tokens, in the order of the body's arguments.
     pub rates: Vec<(usize, i64)>,
     pub guard: Option<BlockRef<'c>>,
@@ -229,7 +230,8 @@ fn action<'c>(b: Builder<'c>, operation: Op<'c>, [inputs, outputs]: &[Table<'c>;
     let parameters = rates.iter().map(|_| b.pointer_type()).chain(repeats.then(|| b.integer_type(64)));
     let body = code("dpn.action_body", "dpn.terminate", parameters.collect())?;
     let body = body.ok_or_else(|| invalid(format!("`{name}` has no body")))?;
-    Ok(Action { name, is_initialiser: operation.has_attribute("initializer"), repeats, rates, guard, body })
+    let [is_initialiser, is_burst] = ["initializer", "burst"].map(|flag| operation.has_attribute(flag));
+    Ok(Action { name, is_initialiser, repeats, is_burst, rates, guard, body })
 }
 
 /// Checks the uses of the state and the calls.

@@ -122,33 +122,59 @@ impl<'c> Machine<'_, 'c> {
         let (mut b, transitions) = (self.states[state], &self.actor.states[state]);
         for (position, &(action, next)) in transitions.iter().enumerate() {
             let (action, rest) = (&self.actor.actions[action], self.block());
-            let rates = |is_input| self.rates(action).filter(move |(port, _)| port.is_input == is_input);
-            for (port, tokens) in rates(true) {
-                let [enough, mut lacking] = self.branch(b, port.has(b, tokens));
-                port.want(lacking, tokens);
-                if position + 1 < transitions.len() {
-                    // The tokens may be there, so an action of lower priority must not take this one's turn.
-                    let [cut, whole] = self.branch(lacking, port.is_cut(lacking));
-                    self.leave(cut, state, true);
-                    lacking = whole;
-                }
-                self.jump(lacking, rest);
-                b = enough;
-            }
-            let [chosen, refused] = self.branch(b, self.guard(b, action));
-            self.jump(refused, rest);
-            b = chosen;
-            for (port, tokens) in rates(false) {
-                let [enough, lacking] = self.branch(b, port.has(b, tokens));
-                port.want(lacking, tokens);
-                self.leave(lacking, state, false);
-                b = enough;
-            }
+            b = match action.is_burst {
+                true => self.try_burst(b, action, rest),
+                false => self.try_action(b, action, state, rest, position + 1 == transitions.len()),
+            };
             self.fire(b, action, position == 0 && next == state);
             self.go_on(b, action, next);
             b = rest;
         }
         self.leave(b, state, false);
+    }
+
+    /// Gives the block in which the action fires. If it is not enabled, control goes to `rest`.
+    fn try_action(
+        &self,
+        mut b: Builder<'c>,
+        action: &Action,
+        state: usize,
+        rest: Builder<'c>,
+        is_last: bool,
+    ) -> Builder<'c> {
+        let rates = |is_input| self.rates(action).filter(move |(port, _)| port.is_input == is_input);
+        for (port, tokens) in rates(true) {
+            let [enough, mut lacking] = self.branch(b, port.has(b, tokens));
+            port.want(lacking, tokens);
+            if !is_last {
+                // The tokens may be there, so an action of lower priority must not take this one's turn.
+                let [cut, whole] = self.branch(lacking, port.is_cut(lacking));
+                self.leave(cut, state, true);
+                lacking = whole;
+            }
+            self.jump(lacking, rest);
+            b = enough;
+        }
+        b = self.require(b, self.guard(b, action), rest);
+        for (port, tokens) in rates(false) {
+            let [enough, lacking] = self.branch(b, port.has(b, tokens));
+            port.want(lacking, tokens);
+            self.leave(lacking, state, false);
+            b = enough;
+        }
+        b
+    }
+
+    /// Likewise, but it waits for nothing. Its guard reads no token.
+    fn try_burst(&self, b: Builder<'c>, action: &Action, rest: Builder<'c>) -> Builder<'c> {
+        let chosen = self.require(b, self.guard(b, action), rest);
+        self.rates(action).fold(chosen, |b, (port, tokens)| self.require(b, port.has(b, tokens), rest))
+    }
+
+    fn require(&self, b: Builder<'c>, condition: Value<'c>, otherwise: Builder<'c>) -> Builder<'c> {
+        let [holds, fails] = self.branch(b, condition);
+        self.jump(fails, otherwise);
+        holds
     }
 
     fn rates(&self, action: &Action) -> impl Iterator<Item = (&Port<'c>, i64)> {

@@ -32,7 +32,7 @@ impl Lowering<'_> {
             None
         });
         let (inputs, outputs) = (rates(&action.inputs), rates(&action.outputs));
-        dpn::Action { name, span: action.span, inputs, outputs, guard, body, repeats: false }
+        dpn::Action { name, span: action.span, inputs, outputs, guard, body, firings: dpn::Firings::One }
     }
 
     /// It computes only the variables that it needs.

@@ -191,7 +191,7 @@ impl Job {
             wrapping,
         };
         let (sources, mut network) = accept(raise_cal::network(&request), &self.top)?;
-        network.actors.iter_mut().for_each(raise_dpn::Actor::repeat_firings);
+        network.actors.iter_mut().for_each(raise_dpn::Actor::group_firings);
         Ok((sources, network))
     }
 

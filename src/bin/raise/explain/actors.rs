@@ -42,7 +42,7 @@ pub fn report(file: &Path, options: &Options, flags: &[OsString]) -> Result<Repo
     } else {
         accept(raise_cal::actors(file, &roots, &arguments, wrapping), &name)?
     };
-    actors.iter_mut().for_each(Actor::repeat_firings);
+    actors.iter_mut().for_each(Actor::group_firings);
 
     let optimiser = Optimiser::new(options)?;
     let (mut report, mut places) = (Report::empty(file, optimiser.mode), Files { sources, texts: HashMap::new() });
