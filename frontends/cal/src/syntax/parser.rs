@@ -302,7 +302,9 @@ impl<'a> Parser<'a> {
 
     /// Reports an error after which nothing more is read.
     pub fn give_up(&mut self, message: String) -> Reported {
-        self.errors.push(Diagnostic::error(self.here(), message));
+        if self.errors.is_empty() || !self.is_done() {
+            self.errors.push(Diagnostic::error(self.here(), message));
+        }
         self.position = self.tokens.len() - 1;
         Reported
     }
