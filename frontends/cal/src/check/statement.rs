@@ -3,10 +3,10 @@
 use raise_scop::Span;
 
 use super::names::{Entry, Signature};
-use super::tree::{Expr, Stmt, StmtKind};
+use super::tree::{Expr, ExprKind, Generator, Role, Stmt, StmtKind, statements};
 use super::{Checker, Names, Result};
 use crate::library::Kind;
-use crate::syntax::ast;
+use crate::syntax::ast::{self, BinaryOp};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -48,7 +48,15 @@ impl Checker {
                 let (names, generators) = self.generators(names, generators);
                 let is_empty = generators.iter().flatten().any(|it| it.collection.ty.count() == Some(0));
                 let body = self.unreachable_if(is_empty, |this| this.statements(&names, body));
-                StmtKind::Foreach(generators?, body)
+                match &generators?[..] {
+                    [only]
+                        if names.is_orcc()
+                            && let Some(ends) = self.steered_range(only, &body) =>
+                    {
+                        self.counting_loop(&names, only, ends, body, stmt.span)?
+                    }
+                    generators => StmtKind::Foreach(generators.into(), body),
+                }
             }
             ast::StmtKind::Block(variables, body) => {
                 let (names, variables) = self.locals(names, Vec::new(), variables);
@@ -59,6 +67,37 @@ impl Checker {
             }
             ast::StmtKind::Unsupported(unsupported) => return Err(names.report(*unsupported)),
         })
+    }
+
+    /// The ends of a range, if the body of its loop assigns the counter, or a local scalar that the last end names.
+    fn steered_range(&self, generator: &Generator, body: &[Stmt]) -> Option<[Expr; 2]> {
+        let (ExprKind::Range(low, high), []) = (&generator.collection.kind, &generator.filters[..]) else {
+            return None;
+        };
+        let named = self.definitions.named([&**high]);
+        let steers = |id| id == generator.variable || (named.contains(&id) && self.definitions[id].role != Role::State);
+        let is_steered = statements(body).any(|stmt| {
+            matches!(stmt.kind, StmtKind::Assign(Expr { kind: ExprKind::Variable(id), ref ty, .. }, _) if !ty.is_list() && steers(id))
+        });
+        is_steered.then(|| [(**low).clone(), (**high).clone()])
+    }
+
+    /// In Orcc a `foreach` is a `while`, and programs skip iterations or leave early by assigning what it tests.
+    fn counting_loop(
+        &mut self,
+        names: &Names,
+        generator: &Generator,
+        [low, high]: [Expr; 2],
+        mut body: Vec<Stmt>,
+        span: Span,
+    ) -> Result<StmtKind> {
+        let (id, ty) = (generator.variable, self.definitions[generator.variable].ty.clone());
+        self.definitions.variables[id.0].value = Some(self.convert(low, &ty));
+        let counter = Expr { kind: ExprKind::Variable(id), ty: ty.clone(), span: generator.span };
+        let goes_on = self.operate(names, BinaryOp::LessEqual, counter.clone(), high, generator.span)?;
+        let next = self.operate(names, BinaryOp::Add, counter.clone(), Expr::of(Value::Int(1), span), span)?;
+        body.push(Stmt { kind: StmtKind::Assign(counter, self.convert(next, &ty)), span: generator.span });
+        Ok(StmtKind::Block(vec![id], vec![Stmt { kind: StmtKind::While(goes_on, body), span }]))
     }
 
     fn target(&mut self, names: &Names, place: &ast::Place) -> Result<Expr> {
