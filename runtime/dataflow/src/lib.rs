@@ -24,6 +24,7 @@ mod options;
 mod placement;
 mod program;
 mod signals;
+mod spin;
 mod stats;
 mod stream;
 mod team;

@@ -9,6 +9,7 @@ use crate::description::Kind;
 use crate::error::Result;
 use crate::memory::{Block, Stack};
 use crate::natives::Natives;
+use crate::spin::Spin;
 use crate::{Port, Run, call};
 
 /// Local arrays up to this size fit on any thread's stack.
@@ -31,10 +32,11 @@ pub struct Node {
     pub is_serial: bool,
     pub has_fired: bool,
     pub usage: Usage,
+    spin: Option<Box<Spin>>,
 }
 
 pub enum Body {
-    Actor { run: Run, state: Block, stack: Option<Stack> },
+    Actor { run: Run, state: Block, bytes: usize, stack: Option<Stack> },
     Boundary(Box<Boundary>),
 }
 
@@ -67,14 +69,29 @@ pub struct Outcome {
 impl Body {
     pub fn of(kind: &Kind) -> Result<Self> {
         let stack = (kind.stack > SMALL_STACK).then(|| kind.stack.saturating_mul(2).saturating_add(SPARE_STACK));
-        Ok(Body::Actor { run: kind.run, state: Block::zeroed(kind.state)?, stack: stack.map(Stack::new).transpose()? })
+        Ok(Body::Actor {
+            run: kind.run,
+            state: Block::zeroed(kind.state)?,
+            bytes: kind.state,
+            stack: stack.map(Stack::new).transpose()?,
+        })
     }
 }
 
 impl Node {
     pub fn new(body: Body, ends: Vec<End>, is_serial: bool) -> Result<Self> {
         let (ports, usage) = (Block::zeroed(ends.len() * size_of::<Port>())?, Usage::default());
-        Ok(Self { body, ends, ports, windows: MOST_WINDOWS, mode: Mode::Free, is_serial, has_fired: false, usage })
+        Ok(Self {
+            body,
+            ends,
+            ports,
+            windows: MOST_WINDOWS,
+            mode: Mode::Free,
+            is_serial,
+            has_fired: false,
+            usage,
+            spin: None,
+        })
     }
 
     /// The ports as the last call left them.
@@ -110,9 +127,9 @@ impl Node {
         for (end, port) in self.ends.iter().zip(&mut *ports) {
             is_cut |= end.open(port, self.windows);
         }
-        let result = match &mut self.body {
+        let mut result = match &mut self.body {
             // SAFETY: the actor keeps to its description, from which its state, its stack and its ports were made.
-            Body::Actor { run, state, stack } => unsafe {
+            Body::Actor { run, state, stack, .. } => unsafe {
                 let state = state.at(0).cast::<c_void>();
                 if self.is_serial || stack.is_some() {
                     let top = stack.as_ref().map_or(ptr::null_mut(), Stack::top);
@@ -127,6 +144,13 @@ impl Node {
         if result == call::STOPPED {
             self.mode = Mode::Exited;
             natives.note_exit();
+        }
+        if let (Body::Actor { state, bytes, .. }, 0, 1, false) = (&self.body, moved, result, self.is_serial) {
+            // SAFETY: the block is that long, and the actor is not running.
+            let state = unsafe { slice::from_raw_parts(state.at(0), *bytes) };
+            result = (!self.spin.get_or_insert_default().is_endless(state, ports)).into();
+        } else if self.spin.is_some() {
+            self.spin = None;
         }
         let has_fired = moved > 0 || result != 0;
         self.has_fired |= has_fired;

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char};
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use crate::stream;
@@ -35,6 +37,13 @@ impl Text {
 thread_local! {
     /// What the current statement has printed so far.
     static LINE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+static PRINTS: AtomicU64 = AtomicU64::new(0);
+
+/// How many statements have printed.
+pub fn prints() -> u64 {
+    PRINTS.load(Relaxed)
 }
 
 /// As C's `%f` writes it.
@@ -68,6 +77,7 @@ extern "C" fn __raise1_print_float(value: f64) {
 
 #[unsafe(no_mangle)]
 extern "C" fn __raise1_print_end() {
+    PRINTS.fetch_add(1, Relaxed);
     LINE.with_borrow_mut(|line| {
         stream::print(line);
         line.clear();

@@ -101,6 +101,18 @@ fn unconnected_and_unused_ports_hold_nothing_up() {
 }
 
 #[test]
+fn an_actor_that_fires_to_no_effect_lets_the_network_end() {
+    let result = run(|plan| {
+        let mut idler = relay();
+        let mut behaviour = idler.behaviour;
+        idler.behaviour = Box::new(move |ports| behaviour(ports) | 1);
+        plan.add("count", counter(20_000)).add("idler", idler);
+        plan.link("count.out0", "idler.in0").link("idler.out0", "sink.in0");
+    });
+    assert!(result == ((0..20_000).collect(), Ok(())));
+}
+
+#[test]
 fn one_token_goes_round_many_threads() {
     let result = run(|plan| {
         plan.add("head", primed(head(2_000), 1)).add("first", relay()).add("second", relay());
