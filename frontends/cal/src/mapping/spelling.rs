@@ -24,7 +24,9 @@ impl Spelling {
     }
 
     pub fn find(&self, name: &Name) -> Result<usize, Diagnostic> {
-        match self.0.get(&name.text).map(Vec::as_slice) {
+        // StreamBlocks adds this to a name that is a keyword of C++ or of a hardware language.
+        let unreserved = || self.0.get(name.text.strip_suffix("_r")?);
+        match self.0.get(&name.text).or_else(unreserved).map(Vec::as_slice) {
             Some(&[instance]) => Ok(instance),
             Some(_) => Err(Diagnostic::error(name.span, format!("`{name}` names several instances"))
                 .help("put dots between the names of networks and instances, throughout this file")),

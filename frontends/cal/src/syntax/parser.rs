@@ -20,7 +20,7 @@ const KEYWORDS: &[&str] = &[
 
 #[rustfmt::skip]
 const TYCHO_KEYWORDS: &[&str] = &[
-    "alias", "as", "case", "dom", "entities", "external", "generate", "invariant", "lambda", "let", "local", "map",
+    "alias", "as", "case", "dom", "entities", "external", "invariant", "lambda", "let", "local", "map",
     "namespace", "network", "null", "of", "old", "private", "proc", "public", "rng", "structure", "type",
 ];
 

@@ -25,7 +25,7 @@ fn threads(outcome: &Outcome) -> Vec<usize> {
 
 #[test]
 fn instances_go_by_the_names_of_any_tool() {
-    for [y, u, add] in [["y.add", "u.add", "add"], ["y_add", "u_add", "add"], ["add_0", "add_1", "add"]] {
+    for [y, u, add] in [["y.add", "u.add", "add"], ["y_add", "u_add", "add"], ["add_0", "add_1", "add_r"]] {
         assert_eq!(threads(&partitioned(&[&[u], &[], &[add], &[y]])), [2, 0, 1]);
     }
 }
