@@ -167,7 +167,7 @@ impl Stmt {
     }
 
     /// The variable that this statement itself assigns.
-    pub(crate) fn target(&self) -> Option<VarId> {
+    pub fn target(&self) -> Option<VarId> {
         match self.kind {
             StmtKind::Assign { variable, .. } => Some(variable),
             StmtKind::Call { result, .. } => result,

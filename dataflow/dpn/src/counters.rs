@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 use raise_scop::program::{Stmt, StmtKind, walk};
-use raise_scop::{Expr, VarId};
+use raise_scop::{Comparison, Expr, ExprKind, VarId};
 
 use crate::known::{self, Known, Machine};
 use crate::{Actor, Lifetime};
@@ -16,7 +16,7 @@ use crate::{Actor, Lifetime};
 const MOST_STARTS: usize = 16;
 const FEWEST_FIRINGS: usize = 8;
 /// The most parts of expressions in one run, which is written out.
-pub const MOST_WEIGHT: usize = 10_000;
+pub const MOST_WEIGHT: usize = 16_000;
 
 /// Actions that fire one after the other, and stay in their state.
 #[derive(Debug, PartialEq, Eq)]
@@ -26,6 +26,9 @@ pub struct Run {
     pub actions: Vec<usize>,
     pub weight: usize,
 }
+
+/// A variable of the state that a run never changes, and the constants with which it compares it.
+pub type Mode = (VarId, BTreeSet<i128>);
 
 pub struct Counters<'a> {
     actor: &'a Actor,
@@ -72,6 +75,26 @@ impl<'a> Counters<'a> {
         let runs = starts.filter_map(|start| self.run(state, start.into_iter().collect()));
         let runs = runs.map(|run| self.generalised(state, run)).unique_by(|run| run.start.clone());
         runs.sorted_by_key(|run| usize::MAX - run.actions.len()).collect()
+    }
+
+    /// The one with the most values.
+    pub fn mode(&self, run: &Run) -> Option<Mode> {
+        let code = run.actions.iter().unique().flat_map(|&action| self.code[action].iter().copied()).collect_vec();
+        let is_fixed = |variable: &VarId| {
+            let is_state = self.actor.memory.contains_key(variable) && !run.start.contains_key(variable);
+            is_state && code.iter().all(|stmt| stmt.target() != Some(*variable))
+        };
+        let tests = code.iter().flat_map(|stmt| stmt.expressions()).flat_map(Expr::walk).filter_map(|part| {
+            let ExprKind::Compare(Comparison::Eq | Comparison::Ne, left, right) = &part.kind else { return None };
+            let ExprKind::Variable(variable) = left.unconverted().kind else { return None };
+            let (low, high) = left.unconverted().ty.range()?;
+            Some((variable, right.as_int().filter(|value| (low..=high).contains(value))?))
+        });
+        let values = tests.filter(|(variable, _)| is_fixed(variable)).into_grouping_map().collect::<BTreeSet<_>>();
+        values
+            .into_iter()
+            .filter(|(_, values)| values.len() > 1)
+            .max_by_key(|(variable, values)| (values.len(), *variable))
     }
 
     fn reached(&self, function: usize) -> Vec<&'a Stmt> {

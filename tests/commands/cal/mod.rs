@@ -2,6 +2,7 @@
 
 mod build;
 mod examples;
+mod firings;
 mod programs;
 
 use crate::project::Project;

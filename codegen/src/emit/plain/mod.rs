@@ -68,12 +68,7 @@ impl<'c> Unit<'_, 'c> {
         let (values, places, constants) = Default::default();
         let replacements = kernels::placeable(self, position);
         let mut frame = Frame { unit: self, top, values, places, constants, replacements };
-        let assigned = |stmt: &Stmt| match stmt.kind {
-            StmtKind::Assign { variable, .. } => Some(variable),
-            StmtKind::Call { result, .. } => result,
-            _ => None,
-        };
-        let assigned: BTreeSet<VarId> = walk(&function.body).filter_map(assigned).collect();
+        let assigned: BTreeSet<VarId> = walk(&function.body).filter_map(Stmt::target).collect();
         let mut parameters = Vec::new();
         for &parameter in &function.parameters {
             let ty = frame.type_of(parameter);
