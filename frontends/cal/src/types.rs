@@ -9,9 +9,9 @@ use raise_scop as scop;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Wrapping {
     /// The size that its type declares.
-    #[default]
     Declared,
     /// The smallest of 8, 16, 32 and 64 bits that holds that size, as in Orcc's C.
+    #[default]
     Container,
 }
 
