@@ -145,7 +145,7 @@ impl<'a> Counters<'a> {
             run.actions.push(action);
             run.weight = Some(run.weight + weight).filter(|&weight| weight <= MOST_WEIGHT)?;
             self.machine.run(&self.actor.program.functions[self.actor.actions[action].body], &mut known);
-            if run.start.iter().all(|(variable, value)| known.get(variable) == Some(value)) {
+            if run.start.iter().all(|(variable, value)| known.get(variable).is_none_or(|now| now == value)) {
                 break;
             }
         }

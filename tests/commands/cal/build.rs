@@ -34,7 +34,7 @@ fn mlir_opt_reads_the_dialect_and_its_lowering() {
             assert_contains(&text, &format!("\"dpn.{operation}\""));
         }
     }
-    assert_contains(&String::from_utf8(project.read("network.mlir")).unwrap(), "linalg.matmul");
+    assert_contains(&String::from_utf8(project.read("network.mlir")).unwrap(), "linalg.batch_matmul");
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn a_product_of_blocks_is_raised_and_wraps() {
     project.write("b", bytes(&b, i32::to_le_bytes));
     assert_contains(&project.succeeds("raise explain cal/blocks/Multiply.cal"), "matrix product");
     project.succeeds("raise cal build cal/blocks/Multiply.cal -o a.out");
-    assert_contains(&run(&project, "a b"), "raise: blocks.Multiply in multiply: ran");
+    assert_contains(&run(&project, "a b"), "raise: blocks.Multiply in multiply (batch_gemm): ran");
 
     let element = |(start, i, j): (usize, usize, usize)| {
         (0..N).map(|k| a[start + i * N + k].wrapping_mul(b[start + k * N + j])).fold(0, i32::wrapping_add)
