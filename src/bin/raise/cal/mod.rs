@@ -79,7 +79,7 @@ pub struct Job {
     #[arg(long = "config", value_name = "FILE")]
     configs: Vec<PathBuf>,
     /// To which size integers wrap when they are stored
-    #[arg(long, value_name = "SIZE", default_value = "declared")]
+    #[arg(long, value_name = "SIZE", default_value = "container")]
     wrap: Wrap,
     /// The processor to compile for, as -march names it [default: native to run, and any x86-64 to build]
     #[arg(long, value_name = "CPU")]

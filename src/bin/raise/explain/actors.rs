@@ -35,7 +35,7 @@ fn values(flags: &[OsString], flag: &str) -> Vec<String> {
 pub fn report(file: &Path, options: &Options, flags: &[OsString]) -> Result<Report, Error> {
     let roots: Vec<PathBuf> = values(flags, "-I").into_iter().map(PathBuf::from).collect();
     let arguments: Vec<_> = values(flags, "-D").iter().filter_map(|definition| parameter(definition).ok()).collect();
-    let (name, wrapping) = (file.to_string_lossy(), Wrapping::Declared);
+    let (name, wrapping) = (file.to_string_lossy(), Wrapping::default());
     let (sources, mut actors) = if file.extension().is_some_and(|extension| extension == "xdf") {
         let request = Request { roots: &roots, top: &name, arguments: &arguments, configs: &[], wrapping };
         accept(raise_cal::network(&request), &name).map(|(sources, network)| (sources, network.actors))?
