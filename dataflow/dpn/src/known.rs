@@ -100,7 +100,7 @@ pub fn value(expr: &Expr, known: &Known) -> Option<i128> {
         },
         _ => return None,
     };
-    Some(exact.wrapping_sub(low).rem_euclid(high - low + 1) + low)
+    Some((exact.wrapping_sub(low) & high.wrapping_sub(low)).wrapping_add(low))
 }
 
 fn binary(op: BinaryOp, left: i128, right: i128, bits: i128) -> Option<i128> {
