@@ -42,9 +42,10 @@ impl Parser<'_> {
                 self.is_beyond_orcc |= !self.is_done();
             }
         }
-        while !self.is_done() && !(opening.is_some() && self.at_end()) {
+        let at_last = |p: &Self| p.is_done() || (opening.is_some() && p.at_end());
+        while !at_last(self) {
             self.imports(&mut file.imports);
-            if !self.is_done() && !(opening.is_some() && self.at_end()) {
+            if !at_last(self) {
                 self.global(&mut file);
             }
         }
