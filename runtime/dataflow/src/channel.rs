@@ -165,9 +165,8 @@ impl End {
         self.stride = if is_crossing { quarter } else { usize::MAX };
     }
 
-    /// How many windows one call can be shown.
-    pub fn most_windows(&self) -> usize {
-        self.ring.size.min(self.stride) / self.window
+    pub fn windows_held(&self) -> usize {
+        self.ring.size / self.window
     }
 
     /// Shows an actor up to `windows` windows, and says whether there is more.

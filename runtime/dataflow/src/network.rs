@@ -11,14 +11,15 @@ use crate::graph;
 use crate::natives::Natives;
 use crate::node::{Body, Mode, Node};
 
-/// What a channel holds if the user has not said, unless that is fewer than `DEFAULT_WINDOWS` windows.
-const DEFAULT_TOKENS: usize = 4096;
+/// What a channel holds if the user has not said, unless that is fewer than `DEFAULT_WINDOWS` windows. With less, calls
+/// cost more than the nearer cache saves.
+const DEFAULT_BYTES: usize = 32 << 10;
 const DEFAULT_WINDOWS: usize = 4;
-/// Channels of a large network are shorter, so as to hold this many tokens in all, but no fewer than `FEWEST_TOKENS` each.
-const TOKENS_IN_ALL: usize = 2 << 20;
-const FEWEST_TOKENS: usize = 256;
+/// Channels of a large network are shorter, so as to hold this much in all, but no less than `FEWEST_BYTES` each.
+const BYTES_IN_ALL: usize = 8 << 20;
+const FEWEST_BYTES: usize = 1 << 10;
 /// How many times longer a channel without a size becomes when it first connects two threads.
-const CROSSING_FACTOR: usize = 8;
+const CROSSING_FACTOR: usize = 4;
 /// The bytes beyond which a channel does not grow.
 pub const GROWTH_LIMIT: usize = 128 << 20;
 
@@ -33,7 +34,7 @@ pub struct Network {
     pub natives: Natives,
     /// The channels that have grown to end a deadlock, each with the bytes that it held before.
     pub grown: BTreeMap<Channel, usize>,
-    default_tokens: usize,
+    default_bytes: usize,
 }
 
 pub struct Label {
@@ -77,8 +78,8 @@ impl Network {
         for (rank, vertex) in graph::topological_order(&successors).into_iter().enumerate() {
             declared[vertex] = rank;
         }
-        let default_tokens = (TOKENS_IN_ALL / description.links.len().max(1)).clamp(FEWEST_TOKENS, DEFAULT_TOKENS);
-        let ends = connect(&shapes, readers, &declared, default_tokens)?;
+        let default_bytes = (BYTES_IN_ALL / description.links.len().max(1)).clamp(FEWEST_BYTES, DEFAULT_BYTES);
+        let ends = connect(&shapes, readers, &declared, default_bytes)?;
 
         let mut boundaries = boundaries.into_iter();
         let mut made = Vec::with_capacity(shapes.len());
@@ -100,7 +101,7 @@ impl Network {
         made.sort_unstable_by_key(|&(rank, _)| rank);
         let (nodes, labels) = made.into_iter().map(|(_, both)| both).unzip();
         let (components, grown) = Default::default();
-        let mut network = Self { nodes, labels, declared, components, natives, grown, default_tokens };
+        let mut network = Self { nodes, labels, declared, components, natives, grown, default_bytes };
         network.components = graph::components(&network.successors());
         for &index in &network.declared[..instances] {
             network.nodes[index].call(index, &network.natives);
@@ -158,7 +159,7 @@ impl Network {
     pub fn spread(&mut self, threads: &[usize]) -> Result<()> {
         let crossing = self.channels().filter(|&(writer, channel)| threads[writer] != threads[channel.node]);
         let longer = crossing.filter_map(|(_, channel)| {
-            let capacity = CROSSING_FACTOR * self.default_tokens * self.end(channel).ring.token;
+            let capacity = (CROSSING_FACTOR * self.default_bytes).next_multiple_of(self.end(channel).ring.token);
             (self.can_grow(channel) && self.reader(channel).capacity < capacity).then_some((channel, capacity))
         });
         self.widen(longer.collect())?;
@@ -231,7 +232,7 @@ fn connect(
     shapes: &[Shape],
     targets: Vec<Vec<Vec<Target>>>,
     ranks: &[usize],
-    default_tokens: usize,
+    default_bytes: usize,
 ) -> Result<Vec<Vec<End>>> {
     let party = |shape: usize, port: usize, of: &PortType, tokens: usize, is_fixed: bool| Party {
         node: Some(ranks[shape] as u32),
@@ -254,11 +255,11 @@ fn connect(
             let readers: Vec<Party> = (targets.iter())
                 .map(|&(reader, port, given)| {
                     let input = &shapes[reader].inputs[port];
-                    let tokens = capacity(output.window, input.window, given, default_tokens);
+                    let tokens = capacity(output.window, input.window, given, default_bytes / output.token);
                     party(reader, port, input, tokens, given.is_some())
                 })
                 .collect();
-            let least = if readers.is_empty() { output.window.max(FEWEST_TOKENS) } else { 0 };
+            let least = if readers.is_empty() { output.window.max(FEWEST_BYTES / output.token) } else { 0 };
             let writer = party(writer, shape.inputs.len() + port, output, least, true);
             let ring = Arc::new(Ring::new(output.token, writer, &readers)?);
             for (index, &(reader, port, _)) in targets.iter().enumerate() {

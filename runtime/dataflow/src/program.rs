@@ -17,8 +17,6 @@ use crate::team::Team;
 use crate::worker::{Whole, Worker, now};
 use crate::{signals, stream};
 
-/// A measurement takes at least this many rounds, however long they are.
-const FEWEST_MEASURED_ROUNDS: u64 = 2;
 /// Rounds that are not timed look at the clock this rarely.
 const UNTIMED_ROUNDS: u64 = 16;
 
@@ -115,11 +113,7 @@ impl Program {
         let mut worker = Worker::new(&mut whole, self.threads.len(), is_measuring || self.wants_stats);
         while worker.round(&mut whole) || self.ending.pace(&mut worker, &mut whole) {
             self.rounds += 1;
-            let may_end = if is_measuring {
-                self.rounds >= FEWEST_MEASURED_ROUNDS
-            } else {
-                self.rounds.is_multiple_of(UNTIMED_ROUNDS)
-            };
+            let may_end = is_measuring || self.rounds.is_multiple_of(UNTIMED_ROUNDS);
             if whole.natives.has_exit() || (may_end && now() > deadline) {
                 return false;
             }

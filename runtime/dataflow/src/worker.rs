@@ -10,6 +10,8 @@ pub const TICKS_PER_MICROSECOND: u64 = 2500;
 /// A timed node is shown more tokens after a call shorter than this, and fewer after one longer than `LONG_CALL`.
 const SHORT_CALL: u64 = 25 * TICKS_PER_MICROSECOND;
 const LONG_CALL: u64 = 200 * TICKS_PER_MICROSECOND;
+/// An actor may fire this many times at once in the lanes of vectors, and would take hardly less time for fewer.
+const VECTOR_WINDOWS: usize = 128;
 /// Externals can change what a guard says, so their callers are tried again after this many rounds.
 const POLLING_ROUNDS: u64 = 256;
 
@@ -114,15 +116,28 @@ impl Worker {
             let end = now();
             let ticks = end.saturating_sub(std::mem::replace(start, end));
             node.usage.ticks += ticks;
-            // Short calls let costly actors be measured early, and overlap once they are on different threads.
-            if ticks > LONG_CALL {
-                let shown = node.ends.iter().map(End::most_windows).max().unwrap_or(1).min(node.windows);
-                node.windows = (shown / (ticks / LONG_CALL).clamp(2, 16) as usize).max(1);
-            } else if ticks < SHORT_CALL && outcome.is_ready {
-                node.windows = (node.windows * 4).min(MOST_WINDOWS);
-            }
+            adapt_windows(node, ticks, outcome.is_ready);
         }
         outcome.has_fired
+    }
+}
+
+/// Short calls let costly actors be measured early, and overlap once they are on different threads. But however long
+/// they take, they grow to a vector's worth if the stream lasts and the channels hold several.
+#[inline]
+fn adapt_windows(node: &mut Node, ticks: u64, had_more: bool) {
+    if ticks < SHORT_CALL {
+        node.windows = if had_more { (node.windows * 4).min(MOST_WINDOWS) } else { node.windows };
+        return;
+    }
+    let connected = node.ends.iter().filter(|end| end.peers().iter().any(|peer| peer.node().is_some()));
+    let held = connected.map(End::windows_held);
+    let fewest = (held.clone().min().unwrap_or(0) / 4).clamp(1, VECTOR_WINDOWS);
+    if node.windows < fewest {
+        node.windows = (node.windows << u8::from(had_more)).min(fewest);
+    } else if ticks > LONG_CALL {
+        let shown = node.windows.min(held.max().unwrap_or(1));
+        node.windows = (shown / (ticks / LONG_CALL).clamp(2, 16) as usize).max(fewest);
     }
 }
 
