@@ -88,7 +88,7 @@ pub fn value(expr: &Expr, known: &Known) -> Option<i128> {
     let exact = match &expr.kind {
         ExprKind::Int(value) => *value,
         ExprKind::Variable(variable) => *known.get(variable)?,
-        ExprKind::Unary(UnaryOp::Negate, operand) => -of(operand)?,
+        ExprKind::Unary(UnaryOp::Negate, operand) => of(operand)?.wrapping_neg(),
         ExprKind::Unary(UnaryOp::Not, operand) => !of(operand)?,
         ExprKind::Binary(op, left, right) => binary(*op, of(left)?, of(right)?, 8 * i128::from(expr.ty.size()))?,
         ExprKind::Compare(comparison, left, right) => compare(*comparison, of(left)?, of(right)?).into(),
@@ -105,8 +105,8 @@ pub fn value(expr: &Expr, known: &Known) -> Option<i128> {
 
 fn binary(op: BinaryOp, left: i128, right: i128, bits: i128) -> Option<i128> {
     Some(match op {
-        BinaryOp::Add => left + right,
-        BinaryOp::Sub => left - right,
+        BinaryOp::Add => left.wrapping_add(right),
+        BinaryOp::Sub => left.wrapping_sub(right),
         BinaryOp::Mul => left.wrapping_mul(right),
         BinaryOp::Div if right > 0 => left / right,
         BinaryOp::Rem if right > 0 => left % right,
@@ -129,5 +129,16 @@ fn compare(comparison: Comparison, left: i128, right: i128) -> bool {
         Comparison::Le => left <= right,
         Comparison::Gt => left > right,
         Comparison::Ge => left >= right,
+    }
+}
+
+#[test]
+fn values_wrap_at_every_width() {
+    for (bits, signed) in [(8, false), (8, true), (64, false), (64, true), (128, true)] {
+        let ty = Type::Int { bits, signed };
+        let (low, high) = ty.range().unwrap();
+        let after = Expr::binary(BinaryOp::Add, Expr::variable(ty, VarId(0)), Expr::int(ty, 1));
+        assert_eq!(value(&after, &Known::from([(VarId(0), high)])), Some(low));
+        assert_eq!(value(&after, &Known::new()), None);
     }
 }
