@@ -78,7 +78,7 @@ fn held(network: &Network, channel: Channel) -> usize {
 }
 
 fn describe(network: &Network, wait: &Wait) -> String {
-    let (actor, channel) = (&network.labels[wait.node].name, network.name(wait.channel));
+    let (actor, channel) = (&network.nodes[wait.node].name, network.name(wait.channel));
     let (wanted, held) = (counted(wait.tokens, "token"), held(network, wait.channel));
     if !wait.is_for_room {
         return format!("{actor} waits for {wanted} on {channel}, which holds {held}");

@@ -5,6 +5,7 @@
 //! | Both | `name NAME` | |
 //! | An actor | `state BYTES`, `stack BYTES` | Its variables, and its local arrays |
 //! | | `serial` | It calls externals |
+//! | | `silent` | It calls none, and never prints |
 //! | | `input NAME TOKEN_BYTES WINDOW`, `output …` | The window is the most tokens that one firing takes |
 //! | A network | `input NAME TOKEN_BYTES`, `output …` | Its own ports |
 //! | | `instance NAME ACTOR PARTITION` | Actors are numbered, and `-` is no partition |
@@ -35,6 +36,7 @@ pub struct Kind {
     pub state: usize,
     pub stack: usize,
     pub is_serial: bool,
+    pub is_silent: bool,
     pub inputs: Ports,
     pub outputs: Ports,
 }
@@ -134,12 +136,13 @@ impl Description {
 impl Kind {
     fn parse(text: &str, run: Run) -> Result<Self> {
         let (inputs, outputs) = Default::default();
-        let mut kind = Self { run, state: 0, stack: 0, is_serial: false, inputs, outputs };
+        let mut kind = Self { run, state: 0, stack: 0, is_serial: false, is_silent: false, inputs, outputs };
         each_line(text, |fields| {
             match *fields {
                 ["name", _] => {}
                 ["state", bytes] => kind.state = bytes.parse().ok()?,
                 ["stack", bytes] => kind.stack = bytes.parse().ok()?,
+                ["silent"] => kind.is_silent = true,
                 ["serial"] => kind.is_serial = true,
                 ["input", name, token, window] => kind.inputs.add(name, token, window)?,
                 ["output", name, token, window] => kind.outputs.add(name, token, window)?,

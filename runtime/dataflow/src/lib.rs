@@ -14,6 +14,7 @@ mod deadlock;
 mod description;
 mod ending;
 mod error;
+mod fault;
 mod graph;
 mod library;
 mod memory;

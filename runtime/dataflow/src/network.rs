@@ -38,7 +38,6 @@ pub struct Network {
 }
 
 pub struct Label {
-    pub name: String,
     /// Inputs first. The network's own ports have none.
     pub ports: Vec<String>,
     pub partition: Option<usize>,
@@ -87,15 +86,17 @@ impl Network {
             let mut ports: Vec<_> = shape.inputs.iter().chain(shape.outputs).map(|port| port.name.clone()).collect();
             if let Some(instance) = description.instances.get(vertex) {
                 let kind = &description.kinds[instance.kind];
-                let mut node = Node::new(Body::of(kind)?, ends, kind.is_serial)?;
+                let mut node = Node::new(instance.name.clone(), Body::of(kind)?, ends, kind.is_serial)?;
                 if description.may_exit && kind.is_serial && node.is_source() {
                     node.mode = Mode::Paced;
+                } else if kind.is_silent && node.is_source() && node.is_sink() {
+                    node.mode = Mode::Stopped;
                 }
-                let label = Label { name: instance.name.clone(), ports, partition: instance.partition };
+                let label = Label { ports, partition: instance.partition };
                 made.push((declared[vertex], (node, label)));
             } else if let Some(boundary) = boundaries.next() {
-                let label = Label { name: ports.remove(0), ports, partition: None };
-                made.push((declared[vertex], (Node::new(Body::Boundary(Box::new(boundary)), ends, true)?, label)));
+                let node = Node::new(ports.remove(0), Body::Boundary(Box::new(boundary)), ends, true)?;
+                made.push((declared[vertex], (node, Label { ports, partition: None })));
             }
         }
         made.sort_unstable_by_key(|&(rank, _)| rank);
@@ -136,8 +137,9 @@ impl Network {
     /// As in `source.Out -> filter.In`.
     pub fn name(&self, channel: Channel) -> String {
         let port = |party: Party| {
-            let Some(label) = party.node.map(|node| &self.labels[node as usize]) else { return "nothing".into() };
-            label.ports.get(party.port as usize).map_or(label.name.clone(), |port| format!("{}.{port}", label.name))
+            let Some(node) = party.node.map(|node| node as usize) else { return "nothing".into() };
+            let (name, port) = (&self.nodes[node].name, self.labels[node].ports.get(party.port as usize));
+            port.map_or(name.clone(), |port| format!("{name}.{port}"))
         };
         format!("{} -> {}", port(self.end(channel).ring.writer.party), port(self.reader(channel)))
     }

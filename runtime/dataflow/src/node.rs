@@ -7,6 +7,7 @@ use crate::boundary::Boundary;
 use crate::channel::End;
 use crate::description::Kind;
 use crate::error::Result;
+use crate::fault::Blame;
 use crate::memory::{Block, Stack};
 use crate::natives::Natives;
 use crate::spin::Spin;
@@ -22,6 +23,7 @@ pub const MOST_WINDOWS: usize = 1 << 16;
 /// Aligned so that nodes on different threads share no cache line.
 #[repr(align(64))]
 pub struct Node {
+    pub name: String,
     pub body: Body,
     /// Inputs first.
     pub ends: Vec<End>,
@@ -47,7 +49,7 @@ pub enum Mode {
     Paced,
     /// It has called a native that exits.
     Exited,
-    /// Another actor has.
+    /// Another actor has, or nothing could tell whether this one runs.
     Stopped,
 }
 
@@ -79,9 +81,10 @@ impl Body {
 }
 
 impl Node {
-    pub fn new(body: Body, ends: Vec<End>, is_serial: bool) -> Result<Self> {
+    pub fn new(name: String, body: Body, ends: Vec<End>, is_serial: bool) -> Result<Self> {
         let (ports, usage) = (Block::zeroed(ends.len() * size_of::<Port>())?, Usage::default());
         Ok(Self {
+            name,
             body,
             ends,
             ports,
@@ -127,6 +130,7 @@ impl Node {
         for (end, port) in self.ends.iter().zip(&mut *ports) {
             is_cut |= end.open(port, self.windows);
         }
+        let blame = Blame::on(&self.name);
         let mut result = match &mut self.body {
             // SAFETY: the actor keeps to its description, from which its state, its stack and its ports were made.
             Body::Actor { run, state, stack, .. } => unsafe {
@@ -140,6 +144,7 @@ impl Node {
             },
             Body::Boundary(boundary) => boundary.run(&mut ports[0]).into(),
         };
+        drop(blame);
         let moved: usize = self.ends.iter_mut().zip(&*ports).map(|(end, port)| end.close(port)).sum();
         if result == call::STOPPED {
             self.mode = Mode::Exited;

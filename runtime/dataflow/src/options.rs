@@ -2,10 +2,11 @@
 
 use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Release;
-use std::{env, ptr};
+use std::{env, fs, ptr};
 
 use crate::description::Description;
 use crate::error::{Error, Result, counted};
@@ -90,13 +91,27 @@ impl Options {
         }
         options.threads = options.threads.filter(|&count| count > 0).map(|count| count.min(MOST_THREADS));
         match (&options.files[..], ports.len()) {
-            (files, count) if files.len() == count => Ok(options),
+            (files, count) if files.len() == count => options.spare_inputs(network.inputs.list.len()).map(|()| options),
             ([first, ..], 0) => Err(Error::Usage(format!("unexpected argument {}", first.display()))),
             (files, count) => {
                 let (wanted, names) = (counted(count, "file"), ports.join(", "));
                 Err(Error::Usage(format!("expected {wanted}, for {names}, and got {}", files.len())))
             }
         }
+    }
+
+    /// Refuses to write a file that is also read, which opening it would empty. The first `inputs` files are read.
+    fn spare_inputs(&self, inputs: usize) -> Result<()> {
+        let identity = |path: &Path, standard: &str| {
+            let file = fs::metadata(if path.as_os_str() == "-" { Path::new(standard) } else { path }).ok()?;
+            file.is_file().then(|| (file.dev(), file.ino()))
+        };
+        let (read, written) = self.files.split_at(inputs.min(self.files.len()));
+        let read = read.iter().chain(&self.input).chain(&self.reference);
+        let read: Vec<_> = read.filter_map(|path| identity(path, "/dev/stdin")).collect();
+        let is_read = |path: &&PathBuf| identity(path, "/dev/stdout").is_some_and(|file| read.contains(&file));
+        let clash = written.iter().chain(&self.written).find(is_read);
+        clash.map_or(Ok(()), |path| Err(Error::Usage(format!("{} is both an input and an output", path.display()))))
     }
 
     fn set(&mut self, flag: char, mut value: impl FnMut() -> Result<OsString>) -> Result<()> {

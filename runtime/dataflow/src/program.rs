@@ -7,6 +7,7 @@ use crate::boundary::{self, Boundary};
 use crate::description::Description;
 use crate::ending::{self, Ending};
 use crate::error::Result;
+use crate::fault::HandlerStack;
 use crate::natives::Natives;
 use crate::network::Network;
 use crate::node::{MOST_WINDOWS, Mode};
@@ -24,6 +25,7 @@ pub fn run(description: &Description, arguments: &[OsString]) -> Result<()> {
     let options = Options::parse(arguments, description, true)?;
     let boundaries = Boundary::open_files(description, &options.files)?;
     signals::flush_on_signals();
+    let _stack = HandlerStack::install();
     let (stats, threads) = (options.wants_stats.then(Stats::start), options.threads);
     let network = Network::new(description, boundaries, Natives::new(options))?;
     let mut program = Program::new(network, threads, stats.is_some())?;

@@ -24,7 +24,7 @@ impl Stats {
         let count = threads.iter().max().map_or(1, |last| last + 1);
         let mut text = format!("raise: the network ran for {elapsed:.3} ms, last on {}", counted(count, "thread"));
         for &index in &network.declared {
-            let (name, usage) = (&network.labels[index].name, network.nodes[index].usage);
+            let (name, usage) = (&network.nodes[index].name, network.nodes[index].usage);
             let (time, calls) = (usage.ticks as f64 * per_tick, counted(usage.calls as usize, "call"));
             write!(text, "\nraise: {name}: {time:.3} ms, {calls}, thread {}", threads[index]).ok();
         }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle, Thread};
 
+use crate::fault::HandlerStack;
 use crate::natives::Natives;
 use crate::network::Network;
 use crate::node::{Node, SPARE_STACK};
@@ -133,7 +134,7 @@ impl Desk {
 }
 
 fn serve(desk: &Desk, seat: usize) {
-    let mut is_crowded = true;
+    let (_stack, mut is_crowded) = (HandlerStack::install(), true);
     loop {
         wait_until(is_crowded, || desk.has_order.load(SeqCst));
         desk.has_order.store(false, SeqCst);

@@ -90,6 +90,15 @@ fn an_endless_source_ends_when_no_sink_needs_it() {
 }
 
 #[test]
+fn a_silent_source_without_readers_is_not_run() {
+    let result = run(|plan| {
+        plan.add("dangling", model(&[], &[1], |_| unreachable!()).with("silent"));
+        plan.add("count", counter(3).with("silent")).link("count.out0", "sink.in0");
+    });
+    assert_eq!(result, (vec![0, 1, 2], Ok(())));
+}
+
+#[test]
 fn unconnected_and_unused_ports_hold_nothing_up() {
     let result = run(|plan| {
         plan.add("count", counter(50_000)).add("open", relay()).add("deaf", model(&[0], &[], |_| false));

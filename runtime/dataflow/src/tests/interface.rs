@@ -59,6 +59,22 @@ fn output_is_flushed_before_a_pipe_is_awaited() {
 }
 
 #[test]
+fn an_input_is_never_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, alias] = ["file", "alias"].map(|name| folder.path().join(name).display().to_string());
+    fs::write(&file, bytes(0..3)).and(fs::hard_link(&file, &alias)).unwrap();
+    let null = "/dev/null";
+    for arguments in [
+        &[null, &file, null, &alias][..],
+        &["-i", &file, "-w", &alias, null, null, null, null],
+        &["-o", &file, null, null, &alias, null],
+    ] {
+        assert!(sum_and_copy().run(arguments).unwrap_err().contains("alias is both an input and an output"));
+    }
+    assert_eq!((sum_and_copy().run(&[&file, &alias, null, null]), fs::read(file).unwrap()), (Ok(()), bytes(0..3)));
+}
+
+#[test]
 fn wrong_arguments_are_refused() {
     for (arguments, message) in [
         (&["a"][..], "expected 4 files, for A, B, Sum, Copy, and got 1"),

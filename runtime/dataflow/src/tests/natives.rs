@@ -188,6 +188,22 @@ fn an_actor_chooses_the_status_of_a_failure() {
 }
 
 #[test]
+fn an_actor_that_overflows_its_stack_is_named() {
+    unsafe extern "C" {
+        fn signal(number: i32, handler: usize) -> usize;
+    }
+    fn descend(depth: i64) -> i64 {
+        if depth < 0 { 0 } else { std::hint::black_box([descend(depth + 1); 64])[0] }
+    }
+    let (status, said) = in_a_process(|| {
+        // SAFETY: this removes Rust's handler of `SIGSEGV`, which a program in C does not have.
+        unsafe { signal(11, 0) };
+        play(source(true), consumer(|depth| _ = descend(depth)), &[], &[]);
+    });
+    assert_eq!((status, said.as_str()), (None, "error: last overflowed its stack\n"));
+}
+
+#[test]
 fn strings_are_joined_and_compared() {
     // SAFETY: all are strings, and null is the empty one.
     unsafe {
