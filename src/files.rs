@@ -3,7 +3,7 @@
 use std::env;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{self, Path};
 
 use tempfile::{Builder, TempDir};
@@ -59,4 +59,10 @@ pub fn sibling(name: &str) -> Result<path::PathBuf, Error> {
     let beside = env::current_exe().map(|this| this.with_file_name(name));
     let cure = "install `raise` and `raise-cc` in one folder";
     beside.ok().filter(|path| path.is_file()).ok_or_else(|| Error::Missing { name: name.into(), cure })
+}
+
+/// Whether two paths name one regular file.
+pub fn are_same(first: &Path, second: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()));
+    identity(first).is_some_and(|first| Some(first) == identity(second))
 }

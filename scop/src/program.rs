@@ -198,7 +198,7 @@ impl Stmt {
         }
     }
 
-    pub(crate) fn expressions_mut(&mut self) -> Vec<&mut Expr> {
+    pub fn expressions_mut(&mut self) -> Vec<&mut Expr> {
         match &mut self.kind {
             StmtKind::Assign { value, .. } | StmtKind::Return(Some(value)) => vec![value],
             StmtKind::Store { address, value } => vec![address, value],

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use raise_scop::program::{Function, Stmt, StmtKind};
 use raise_scop::{BinaryOp, Comparison, Expr, Type, VarId};
 
+use crate::code::{add_variable, define};
 use crate::counters::{Counters, MOST_WEIGHT, Mode, Run};
-use crate::firings::add_variable;
 use crate::{Action, Actor, Firings, Port, Rate, Transition};
 
 /// Each costs a test whenever the state fires an action the slow way.
@@ -48,7 +48,7 @@ impl Actor {
         for (is_output, rates, ports) in [(false, &inputs, &self.inputs), (true, &outputs, &self.outputs)] {
             for rate in rates {
                 let Port { name, token, .. } = &ports[rate.port];
-                let base = add_variable(&mut self.program, name, Type::Pointer);
+                let base = add_variable(&mut self.program, name, Some(Type::Pointer));
                 windows.insert((is_output, rate.port), Window { base, token_bytes: token.size().into(), used: 0 });
             }
         }
@@ -72,15 +72,15 @@ impl Actor {
             vec![stmt(StmtKind::If { condition: holds(variable, value), then, otherwise })]
         });
 
-        let mut define = |name: String, parameters: &[VarId], body| {
+        let mut add_function = |name: String, parameters: &[VarId], body| {
             let (marked, dead, ignored, statics) = Default::default();
             let (functions, parameters) = (&mut self.program.functions, parameters.into());
             functions.push(Function { name, span, parameters, body, marked, dead, ignored, statics, inlinable: false });
             functions.len() - 1
         };
         let test = vec![stmt(StmtKind::Return(Some(test)))];
-        let guard = Some(define(format!("{name}.guard"), &parameters[..inputs.len()], test));
-        let body = define(name.clone(), &parameters, body);
+        let guard = Some(add_function(format!("{name}.guard"), &parameters[..inputs.len()], test));
+        let body = add_function(name.clone(), &parameters, body);
         Action { name, span, inputs, outputs, guard, body, firings: Firings::Burst }
     }
 
@@ -91,8 +91,7 @@ impl Actor {
             let rates = action.inputs.iter().map(|it| (false, it)).chain(action.outputs.iter().map(|it| (true, it)));
             for (&variable, (is_output, rate)) in function.parameters.iter().zip(rates) {
                 let value = windows.get_mut(&(is_output, rate.port)).expect("each port has a window").take(rate.tokens);
-                let kinds = [StmtKind::Declare(variable), StmtKind::Assign { variable, value }];
-                body.extend(kinds.map(|kind| Stmt { span: action.span, kind }));
+                body.extend(define(variable, value, action.span));
             }
             body.extend(function.body.iter().filter(|it| !matches!(it.kind, StmtKind::Return(_))).cloned());
         }

@@ -98,18 +98,8 @@ impl<'a> Counters<'a> {
     }
 
     fn reached(&self, function: usize) -> Vec<&'a Stmt> {
-        let (mut code, mut seen) = (walk(&self.actor.program.functions[function].body).collect_vec(), HashSet::new());
-        let mut next = 0;
-        while let Some(stmt) = code.get(next) {
-            if let StmtKind::Call { function, .. } = &stmt.kind
-                && let Some(callee) = self.machine.functions.get(function.as_str())
-                && seen.insert(function)
-            {
-                code.extend(walk(&callee.body));
-            }
-            next += 1;
-        }
-        code
+        let body = &self.actor.program.functions[function].body;
+        walk(body).chain(self.actor.called_from(body)).collect()
     }
 
     /// The constants that a variable of the state may hold in a state. It is only a guess, which the run's guard tests.

@@ -1,12 +1,13 @@
 //! Turns the firings of an action with static rates into a loop, which the optimiser sees like any other.
 
-use std::collections::BTreeMap;
 use std::mem;
 
 use itertools::Itertools;
-use raise_scop::program::{Loop, Program, Stmt, StmtKind, Variable, walk};
-use raise_scop::{BinaryOp, Comparison, Expr, Span, Type, VarId};
+use raise_scop::program::{Stmt, StmtKind, walk};
+use raise_scop::{BinaryOp, Expr, Span, Type};
 
+use crate::code::{add_variable, count, count_by, define, index};
+use crate::delays::MOST_FIRINGS;
 use crate::{Actor, Firings};
 
 impl Actor {
@@ -27,7 +28,7 @@ impl Actor {
             state.transitions.first().filter(|it| it.next == number).map(|it| it.action)
         };
         for number in self.states.iter().enumerate().filter_map(first).unique().collect_vec() {
-            let action = &mut self.actions[number];
+            let action = &self.actions[number];
             let inputs = action.inputs.iter().map(|rate| (rate, &self.inputs));
             let outputs = action.outputs.iter().map(|rate| (rate, &self.outputs));
             let strides = inputs
@@ -38,41 +39,45 @@ impl Actor {
             let is_ambiguous =
                 walk(&self.program.functions[action.body].body).any(|it| it.is_site() && it.span == action.span);
             if action.guard.is_none() && action.firings == Firings::One && !strides.is_empty() && !is_ambiguous {
-                repeat(&mut self.program, action.body, &strides, action.span);
-                action.firings = Firings::Repeated;
+                self.repeat(action.body, &strides, action.span);
+                self.actions[number].firings = Firings::Repeated;
             }
         }
     }
-}
 
-pub(crate) fn add_variable(program: &mut Program, name: &str, ty: Type) -> VarId {
-    program.variables.push(Variable { name: name.into(), ty: Some(ty), shared: false, fields: BTreeMap::new() });
-    VarId(program.variables.len() - 1)
-}
+    /// Puts a loop around the body of a function, whose parameters move by so many bytes in each iteration.
+    fn repeat(&mut self, function: usize, strides: &[i128], span: Span) {
+        let windows = mem::take(&mut self.program.functions[function].parameters);
+        let names = windows.iter().map(|window| self.program.variable(*window).name.clone()).collect_vec();
+        let starts = names.iter().map(|name| add_variable(&mut self.program, name, Some(Type::Pointer))).collect_vec();
+        let [total, firings, firing, first, element] = ["total", "firings", "firing", "first", "element"]
+            .map(|name| add_variable(&mut self.program, name, Some(Type::INDEX)));
+        let moved = |position: usize, firings| {
+            let offset = Expr::binary(BinaryOp::Mul, index(firings), Expr::index(strides[position]));
+            Expr::binary(BinaryOp::Add, Expr::variable(Type::Pointer, starts[position]), offset)
+        };
 
-/// Puts a loop around the body of a function, whose parameters move by so many bytes in each iteration.
-fn repeat(program: &mut Program, function: usize, strides: &[i128], span: Span) {
-    let stmt = |kind| Stmt { span, kind };
-    let windows = mem::take(&mut program.functions[function].parameters);
-    let starts = windows.iter().map(|window| program.variable(*window).name.clone()).collect_vec();
-    let starts = starts.iter().map(|name| add_variable(program, name, Type::Pointer)).collect_vec();
-    let [count, firing] = ["firings", "firing"].map(|name| add_variable(program, name, Type::INDEX));
-    let index = |variable| Expr::variable(Type::INDEX, variable);
+        let mut own = self.program.functions[function].body.clone();
+        own.retain(|stmt| !matches!(stmt.kind, StmtKind::Return(_)));
+        let lines = self.slide_lines(&mut own, firing);
+        let placed = windows.iter().enumerate().flat_map(|(at, &window)| define(window, moved(at, firing), span));
+        let site =
+            Stmt { span, kind: StmtKind::Site(count(firing, index(firings), placed.chain(own).collect(), span)) };
 
-    let function = &mut program.functions[function];
-    let mut body = Vec::new();
-    for ((&window, &start), &stride) in windows.iter().zip(&starts).zip(strides) {
-        let offset = Expr::binary(BinaryOp::Mul, index(firing), Expr::index(stride));
-        let value = Expr::binary(BinaryOp::Add, Expr::variable(Type::Pointer, start), offset);
-        body.extend([StmtKind::Declare(window), StmtKind::Assign { variable: window, value }].map(stmt));
+        let (last, body) = if lines.is_empty() {
+            (firings, vec![site])
+        } else {
+            let left = Expr::binary(BinaryOp::Sub, index(total), index(first));
+            let mut round =
+                define(firings, Expr::binary(BinaryOp::Min, left, Expr::index(MOST_FIRINGS)), span).to_vec();
+            round.extend(lines.iter().flat_map(|line| line.fill(element, span)).chain([site]));
+            round.extend(lines.iter().flat_map(|line| line.empty(element, &index(firings), span)));
+            let advance =
+                |(at, &variable)| Stmt { span, kind: StmtKind::Assign { variable, value: moved(at, firings) } };
+            round.extend(starts.iter().enumerate().map(advance));
+            (total, count_by(first, index(total), MOST_FIRINGS, round, span))
+        };
+        let function = &mut self.program.functions[function];
+        (function.parameters, function.body) = (starts.into_iter().chain([last]).collect(), body);
     }
-    body.extend(function.body.drain(..).filter(|it| !matches!(it.kind, StmtKind::Return(_))));
-    let next = Expr::binary(BinaryOp::Add, index(firing), Expr::index(1));
-    body.push(stmt(StmtKind::Assign { variable: firing, value: next }));
-
-    let condition = Expr::compare(Comparison::Lt, index(firing), index(count));
-    let repeated = StmtKind::Loop(Loop { header: Vec::new(), condition, body, runs_once: false });
-    let site = [StmtKind::Declare(firing), StmtKind::Assign { variable: firing, value: Expr::index(0) }, repeated];
-    function.body = vec![stmt(StmtKind::Site(site.map(stmt).into()))];
-    function.parameters = starts.into_iter().chain([count]).collect();
 }

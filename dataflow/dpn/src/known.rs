@@ -12,7 +12,7 @@ const FUEL: usize = 1000;
 pub type Known = BTreeMap<VarId, i128>;
 
 pub struct Machine<'a> {
-    pub functions: HashMap<&'a str, &'a Function>,
+    functions: HashMap<&'a str, &'a Function>,
 }
 
 impl<'a> Machine<'a> {
@@ -76,7 +76,7 @@ fn locals(function: &Function) -> impl Iterator<Item = VarId> {
     declared.chain(function.parameters.iter().copied())
 }
 
-fn set(known: &mut Known, variable: VarId, value: Option<i128>) {
+pub fn set(known: &mut Known, variable: VarId, value: Option<i128>) {
     match value {
         Some(value) => known.insert(variable, value),
         None => known.remove(&variable),

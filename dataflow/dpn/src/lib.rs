@@ -3,9 +3,12 @@
 //! A [`Network`] is flat, and each of its [`Actor`]s is specialised for the values of its parameters. The code of an
 //! actor is a program in the shared form, so the passes that optimise C apply to it as they are.
 
+mod accesses;
 mod actor;
 mod bursts;
+mod code;
 mod counters;
+mod delays;
 mod dot;
 mod firings;
 mod known;

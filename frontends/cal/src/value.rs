@@ -145,6 +145,7 @@ impl Value {
         match self {
             Self::String(text) => text.to_string(),
             Self::Float(bits) => format!("{:.6}", f64::from_bits(*bits)).to_lowercase(),
+            Self::List(list) => format!("[{}]", list.iter().map(Self::text).format(", ")),
             other => other.to_string(),
         }
     }

@@ -15,7 +15,6 @@ mod pet;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, panic, thread};
@@ -58,6 +57,10 @@ enum Error {
     InvalidDatabase { path: PathBuf, source: serde_json::Error },
     #[error("the output would replace the input, `{}`", .0.display())]
     OutputIsInput(PathBuf),
+    #[error("the library's header would replace `{}`, which raise did not write", .0.display())]
+    ForeignHeader(PathBuf),
+    #[error("`{}` cannot be linked; sources are found through -I, and mappings given with --config", .0.display())]
+    NotLinkable(PathBuf),
     #[error(transparent)]
     Fault(raise_scop::Remark),
     #[error("some files could not be analysed")]
@@ -125,9 +128,7 @@ fn probe(file: &Path, mut flags: Vec<OsString>) -> Result<Host, Error> {
 }
 
 fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags: Vec<OsString>) -> Result<(), Error> {
-    let identity =
-        |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()));
-    if output.and_then(identity).is_some_and(|output| Some(output) == identity(file)) {
+    if output.is_some_and(|output| files::are_same(output, file)) {
         return Err(Error::OutputIsInput(file.into()));
     }
     let analysis = Analysis::of_file(probe(file, flags)?, file, options)?;

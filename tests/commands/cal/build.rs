@@ -116,6 +116,23 @@ fn errors_come_together_and_no_source_is_replaced() {
     project.write("demo.cal", COUNTER);
     project.fails("raise cal build demo.Top --emit=dot -o demo.cal");
     assert_eq!(project.read("demo.cal"), COUNTER.as_bytes());
+    project.succeeds("echo 'int scale(int x) { return x; }' >scale.h; gcc -xc -c scale.h; cat scale.h scale.o >both");
+    assert_contains(&project.fails("raise cal build demo.Top scale.o -o scale.o"), "would replace the input");
+    assert_contains(&project.fails("raise cal build demo.Top scale.o -o libscale.a"), "would replace `scale.h`");
+    project.succeeds("cat scale.h scale.o | cmp - both");
+    assert_contains(&project.fails("raise cal build demo.Top Bad.cal"), "found through -I");
+}
+
+#[test]
+fn what_would_go_wrong_at_run_time_is_located() {
+    let project = Project::new();
+    project.write("Echo.cal", "actor Echo() String In ==> : action In:[line] ==> do println(line); end end");
+    assert_contains(&project.fails("raise cal build Echo.cal"), "no file can hold the strings of the port `In`");
+    project.write(
+        "Short.cal",
+        "actor Short() ==> : int a[2]; procedure clear(int l[4]) begin l[1] := 0; end initialize ==> do clear(a); end end",
+    );
+    assert_contains(&project.succeeds("raise cal build Short.cal --emit=dot 2>&1"), "must not go past the end");
 }
 
 #[test]

@@ -48,3 +48,40 @@ fn bursts_stand_for_the_firings_that_counters_decide() {
          done",
     );
 }
+
+/// The statements of a filter that takes `x` and leaves its sum in `s`, with the line `z`, and whether it slides.
+const FILTERS: [(&str, bool); 7] = [
+    ("UP z[0] := x[0]; SUM", true),
+    ("z[0] := x[0]; SUM UP", true),
+    ("i := 0; while i < 30 do z[i] := z[i + 2]; i := i + 1; end z[30] := x[0]; z[31] := x[1]; s := i; SUM", true),
+    ("SUM UP z[0] := (s >> 9) + x[0]; z[5] := z[z[7] & 31];", true),
+    ("UP z[0] := z[0] + x[0]; SUM", false),
+    ("UP if x[0] > 0 then z[0] := x[0]; end SUM", false),
+    ("foreach int k in 1 .. 31 do z[k] := z[k - 1]; end z[0] := x[0]; SUM", false),
+];
+
+#[test]
+fn a_delay_line_slides_where_each_firing_shifts_and_refills_it() {
+    let (project, mut rng) = (Project::new(), Rng::with_seed(6));
+    project.write("in", (0..4 * 2 * 9000).map(|_| rng.u8(..)).collect_vec());
+    for (body, slides) in FILTERS {
+        let body = body.replace("UP", "foreach int k in 1 .. 31 do z[32 - k] := z[31 - k]; end");
+        let body = body.replace("SUM", "foreach int k in 0 .. 31 do s := s + H[k] * z[k]; end");
+        // A guard keeps the firings single.
+        for (name, guard) in [("Fir", ""), ("Single", "guard z[0] * 0 = 0")] {
+            let text = format!(
+                "actor {name}() int In ==> int Out :
+                   int H[32] = [k * k - 50 : for int k in 0 .. 31]; int z[32] := [k : for int k in 0 .. 31];
+                   action In:[x] repeat 2 ==> Out:[s] {guard} var int s := 0, int i do {body} end
+                 end"
+            );
+            project.write(format!("{name}.cal"), text);
+        }
+        let text = project.succeeds("raise cal build Fir.cal --emit=dpn");
+        assert_eq!(text.contains("stack = 0"), !slides, "{body}");
+        let statistics = project.succeeds(
+            "raise cal run Single.cal -- in expected; RAISE_STATS=1 raise cal run Fir.cal -- in out 2>&1; cmp out expected",
+        );
+        assert!(statistics.contains("): ran ") || !slides || body.contains("s >> 9"), "{body}: {statistics}");
+    }
+}

@@ -74,7 +74,7 @@ impl Checker {
             }
             (_, _, Some(Type::Bool)) if matches!(op, And | Or | Equal | NotEqual) => (Type::Bool, left, right),
             (_, _, Some(Type::String)) if is_comparison => (Type::Bool, left, right),
-            (Type::String, other, _) | (other, Type::String, _) if op == Add && !other.is_list() => {
+            (Type::String, _, _) | (_, Type::String, _) if op == Add => {
                 (Type::String, self.text(left), self.text(right))
             }
             (Type::List(_, first), Type::List(_, second), Some(Type::List(element, _))) if op == Add => {
@@ -102,9 +102,9 @@ impl Checker {
         self.fold(ExprKind::Binary(op, left.into(), right.into()), ty, span)
     }
 
-    fn text(&self, scalar: Expr) -> Expr {
-        let span = scalar.span;
-        if scalar.ty == Type::String { scalar } else { self.fold(ExprKind::Text(scalar.into()), Type::String, span) }
+    fn text(&self, value: Expr) -> Expr {
+        let span = value.span;
+        if value.ty == Type::String { value } else { self.fold(ExprKind::Text(value.into()), Type::String, span) }
     }
 }
 

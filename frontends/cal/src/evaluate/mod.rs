@@ -89,7 +89,10 @@ impl<'t> Evaluator<'t> {
             }
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, expr),
             ExprKind::Convert(operand) => self.converted(operand, &expr.ty),
-            ExprKind::Text(operand) => Ok(Value::String(self.value(operand)?.text().into())),
+            ExprKind::Text(operand) => {
+                self.spend(operand.ty.count().unwrap_or(0))?;
+                Ok(Value::String(self.value(operand)?.text().into()))
+            }
             ExprKind::Range(low, high) => {
                 let (low, high) = (self.integer(low)?, self.integer(high)?);
                 self.spend(usize::try_from((high - low + 1).max(0)).unwrap_or(usize::MAX))?;

@@ -85,7 +85,9 @@ impl<'t> Lowering<'t> {
     fn over_list(&mut self, generator: &Generator, statements: &[Stmt], body: impl FnOnce(&mut Self, scop::Expr)) {
         let (id, variable) = (generator.variable, &self.definitions[generator.variable]);
         let (collection, place) = (&generator.collection, self.place(&generator.collection));
-        let changes = |root| self.usage.is_written(root) && may_write(self.definitions, statements, root);
+        // A parameter may be written under another name.
+        let is_variable = |root| self.usage.is_written(root) || self.definitions[root].role == Role::Parameter;
+        let changes = |root| is_variable(root) && may_write(self.definitions, statements, root);
         let place = match collection.unconverted().root().is_some_and(changes) {
             true => self.duplicate("list", &place, &collection.ty),
             false => self.pin(place),

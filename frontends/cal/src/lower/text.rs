@@ -7,7 +7,9 @@ use super::place::Place;
 use crate::check::tree::{Expr, ExprKind};
 use crate::types::{Integer, Type};
 
-impl Lowering<'_> {
+type Put<'p, 't> = dyn Fn(&mut Lowering<'t>, scop::Expr, &Type) + 'p;
+
+impl<'t> Lowering<'t> {
     pub(super) fn print(&mut self, pieces: &[Expr]) {
         pieces.iter().for_each(|piece| self.print_piece(piece));
         self.invoke("__raise1_print_end", Vec::new(), None);
@@ -20,40 +22,41 @@ impl Lowering<'_> {
                 self.print_piece(left);
                 self.print_piece(right);
             }
-            ExprKind::Text(scalar) => self.print_piece(scalar),
-            _ if piece.ty.is_list() => {
-                let place = self.place(piece);
-                self.print_place(place, piece.ty.scalar());
-            }
-            _ => {
-                let value = self.scalar(piece);
-                self.print_scalar(value, &piece.ty);
-            }
+            ExprKind::Text(value) => self.print_piece(value),
+            _ => self.spell(piece, &|this, value, ty| {
+                let (kind, value) = this.printable(value, ty);
+                this.invoke(&format!("__raise1_print_{kind}"), vec![value], None);
+            }),
         }
     }
 
-    fn print_place(&mut self, place: Place, scalar: &Type) {
+    /// Gives `put` a scalar, or each scalar and each mark of a list.
+    fn spell(&mut self, value: &Expr, put: &Put<'_, 't>) {
+        if value.ty.is_list() {
+            let place = self.place(value);
+            self.spell_place(place, value.ty.scalar(), put);
+        } else {
+            let scalar = self.scalar(value);
+            put(self, scalar, &value.ty);
+        }
+    }
+
+    fn spell_place(&mut self, place: Place, scalar: &Type, put: &Put<'_, 't>) {
         let Some(length) = place.length() else {
             let value = self.load(place);
-            return self.print_scalar(value, scalar);
+            return put(self, value, scalar);
         };
-        self.print_text("[");
+        let mark = |this: &mut Self, text| {
+            let text = this.string(text);
+            put(this, text, &Type::String);
+        };
+        mark(self, "[");
         self.times(length, |this, at| {
             let is_first = scop::Expr::compare(Comparison::Eq, at.clone(), scop::Expr::index(0));
-            this.branch(is_first, |_| {}, |this| this.print_text(", "));
-            this.print_place(place.element(at), scalar);
+            this.branch(is_first, |_| {}, |this| mark(this, ", "));
+            this.spell_place(place.element(at), scalar, put);
         });
-        self.print_text("]");
-    }
-
-    fn print_text(&mut self, text: &str) {
-        let text = self.string(text);
-        self.print_scalar(text, &Type::String);
-    }
-
-    fn print_scalar(&mut self, value: scop::Expr, ty: &Type) {
-        let (kind, value) = self.printable(value, ty);
-        self.invoke(&format!("__raise1_print_{kind}"), vec![value], None);
+        mark(self, "]");
     }
 
     /// A scalar as the runtime takes it, with the runtime's word for its type.
@@ -67,9 +70,22 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn text(&mut self, scalar: &Expr) -> scop::Expr {
-        let value = self.scalar(scalar);
-        match self.printable(value, &scalar.ty) {
+    pub(super) fn text(&mut self, value: &Expr) -> scop::Expr {
+        if !value.ty.is_list() {
+            let scalar = self.scalar(value);
+            return self.text_of(scalar, &value.ty);
+        }
+        let text = self.define("text", scop::Expr::zero(scop::Type::Pointer));
+        self.spell(value, &|this, piece, ty| {
+            let piece = this.text_of(piece, ty);
+            let longer = this.join([text.clone(), piece]);
+            this.set(&text, longer);
+        });
+        text
+    }
+
+    fn text_of(&mut self, value: scop::Expr, ty: &Type) -> scop::Expr {
+        match self.printable(value, ty) {
             ("text", text) => text,
             (kind, value) => self.invoke_for(scop::Type::Pointer, &format!("__raise1_text_of_{kind}"), vec![value]),
         }

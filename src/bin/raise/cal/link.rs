@@ -9,7 +9,8 @@ use std::process::Command;
 use itertools::Itertools;
 use raise::{files, process};
 use raise_cal::{Diagnostic, Sources};
-use raise_dpn::{External, Network};
+use raise_dpn::{External, Network, Port};
+use raise_scop::Type;
 
 use super::compile::Code;
 use super::{Job, exits, glue, show};
@@ -29,12 +30,12 @@ pub struct Linker<'a> {
     pub scratch: &'a Path,
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
+pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension() == Some(OsStr::new(extension))
 }
 
-fn is_source(file: &Path) -> bool {
-    !["o", "a", "so"].iter().any(|extension| has_extension(file, extension))
+pub fn is_built(file: &Path) -> bool {
+    ["o", "a", "so"].iter().any(|extension| has_extension(file, extension))
 }
 
 /// Whether a linker's messages say that it lacks a symbol. GNU's linkers and LLVM's differ in their words.
@@ -47,6 +48,17 @@ fn is_undefined(messages: &str, name: &str) -> bool {
 
 impl Linker<'_> {
     pub fn program(&self, output: Option<&Path>) -> Result<(), Error> {
+        let strings =
+            self.network.inputs.iter().chain(&self.network.outputs).filter(|port| port.token == Type::Pointer);
+        let refusal = |port: &Port| {
+            let error =
+                Diagnostic::error(port.span, format!("no file can hold the strings of the port `{}`", port.name));
+            error.help("connect it to an actor, or build a library")
+        };
+        if let errors @ [_, ..] = &strings.map(refusal).collect_vec()[..] {
+            show(errors, self.sources);
+            return Err(Error::InvalidNetwork { name: self.network.name.clone(), errors: errors.len() });
+        }
         let (mut objects, program) = (self.objects(&glue::program(self.network))?, self.scratch.join("program"));
         match self.link(&objects, &["-Wl,--gc-sections"], &program) {
             Err(raise::Error::Failed { said, .. }) => {
@@ -61,6 +73,12 @@ impl Linker<'_> {
     /// Only its own functions stay global, so that several networks link into one program.
     pub fn library(&self, output: Option<&Path>) -> Result<(), Error> {
         let output = output.map_or_else(|| format!("lib{}.a", self.short_name()).into(), Path::to_owned);
+        let stem = output.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = stem.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(&stem);
+        let header = output.with_file_name(format!("{stem}.h"));
+        if fs::read(&header).is_ok_and(|text| !text.starts_with(glue::BANNER.as_bytes())) {
+            return Err(Error::ForeignHeader(header));
+        }
         let (objects, whole) = (self.objects(&glue::library(self.network))?, self.scratch.join("network.o"));
         let mut command = self.host.compiler.command();
         command.args(["-r", "-nostdlib", "-Wl,--force-group-allocation"]).args(objects).arg("-o").arg(&whole);
@@ -77,9 +95,7 @@ impl Linker<'_> {
             process::capture(Command::new("ar").arg("rcsD").arg(&library).arg(whole), &[])?;
         }
         install(&library, &output)?;
-        let stem = output.file_stem().unwrap_or_default().to_string_lossy();
-        let header = format!("{}.h", stem.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(&stem));
-        Ok(files::write(&output.with_file_name(header), glue::header(self.network).as_bytes())?)
+        Ok(files::write(&header, glue::header(self.network).as_bytes())?)
     }
 
     fn short_name(&self) -> &str {
@@ -91,12 +107,12 @@ impl Linker<'_> {
         let runtime = self.write("dataflow.o", RUNTIME)?;
         self.write("options.h", OPTIONS_HEADER)?;
         let may_exit =
-            |file: &PathBuf| fs::read(file).is_ok_and(|contents| exits::may_exit(&contents, is_source(file)));
+            |file: &PathBuf| fs::read(file).is_ok_and(|contents| exits::may_exit(&contents, !is_built(file)));
         let pacing = if self.job.files.iter().any(may_exit) { glue::EXPECT_EXIT } else { "" };
         let glue = self.compile_text("glue", &format!("{glue}{pacing}{}", assembly::runtime(self.code.calls_blas)))?;
         let mut objects = [&self.code.objects[..], &[runtime, glue]].concat();
         for (number, file) in self.job.files.iter().enumerate().filter(|(_, file)| !has_extension(file, "so")) {
-            objects.push(if is_source(file) { self.compile(file, &format!("user{number}"))? } else { file.clone() });
+            objects.push(if !is_built(file) { self.compile(file, &format!("user{number}"))? } else { file.clone() });
         }
         Ok(objects)
     }

@@ -6,7 +6,7 @@ mod glue;
 mod link;
 pub mod optimise;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -28,8 +28,7 @@ use crate::host::Host;
 use optimise::Optimiser;
 
 pub const SUBCOMMAND: &str = "cal";
-/// An output never replaces a file with one of these.
-const SOURCE_EXTENSIONS: [&str; 6] = ["cal", "nl", "xdf", "xcf", "bxdf", "c"];
+const OWN_EXTENSIONS: [&str; 5] = ["cal", "nl", "xdf", "xcf", "bxdf"];
 /// More would bury the first, which matters most.
 const MOST_DIAGNOSTICS: usize = 50;
 
@@ -144,14 +143,8 @@ impl Cal {
 
 impl Job {
     fn build(&self, form: Option<Emit>, output: Option<&Path>) -> Result<(), Error> {
-        let extension = output.and_then(Path::extension).and_then(OsStr::to_str).unwrap_or_default();
-        if let Some(output) = output.filter(|it| SOURCE_EXTENSIONS.contains(&extension) && it.exists()) {
-            return Err(Error::OutputIsInput(output.into()));
-        }
-        for file in &self.files {
-            fs::metadata(file).map_err(raise::Error::io("read", file))?;
-        }
-        let form = form.unwrap_or(if ["so", "a", "o"].contains(&extension) { Emit::Lib } else { Emit::Exe });
+        self.check_files(output)?;
+        let form = form.unwrap_or(if output.is_some_and(link::is_built) { Emit::Lib } else { Emit::Exe });
         let (sources, network) = self.read()?;
         let text = match form {
             Emit::Dot => network.dot(),
@@ -176,6 +169,21 @@ impl Job {
             Some(path) if path != Path::new("-") => Ok(files::write(path, text.as_bytes())?),
             _ => Ok(files::print(text.as_bytes())?),
         }
+    }
+
+    fn check_files(&self, output: Option<&Path>) -> Result<(), Error> {
+        let is_own = |path: &Path| OWN_EXTENSIONS.iter().any(|extension| link::has_extension(path, extension));
+        for file in &self.files {
+            fs::metadata(file).map_err(raise::Error::io("read", file))?;
+            if is_own(file) {
+                return Err(Error::NotLinkable(file.clone()));
+            }
+        }
+        let is_input = |path: &&Path| {
+            let is_source = (is_own(path) || link::has_extension(path, "c")) && path.exists();
+            is_source || self.files.iter().chain(&self.configs).any(|file| files::are_same(file, path))
+        };
+        output.filter(is_input).map_or(Ok(()), |output| Err(Error::OutputIsInput(output.into())))
     }
 
     fn read(&self) -> Result<(Sources, Network), Error> {
