@@ -31,7 +31,7 @@ fn reference(tokens: &[i16]) -> Vec<i16> {
 #[test]
 fn bursts_stand_for_the_firings_that_counters_decide() {
     let (project, mut rng) = (Project::new(), Rng::with_seed(5));
-    let text = project.succeeds("raise cal build bursts.Top --emit=dpn");
+    let text = project.succeeds("raise cal build bursts.Top --wrap declared --emit=dpn");
     let bursts = text.lines().filter_map(|line| line.split_once("{burst, sym_name = \"")?.1.split(' ').next());
     assert_eq!(bursts.sorted().collect_vec(), ["edge", "take"]);
 
@@ -43,7 +43,7 @@ fn bursts_stand_for_the_firings_that_counters_decide() {
     project.succeeds(
         "for size in 3 37 4096; do
            sed \"s/\\.In;/.In {bufferSize = $size;};/g\" bursts.cal >Top.cal
-           mkdir -p sized && mv Top.cal sized && raise cal build -I sized bursts.Top
+           mkdir -p sized && mv Top.cal sized && raise cal build -I sized bursts.Top --wrap declared
            for threads in 1 3; do ./Top -c $threads in out; cmp out expected; done
          done",
     );
