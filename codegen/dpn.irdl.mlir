@@ -5,7 +5,8 @@
 // Attributes that share a constraint would have to be equal, so each has its own.
 irdl.dialect @dpn {
   // Holds ports, variables, actions and states. It starts in its first state.
-  // Optional: `setup`, a function that runs first, and `serial`, if it calls external functions.
+  // Optional: `setup`, a function that runs first; `serial`, if it calls external functions; and `silent`, if its
+  // tokens are its only effect.
   irdl.operation @actor {
     %symbol = irdl.base "#builtin.string"
     %name = irdl.base "#builtin.string"

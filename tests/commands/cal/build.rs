@@ -107,6 +107,14 @@ fn a_deadlock_names_who_waits() {
 }
 
 #[test]
+fn a_source_that_nobody_hears_does_not_keep_the_network_going() {
+    let project = Project::new();
+    project.write("Count.cal", "actor Count() ==> int Out : int n := 0; action ==> Out:[n] do n := n + 1; end end");
+    project.write("Idle.cal", "network Idle() ==> : entities count = Count(); end");
+    project.succeeds("raise cal build Idle; timeout 60 ./Idle");
+}
+
+#[test]
 fn errors_come_together_and_no_source_is_replaced() {
     let project = Project::new();
     project.write("Bad.cal", "actor Bad() int In ==> int Out :\n  action In:[x] ==> Out:[y] end\n  bool b := 3;\nend");

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use melior::ir::{Attribute, ValueLike};
 use raise_dpn::{Action, Actor, Firings, Lifetime, Memory};
 use raise_passes::FloatMode;
+use raise_scop::program::{Stmt, StmtKind, walk};
 use raise_scop::{Type, VarId};
 
 use super::{actor_symbol, container, define_ports};
@@ -34,6 +35,9 @@ pub fn define<'c>(b: Builder<'c>, optimised: &Optimised, mode: FloatMode, declar
     attributes
         .extend(actor.setup.map(|setup| ("setup", b.symbol(&unit.function_symbol(&actor.program.functions[setup])))));
     attributes.extend((!actor.externals.is_empty()).then(|| ("serial", b.unit())));
+    let leaves = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Call { function, .. } if !unit.functions.contains_key(&function[..]));
+    let is_silent = !actor.program.functions.iter().flat_map(|function| walk(&function.body)).any(leaves);
+    attributes.extend(is_silent.then(|| ("silent", b.unit())));
     container(b, "dpn.actor", &attributes, |b| {
         define_ports(b, &actor.inputs, &actor.outputs);
         memory(Lifetime::State).for_each(|(variable, memory)| define_variable(b, &unit, *variable, memory));

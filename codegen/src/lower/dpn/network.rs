@@ -35,6 +35,7 @@ pub fn describe_actor<'c>(b: Builder<'c>, actor: &Actor<'c>, layout: &Layout<'c>
         format!("stack\t{}", actor.stack + layout.scalar_bytes),
     ];
     lines.extend(actor.is_serial.then(|| "serial".into()));
+    lines.extend(actor.is_silent.then(|| "silent".into()));
     let needed = actor.actions.iter().filter(|action| !action.is_burst);
     let windows = needed.flat_map(|action| action.rates.iter().copied()).into_grouping_map().max();
     let port = |(position, port)| format!("{}\t{}", port_line(port), windows.get(&position).unwrap_or(&0));

@@ -20,6 +20,7 @@ pub struct Actor<'c> {
     pub name: &'c str,
     pub stack: i64,
     pub is_serial: bool,
+    pub is_silent: bool,
     pub setup: Option<&'c str>,
     /// The inputs, and then the outputs.
     pub ports: Vec<Port<'c>>,
@@ -197,6 +198,7 @@ fn actor<'c>(b: Builder<'c>, operation: Op<'c>, functions: Vec<Op<'c>>) -> Resul
         name: string(operation, "name")?,
         stack: integer(operation, "stack").unwrap_or(0),
         is_serial: operation.has_attribute("serial"),
+        is_silent: operation.has_attribute("silent"),
         setup: reference(operation, "setup").ok(),
         states: states.into_iter().map(transitions).collect::<Result<_>>()?,
         ports,
