@@ -1,5 +1,8 @@
 //! Which sizes are worth a kernel, and which are worth threads.
 
+use std::cell::RefCell;
+use std::collections::hash_map::{Entry, HashMap};
+
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
 use raise_matchers::Match;
@@ -123,16 +126,16 @@ pub fn of_operation(
 
 impl Worth {
     pub fn of(prelude: &mut Prelude, scheduled: &Scheduled, options: Options) -> Result<Self> {
-        let scop = &prelude.scop;
+        let sizes = Sizes::of(&prelude.scop);
         let (mut threads, mut gates) =
             (Vec::new(), scheduled.raised.iter().filter_map(|raised| raised.pays.clone()).collect_vec());
         for parallel in &scheduled.parallel {
-            let is_large = |depth, work| is_large(scop, &parallel.statements, depth, work);
+            let is_large = |depth, work| sizes.are_large(&parallel.statements, depth, work);
             let pays =
                 is_large(parallel.depth, if parallel.is_wavefront { SHARED_OPERATION_WORK } else { THREAD_WORK })?;
             let mut inside = scheduled.raised.iter().filter(|raised| parallel.statements.contains(&raised.statement));
             let is_wanted = if inside.any(|raised| raised.found.ranges().count() > 1) {
-                if parallel.is_wavefront { pays } else { all([pays, is_better_outside(scop, parallel)?]) }
+                if parallel.is_wavefront { pays } else { all([pays, is_better_outside(&sizes, parallel)?]) }
             } else {
                 let pays = all([pays, parallel.is_wanted.clone()]);
                 gates.push(all([pays.clone(), is_roomy(scheduled, parallel)?]));
@@ -189,19 +192,41 @@ pub fn calls_library(statement: &Statement) -> bool {
 }
 
 pub fn pays_for_threads(scop: &Scop, run: &[Statement], depth: usize) -> Result<Expr> {
-    is_large(scop, &numbers(run), depth, THREAD_WORK)
+    Sizes::of(scop).are_large(&numbers(run), depth, THREAD_WORK)
 }
 
-/// Whether the loops from `depth` on of any statement with one of these numbers do so much work.
-fn is_large(scop: &Scop, numbers: &[usize], depth: usize, work: i128) -> Result<Expr> {
-    let mut tests = Vec::new();
-    for statement in scop.statements.iter().filter(|statement| numbers.contains(&statement.number)) {
-        tests.push(reaches(
-            &extents(scop, statement, depth)?,
-            if calls_library(statement) { work / CALL_WORK } else { work },
-        ));
+/// Remembers each [`extent`], which takes long where loops have strides.
+struct Sizes<'a> {
+    scop: &'a Scop,
+    /// By the position of the statement and the depth of the loop.
+    known: RefCell<HashMap<[usize; 2], Expr>>,
+}
+
+impl<'a> Sizes<'a> {
+    fn of(scop: &'a Scop) -> Self {
+        Self { scop, known: RefCell::default() }
     }
-    Ok(any(tests))
+
+    fn members(&self, numbers: &[usize]) -> impl Iterator<Item = (usize, &'a Statement)> {
+        self.scop.statements.iter().enumerate().filter(|(_, statement)| numbers.contains(&statement.number))
+    }
+
+    fn extent(&self, position: usize, depth: usize) -> Result<Expr> {
+        Ok(match self.known.borrow_mut().entry([position, depth]) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(extent(self.scop, &self.scop.statements[position], depth)?).clone(),
+        })
+    }
+
+    /// Whether the loops from `depth` on of any statement with one of these numbers do so much work.
+    fn are_large(&self, numbers: &[usize], depth: usize, work: i128) -> Result<Expr> {
+        let mut tests = Vec::new();
+        for (position, statement) in self.members(numbers) {
+            let extents: Vec<_> = (depth..statement.loops.len()).map(|it| self.extent(position, it)).try_collect()?;
+            tests.push(reaches(&extents, if calls_library(statement) { work / CALL_WORK } else { work }));
+        }
+        Ok(any(tests))
+    }
 }
 
 /// Whether a plain loop has iterations for several threads, and enough to pay for each one's copies of its buffers.
@@ -217,12 +242,12 @@ fn is_roomy(Scheduled { expanded, webs, cold, .. }: &Scheduled, parallel: &Paral
 }
 
 /// Whether threads should share a loop around operations, and not each operation.
-fn is_better_outside(scop: &Scop, parallel: &ParallelLoop) -> Result<Expr> {
+fn is_better_outside(sizes: &Sizes, parallel: &ParallelLoop) -> Result<Expr> {
     let mut iterations = Vec::new();
-    for statement in scop.statements.iter().filter(|statement| parallel.statements.contains(&statement.number)) {
-        iterations.push(reaches(&extents(scop, statement, parallel.depth)?[..1], BALANCED_ITERATIONS));
+    for (position, _) in sizes.members(&parallel.statements) {
+        iterations.push(reaches(&[sizes.extent(position, parallel.depth)?], BALANCED_ITERATIONS));
     }
-    let is_shared_inside = is_large(scop, &parallel.statements, parallel.depth + 1, SHARED_OPERATION_WORK)?;
+    let is_shared_inside = sizes.are_large(&parallel.statements, parallel.depth + 1, SHARED_OPERATION_WORK)?;
     Ok(any(iterations).or(Expr::select(is_shared_inside, Expr::truth(false), Expr::truth(true))))
 }
 

@@ -12,7 +12,7 @@ use crate::note::Kind;
 use crate::{Means, Note, Options, Outcome, Planned, merges};
 
 /// For one region. The largest of PolyBench needs a fifth of the operations, and a tenth of the time.
-const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration::from_secs(5) };
+const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration::from_secs(15) };
 
 /// Plans every loop nest of a program, in source order.
 pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {

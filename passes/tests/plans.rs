@@ -104,7 +104,7 @@ fn an_activation_joins_its_operation_unless_a_test_decides_its_calls() {
 fn a_sum_that_cannot_move_is_kept_for_one_tile_of_its_operation() {
     let (body, expected) = (
         format!("EACH(i, m) EACH(j, n) {{ {SUM} c[i * n + j] += s; }}"),
-        "parallel(parallel(for(for(temporary2)) start+gemm parallel(vectors)))",
+        "parallel(parallel(for(for(temporary2)) start+gemm parallel(vectors for(c))))",
     );
     check_in(FloatMode::Strict, &body, expected);
     check_in(FloatMode::Strict, &format!("EACH(t, 9) {body}"), &format!("for({expected})"));
@@ -186,7 +186,10 @@ fn a_product_that_matches_nothing_is_tiled() {
 #[test]
 fn a_time_loop_is_a_wavefront_of_vector_loops() {
     let sweep = |to, from| format!("EACH(i, n) {to}[i + 1] = {from}[i] + {from}[i + 2];");
-    check(&format!("EACH(t, m) {{ {} {} }}", sweep("x", "y"), sweep("y", "x")), "wavefront(for(for(vectors vectors)))");
+    check(
+        &format!("EACH(t, m) {{ {} {} }}", sweep("x", "y"), sweep("y", "x")),
+        "wavefront(for(for(vectors for(x) vectors for(y))))",
+    );
     check(
         "EACH(t, p) EACH(i, m) EACH(j, n - 2) a[i * n + j + 1] /= a[i * n + j + 2] + a[(i + 1) * n + j + 1] + a[i * n + j];",
         "wavefront(for(for(for(lockstep))))",

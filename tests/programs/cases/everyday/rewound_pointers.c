@@ -47,7 +47,7 @@ NOINLINE void step_back(int n, const float *a, const float *b, float *c) {
 }
 
 int main(void) {
-  int n = opaque(22);
+  int n = opaque(38);
   Matrix a = {n, n, floats(n * n)}, b = {n, n, floats(n * n)}, c = {n, n, floats(n * n)};
   walk(&a, &b, &c, b.data), result('f', c.data, n * n);
   walk(&a, &b, &c, a.data), result('f', c.data, n * n);
