@@ -90,7 +90,7 @@ impl Checker {
             };
             this.require_convertible(names, &argument, &ty)?;
             let is_shorter = |(own, wanted): (Option<usize>, Option<usize>)| own.is_some() && own < wanted;
-            if argument.ty.dimensions().zip(ty.dimensions()).any(is_shorter) {
+            if linkage == Linkage::Defined && argument.ty.dimensions().zip(ty.dimensions()).any(is_shorter) {
                 let message =
                     format!("`{name}` takes a `{ty}`, and must not go past the end of this `{}`", argument.ty);
                 this.warn(names, argument.span, message);
