@@ -7,7 +7,7 @@ CARGO_TARGET_DIR ?= target
 EVERYTHING := --release --workspace --locked
 BUILT := $(CARGO_TARGET_DIR)/release
 ARCHIVE := raise-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-x86_64-linux
-SCRIPTS := .ci/run bench/blas/run examples/compare vendor/cargo vendor/install vendor/libpet vendor/mkl vendor/wheel
+SCRIPTS := .ci/run bench/blas/run examples/compare vendor/cargo vendor/install vendor/libpet vendor/mkl vendor/ptxas vendor/wheel
 # The matcher library and the crates that it needs. They must package, and must build without LLVM.
 LIBRARY := --package raise-isl --package raise-scop --package raise-matchers
 
@@ -26,6 +26,7 @@ test:
 	@vendor/install run build test
 	@vendor/libpet $(CARGO_TARGET_DIR)/tmp >/dev/null
 	@vendor/mkl $(CARGO_TARGET_DIR)/tmp >/dev/null
+	@vendor/ptxas $(CARGO_TARGET_DIR)/tmp >/dev/null
 	$(CARGO) test $(EVERYTHING) --no-fail-fast
 
 # Each run has a new seed, which it prints. tests/generated/main.rs lists the variables.
