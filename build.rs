@@ -1,5 +1,5 @@
-//! Compiles the runtime to assembly, which `raise` embeds and adds to every optimised object, and that of dataflow
-//! networks to an object.
+//! Compiles the runtime to assembly, which `raise` embeds and adds to every optimised object, that of dataflow networks
+//! to an object, and that of the GPU to a shared library.
 
 use std::env;
 use std::ffi::OsString;
@@ -12,6 +12,8 @@ fn main() {
     let out_dir = PathBuf::from(variable("OUT_DIR"));
     compile_runtime("runtime/src/lib.rs", "runtime", &out_dir);
     compile_runtime("runtime/blas/src/lib.rs", "blas", &out_dir);
+    compile_runtime("runtime/cuda/loader/src/lib.rs", "cuda", &out_dir);
+    build_cuda_image(&out_dir);
     compile_dataflow_runtime(&out_dir);
     name_cxx_wrapper(&out_dir);
 }
@@ -29,6 +31,21 @@ fn compile_dataflow_runtime(out_dir: &Path) {
     compile("runtime/dataflow/src/lib.rs", "dataflow", &["-Copt-level=2", "-Cdebuginfo=0", "--emit=obj,link"], out_dir);
     let stripped = Command::new("objcopy").arg("--strip-debug").arg(out_dir.join("dataflow.o")).status();
     assert!(stripped.is_ok_and(|status| status.success()), "objcopy, of binutils, did not strip the runtime");
+}
+
+/// It needs other crates, so it takes a Cargo of its own. Nothing of this build's settings may reach that.
+fn build_cuda_image(out_dir: &Path) {
+    let mut cargo = Command::new(variable("CARGO"));
+    for name in ["CARGO_ENCODED_RUSTFLAGS", "CARGO_INCREMENTAL", "RUSTC_WORKSPACE_WRAPPER"] {
+        cargo.env_remove(name);
+    }
+    let status = cargo
+        .args(["rustc", "--package=raise-cuda", "--crate-type=cdylib", "--profile=carried", "--locked", "--target-dir"])
+        .arg(out_dir)
+        .args(["--target=x86_64-unknown-linux-gnu"])
+        .env("RUSTFLAGS", "")
+        .status();
+    assert!(status.is_ok_and(|status| status.success()), "the GPU's runtime did not compile");
 }
 
 /// The user's RUSTFLAGS stay out, because this code must run wherever the programs that carry it do.

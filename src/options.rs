@@ -26,7 +26,7 @@ pub struct Options {
     pub tactics: Option<PathBuf>,
     /// Where kernels run
     #[arg(long, default_value = "cpu")]
-    target: Target,
+    pub target: Target,
     /// What finds the loop nests and models them
     #[arg(long, default_value = "clang")]
     pub frontend: Frontend,
@@ -62,9 +62,12 @@ pub enum Blas {
     None,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Target {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Target {
+    /// The processor alone
     Cpu,
+    /// An NVIDIA GPU, where the program finds one that is faster; $RAISE_GPU overrides that
+    Cuda,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -78,7 +81,7 @@ pub enum Frontend {
 impl Options {
     /// Whether a loop that no tactic of the catalogue gains on may still get a kernel.
     pub fn takes_any_loop(&self) -> bool {
-        self.always || self.tactics.is_some()
+        self.always || self.tactics.is_some() || self.target == Target::Cuda
     }
 
     /// The same options, for the command line of another of our programs.
@@ -89,6 +92,7 @@ impl Options {
             (self.blas == Blas::Mkl).then_some("--blas=mkl"),
             (self.blas == Blas::Openblas).then_some("--blas=openblas"),
             (self.blas == Blas::None).then_some("--blas=none"),
+            (self.target == Target::Cuda).then_some("--target=cuda"),
             self.always.then_some("--always"),
             self.no_catalogue.then_some("--no-catalogue"),
         ];

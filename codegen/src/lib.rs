@@ -61,6 +61,12 @@ pub fn mlir(kernels: &[Kernel], mode: FloatMode) -> Result<String, Error> {
     Ok(emit::print(&emit::module(&context, kernels, mode)?))
 }
 
+/// The kernels for the GPU in the module that [`mlir`] prints, as PTX.
+pub fn ptx(kernels: &[Kernel], mode: FloatMode) -> Result<String, Error> {
+    let context = builder::context();
+    lower::gpu::ptx(&context, &emit::module(&context, kernels, mode)?)
+}
+
 /// The module that [`mlir`] prints, lowered to LLVM IR. Compile it with `clang -O3 -fPIC` and no `-march`.
 pub fn llvm_ir(kernels: &[Kernel], mode: FloatMode, target: &Target) -> Result<String, Error> {
     let context = builder::context();

@@ -103,6 +103,7 @@ impl<'t> Distributor<'_, 't> {
             return self.list(run, depth + 1);
         }
         if self.blocked.is_empty()
+            && self.draft.means.gpu.is_none()
             && parts.iter().all(|(_, part)| !matches!(part, Part::Stages(_)))
             && (rank <= 2 || !needs_memory)
             && run.iter().flat_map(Statement::elements).any(is_matrix)
@@ -167,7 +168,7 @@ impl<'t> Distributor<'_, 't> {
         let mut whole = candidate.statement.clone();
         self.draft.record(&mut whole, depth, candidate.found.clone(), candidate.pays.clone());
         self.draft.detach(std::slice::from_mut(&mut whole), depth);
-        if !staging::is_needed(&self.draft.scop, &whole, depth) {
+        if !staging::is_needed(self.draft, &whole, depth) {
             return Ok(vec![whole]);
         }
         self.draft.raised.pop();

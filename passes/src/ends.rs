@@ -68,7 +68,7 @@ fn absorb(draft: &mut Draft, raised: &Raised, position: usize, neighbour: usize)
     if subject.hazard_besides_calls().is_some()
         || !fused.guarded().0.is_empty()
         || !subject.follows(&raised.found)
-        || staging::is_needed(&draft.scop, &fused, depth)
+        || staging::is_needed(draft, &fused, depth)
     {
         return Ok(None);
     }

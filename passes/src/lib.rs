@@ -13,6 +13,7 @@ mod distribute;
 mod draft;
 mod ends;
 mod fusion;
+pub mod gpu;
 mod graph;
 mod guard;
 mod hoist;
@@ -54,7 +55,9 @@ use raise_scop::{Cause, Remark, Scop, Span};
 
 use draft::Draft;
 pub use note::Note;
+use prelude::Prelude;
 pub use regions::{optimise, optimise_without_catalogue};
+use scan::Scan;
 
 type Result<T> = std::result::Result<T, Cause>;
 
@@ -93,6 +96,8 @@ impl<'t> Options<'t> {
 /// What one attempt to plan a region may use.
 struct Means {
     catalogue: &'static [Tactic],
+    /// Present if the plan is for the GPU.
+    gpu: Option<gpu::Use>,
     /// Searches for tiles and blocks may run out of the budget, and the next attempt then goes without.
     allows_searches: bool,
     has_searched: Cell<bool>,
@@ -100,7 +105,7 @@ struct Means {
 
 impl Means {
     fn new(catalogue: &'static [Tactic]) -> Self {
-        Self { catalogue, allows_searches: true, has_searched: Cell::new(false) }
+        Self { catalogue, gpu: None, allows_searches: true, has_searched: Cell::new(false) }
     }
 
     fn may_search(&self) -> bool {
@@ -169,8 +174,18 @@ pub struct Planned {
 }
 
 /// Runs the passes on one SCoP.
-fn plan(mut scop: Scop, region: Region, options: Options, means: &Means) -> Result<Planned> {
+fn plan(scop: Scop, region: Region, options: Options, means: &Means) -> Result<Planned> {
     let model = scop.clone();
+    let (draft, scans) = raise(scop, options, means)?;
+    let (plan, tree, notes) = match means.gpu {
+        Some(choice) => gpu::plan(draft, scans, region.span, choice)?,
+        None => plan_for_cpu(draft, scans, region.span)?,
+    };
+    Ok(Planned { region, plan, scop: model, tree, notes })
+}
+
+/// The passes that both targets share. Their result is right if the scans pass.
+fn raise<'t>(mut scop: Scop, options: Options<'t>, means: &'t Means) -> Result<(Draft<'t>, Vec<Scan>)> {
     let dense = density::take_scan(&mut scop)?;
     hoist::hoist_calls(&mut scop);
     stores::sink(&mut scop);
@@ -189,17 +204,19 @@ fn plan(mut scop: Scop, region: Region, options: Options, means: &Means) -> Resu
         return Err(Cause::DataDependent("whether a loop runs"));
     }
     algebra::rewrite(&mut draft)?;
+    scans.extend(dense);
+    Ok((draft, scans))
+}
+
+fn plan_for_cpu(mut draft: Draft, scans: Vec<Scan>, span: Span) -> Result<(plan::Plan, Schedule, Vec<Note>)> {
+    algebra::sweeps::fuse(&mut draft)?;
     ends::fuse(&mut draft)?;
     let scheduled = schedule::schedule(&mut draft)?;
-    let Draft { mut scop, webs, mut notes, retired, .. } = draft;
+    let Draft { mut scop, webs, mut notes, retired, options, .. } = draft;
     storage::contract(&mut scop, &webs);
 
-    // Statements that are not in the body still count when the arrays are laid out.
-    scop.statements.extend(retired);
-    scans.extend(dense);
-    scop.statements.extend(scans.iter().flat_map(|scan| scan.statements.clone()));
-    let mut prelude = prelude::Prelude::new(scop);
-    let mut arrays = guard::arrays_and_checks(&mut prelude)?;
+    let mut prelude = Prelude::covering(scop, retired, &scans);
+    let (mut arrays, _) = guard::arrays_and_checks(&mut prelude)?;
     let mut worth = cost::Worth::of(&mut prelude, &scheduled, options)?;
     let (mut body, origins) = nodes::generate(&mut prelude, &scheduled, &arrays, &worth.threads, options)?;
     let vectoriser = vectors::Vectoriser {
@@ -212,13 +229,8 @@ fn plan(mut scop: Scop, region: Region, options: Options, means: &Means) -> Resu
     };
     worth.gains.extend(vectoriser.run(&mut body)?);
     workers::separate(&mut prelude, &mut arrays, &mut body);
-    for scan::Scan { statements, condition, claim } in scans {
-        prelude.scop.statements = statements;
-        let plain = schedule::Scheduled::plain(&prelude.scop);
-        let (body, _) = nodes::generate(&mut prelude, &plain, &arrays, &[], options)?;
-        prelude.push(plan::Step::Scan { body, condition, claim: claim.into() });
-    }
+    scans.into_iter().try_for_each(|scan| scan.add_to(&mut prelude))?;
     let (gate, objection) = worth.gate(options);
-    let plan = prelude.finish(arrays, &gate, body, objection.map(|cause| Remark { span: region.span, cause }));
-    Ok(Planned { region, plan, scop: model, tree: scheduled.tree, notes })
+    let plan = prelude.finish(arrays, &gate, body, objection.map(|cause| Remark { span, cause }), None);
+    Ok((plan, scheduled.tree, notes))
 }

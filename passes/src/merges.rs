@@ -1,4 +1,5 @@
-//! Plans neighbouring operations as one region, where algebra between them gains something.
+//! Plans neighbouring operations as one region, where algebra between them gains something. On the GPU any
+//! neighbours gain, since their arrays then stay there.
 //!
 //! Each keeps its own kernel too, so one overlap between two of them does not send both to the original loops.
 
@@ -9,7 +10,7 @@ use raise_scop::program::{Function, Program, Stmt, StmtKind, walk};
 use raise_scop::{Expr, ExprKind, Span, Type, VarId};
 
 use crate::plan::{self, Node};
-use crate::regions::{Context, has_loop};
+use crate::regions::{Aim, Context, has_loop};
 use crate::{Note, Options, Outcome, Planned};
 
 /// Analysis grows with the square of a region's statements.
@@ -28,7 +29,7 @@ enum Part {
 }
 
 /// `outcomes` are those of the program's nests, each by itself.
-pub fn search(program: &Program, outcomes: &[Outcome], options: Options) -> Vec<Outcome> {
+pub fn search(program: &Program, outcomes: &[Outcome], options: Options, aim: Aim) -> Vec<Outcome> {
     let by_function = outcomes.iter().into_group_map_by(|outcome| outcome.function());
     let is_all_operations = |own: &[&Outcome]| {
         own.iter().all(|outcome| outcome.planned().is_some())
@@ -47,24 +48,28 @@ pub fn search(program: &Program, outcomes: &[Outcome], options: Options) -> Vec<
         }
         let program =
             inlined.get_or_insert_with(|| program.with_inlined(|callee| callees.contains(callee.name.as_str())));
-        found.extend(runs.into_iter().filter_map(|span| attempt(program, position, span, options)));
+        found.extend(runs.into_iter().filter_map(|span| attempt(program, position, span, options, aim)));
     }
     found
 }
 
 /// The merged region if it has a rewrite, or else what keeps it from having one.
-fn attempt(program: &mut Program, position: usize, span: Span, options: Options) -> Option<Outcome> {
+fn attempt(program: &mut Program, position: usize, span: Span, options: Options, aim: Aim) -> Option<Outcome> {
     let plan = |program: &Program, function: &Function| {
         let mut lists = std::iter::once(&function.body[..]).chain(walk(&function.body).flat_map(Stmt::bodies));
         let sites = lists.find_map(|list| {
             let first = list.iter().position(|stmt| stmt.is_site() && stmt.span.start == span.start)?;
             list.get(first..=list.iter().position(|stmt| stmt.is_site() && stmt.span.end == span.end)?)
         })?;
-        Context::new(program, function, position, options).plan(sites).ok()
+        Context::new(program, function, position, options, aim).plan(sites).ok()
     };
     let spellings = program.spellings_of_clears(position, span);
-    let mut planned =
-        spellings.iter().filter_map(|it| plan(program, it)).find(|it| it.notes.iter().any(Note::is_algebra))?;
+    let mut plans = spellings.iter().filter_map(|it| plan(program, it));
+    if aim.gpu.is_some() {
+        let best = plans.min_by_key(|it| !it.notes.iter().any(|note| note.is_algebra() && note.is_rewrite()))?;
+        return Some(Outcome::Planned(best.into()));
+    }
+    let mut planned = plans.find(|it| it.notes.iter().any(Note::is_algebra))?;
     planned.notes.retain(Note::is_algebra);
     planned.notes.iter_mut().filter(|note| !span.contains(note.span)).for_each(|note| note.span = span);
     let is_rewritten = planned.notes.iter().any(Note::is_rewrite) && planned.plan.unprofitable.is_none();
@@ -77,7 +82,8 @@ fn attempt(program: &mut Program, position: usize, span: Span, options: Options)
 }
 
 fn has_operation(planned: &Planned) -> bool {
-    plan::walk(&planned.plan.body).any(|node| matches!(node, Node::Raised(operation) if operation.extents.len() > 1))
+    let is_large = |node: &Node| matches!(node, Node::Raised(operation) if operation.extents.len() > 1);
+    planned.plan.offload.is_some() || plan::walk(&planned.plan.body).any(is_large)
 }
 
 /// The variables through which a statement reaches memory.

@@ -30,9 +30,17 @@ pub fn generate(
     threads: &[Expr],
     options: Options,
 ) -> Result<(Vec<Node>, Origins)> {
-    let (counters, outer, origins) = Default::default();
-    let mut generator = Generator { prelude, scheduled, arrays, threads, options, counters, outer, origins };
+    let mut generator = Generator::new(prelude, scheduled, arrays, threads, options);
     Ok((generator.tree(&scheduled.tree, &Set::universe())?, generator.origins))
+}
+
+/// The loops of some statements in their own order, on one thread. Counters that are in none stay as they are.
+pub fn plain(prelude: &mut Prelude, statements: Vec<Statement>, known: &Set) -> Result<Vec<Node>> {
+    let own = std::mem::replace(&mut prelude.scop.statements, statements);
+    let scheduled = Scheduled::plain(&prelude.scop);
+    let nodes = Generator::new(prelude, &scheduled, &[], &[], Options::default()).tree(&scheduled.tree, known)?;
+    prelude.scop.statements = own;
+    Ok(nodes)
 }
 
 struct Generator<'a> {
@@ -69,7 +77,18 @@ fn in_single_pieces(mut node: ScheduleNode) -> Result<ScheduleNode> {
     Ok(node)
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
+    fn new(
+        prelude: &'a mut Prelude,
+        scheduled: &'a Scheduled,
+        arrays: &'a [Array],
+        threads: &'a [Expr],
+        options: Options<'a>,
+    ) -> Self {
+        let (counters, outer, origins) = Default::default();
+        Self { prelude, scheduled, arrays, threads, options, counters, outer, origins }
+    }
+
     fn tree(&mut self, tree: &Schedule, known: &Set) -> Result<Vec<Node>> {
         let depth = self.prelude.scop.statements.iter().map(|statement| statement.loops.len()).max().unwrap_or(0);
         self.nodes(&tree.to_loops(known, depth)?, None)

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use raise_scop::{Assumption, Expr, ExprKind, Remark, Role, Scop, Source, Type, VarId};
+use raise_scop::{Assumption, Expr, ExprKind, Remark, Role, Scop, Source, Statement, Type, VarId};
 
 use crate::cost::START_UNITS;
 use crate::number::Number;
-use crate::plan::{self, Fact, Node, Plan, Step, Storage};
+use crate::plan::{self, Fact, Node, Offload, Plan, Step, Storage};
+use crate::scan::Scan;
 
 /// A gate with more nodes would cost more than the call that it may save, so the kernel tests it.
 const MAX_GATE_SIZE: usize = 400;
@@ -21,7 +22,7 @@ pub struct Prelude {
 
 impl Prelude {
     /// Starts with the SCoP's definitions, and checks each affine assumption as soon as its variables are defined.
-    pub fn new(scop: Scop) -> Self {
+    fn new(scop: Scop) -> Self {
         let defined_at: BTreeMap<VarId, usize> =
             scop.definitions.iter().zip(1..).map(|(definition, at)| (definition.variable, at)).collect();
         let definitions = scop.definitions.iter().map(|definition| {
@@ -38,6 +39,13 @@ impl Prelude {
         let mut steps: Vec<_> = definitions.chain(checks).collect();
         steps.sort_by_key(|(at, _)| *at);
         Self { steps: steps.into_iter().map(|(_, step)| step).collect(), scop }
+    }
+
+    /// The same for a SCoP with some statements that are not in the body, but count when the arrays are laid out.
+    pub fn covering(mut scop: Scop, retired: Vec<Statement>, scans: &[Scan]) -> Self {
+        scop.statements.extend(retired);
+        scop.statements.extend(scans.iter().flat_map(|scan| scan.statements.clone()));
+        Self::new(scop)
     }
 
     /// A constant or a variable that has this value.
@@ -119,14 +127,21 @@ impl Prelude {
                         .map(|(passed, inlined)| Expr::select(passed, inlined, Expr::zero(value.ty)));
                     values.insert(*variable, safe);
                 }
-                Step::Ask { .. } | Step::Apart { .. } | Step::Scan { .. } | Step::Prepare { .. } => {}
+                _ => {}
             }
         }
         values
     }
 
     /// The plan, without the definitions and slots that nothing uses.
-    pub fn finish(self, arrays: Vec<plan::Array>, gate: &Expr, body: Vec<Node>, unprofitable: Option<Remark>) -> Plan {
+    pub fn finish(
+        self,
+        arrays: Vec<plan::Array>,
+        gate: &Expr,
+        body: Vec<Node>,
+        unprofitable: Option<Remark>,
+        offload: Option<Offload>,
+    ) -> Plan {
         let values = self.for_caller();
         let Self { scop, mut steps } = self;
         let gate = inline(gate, &values).unwrap_or_else(|| {
@@ -140,6 +155,7 @@ impl Prelude {
         let expressions = plan::walk(&body)
             .flat_map(Node::expressions)
             .chain(sizes)
+            .chain(offload.iter().flat_map(Offload::expressions))
             .chain(scop.results.iter().map(|(_, value)| value));
         let mut used: BTreeSet<VarId> = expressions.flat_map(Expr::variables).collect();
         used.extend(arrays.iter().filter_map(|array| {
@@ -184,6 +200,7 @@ impl Prelude {
             body,
             results,
             unprofitable,
+            offload,
         }
     }
 }

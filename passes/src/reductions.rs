@@ -24,6 +24,18 @@ const MANY: i128 = 128;
 /// Threads would fight over partial results that share one.
 const CACHE_LINE: i64 = 64;
 
+/// Two partial results of a statement's fold, as one.
+pub fn folded(fold: &Statement, old: Expr, new: Expr) -> Expr {
+    let better =
+        |comparison| Expr::select(Expr::compare(comparison, new.clone(), old.clone()), new.clone(), old.clone());
+    match (fold.fold(), &fold.value.kind) {
+        (Some(Fold::Sum) | None, _) => Expr::binary(BinaryOp::Add, old, new),
+        (_, ExprKind::Math(function, _)) => Expr::new(old.ty, ExprKind::Math(*function, vec![old, new])),
+        (Some(Fold::Least), _) => better(Comparison::Lt),
+        (Some(Fold::Greatest), _) => better(Comparison::Gt),
+    }
+}
+
 /// Two loops, over the hands and over the blocks of each.
 pub struct Deal {
     pub hand: VarId,
@@ -61,14 +73,8 @@ impl Deal {
             [place.0].into_iter().chain(kept.iter().map(|counter| scop.variables.read(*counter))).collect();
         let partial = Element { array: scop.add_array("partial", ty, Origin::TEMPORARY), subscripts };
         let [old, new] = [&target, &partial].map(|element| scop.read(element.clone()));
-        let better =
-            |comparison| Expr::select(Expr::compare(comparison, new.clone(), old.clone()), new.clone(), old.clone());
-        let (start, total) = match (fold.fold(), &fold.value.kind) {
-            (Some(Fold::Sum) | None, _) => (Expr::nothing(ty), Expr::binary(BinaryOp::Add, old, new)),
-            (_, ExprKind::Math(function, _)) => (old.clone(), Expr::new(ty, ExprKind::Math(*function, vec![old, new]))),
-            (Some(Fold::Least), _) => (old.clone(), better(Comparison::Lt)),
-            (Some(Fold::Greatest), _) => (old.clone(), better(Comparison::Gt)),
-        };
+        let start = if matches!(fold.fold(), Some(Fold::Sum) | None) { Expr::nothing(ty) } else { old.clone() };
+        let total = folded(fold, old, new);
         fold.edit_elements(|element| {
             if *element == target {
                 element.clone_from(&partial);

@@ -9,30 +9,37 @@ use raise_scop::program::{Function, Program, Region, Stmt, StmtKind, walk};
 use raise_scop::{Cause, Extractor, Remark, Span};
 
 use crate::note::Kind;
-use crate::{Means, Note, Options, Outcome, Planned, merges};
+use crate::{Means, Note, Options, Outcome, Planned, gpu, merges};
 
 /// For one region. The largest of PolyBench needs a fifth of the operations, and a tenth of the time.
 const BUDGET: Budget = Budget { operations: 10_000_000, processor_time: Duration::from_secs(15) };
 
 /// Plans every loop nest of a program, in source order.
 pub fn optimise(program: &Program, options: Options) -> Vec<Outcome> {
-    optimise_with(program, options, catalogue())
+    optimise_with(program, options, Aim { catalogue: catalogue(), gpu: None })
 }
 
 /// The same with none of the built-in tactics, which shows what the loop optimiser does alone.
 pub fn optimise_without_catalogue(program: &Program, options: Options) -> Vec<Outcome> {
-    optimise_with(program, options, &[])
+    optimise_with(program, options, Aim { catalogue: &[], gpu: None })
 }
 
-fn optimise_with(program: &Program, options: Options, catalogue: &'static [Tactic]) -> Vec<Outcome> {
+/// With which tactics, and for which processor.
+#[derive(Clone, Copy)]
+pub struct Aim {
+    pub catalogue: &'static [Tactic],
+    pub gpu: Option<gpu::Use>,
+}
+
+pub fn optimise_with(program: &Program, options: Options, aim: Aim) -> Vec<Outcome> {
     let (mut program, mut outcomes) = (program.clone(), Vec::new());
     program.normalise();
     for (position, function) in program.functions.iter().enumerate().filter(|(_, function)| has_loop(&function.body)) {
-        let context = Context { catalogue, ..Context::new(&program, function, position, options) };
+        let context = Context::new(&program, function, position, options, aim);
         Search { context, outcomes: &mut outcomes }.list(&function.body);
     }
-    if !catalogue.is_empty() {
-        outcomes.extend(merges::search(&program, &outcomes, options));
+    if !aim.catalogue.is_empty() {
+        outcomes.extend(merges::search(&program, &outcomes, options, aim));
     }
     for (function, own) in program.functions.iter().enumerate() {
         let note = |(span, reason)| Outcome::Advice {
@@ -67,7 +74,7 @@ pub struct Context<'a> {
     function: &'a Function,
     position: usize,
     options: Options<'a>,
-    catalogue: &'static [Tactic],
+    aim: Aim,
 }
 
 fn span_of(sites: &[Stmt]) -> Span {
@@ -75,20 +82,13 @@ fn span_of(sites: &[Stmt]) -> Span {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(program: &'a Program, function: &'a Function, position: usize, options: Options<'a>) -> Self {
-        Self {
-            program,
-            extractor: Extractor::new(program, function),
-            function,
-            position,
-            options,
-            catalogue: catalogue(),
-        }
+    pub fn new(program: &'a Program, function: &'a Function, position: usize, options: Options<'a>, aim: Aim) -> Self {
+        Self { program, extractor: Extractor::new(program, function), function, position, options, aim }
     }
 
     /// Plans consecutive sites as one region.
     pub fn plan(&self, sites: &'a [Stmt]) -> Result<Planned, Remark> {
-        let means = Means::new(self.catalogue);
+        let means = Means { gpu: self.aim.gpu, ..Means::new(self.aim.catalogue) };
         match self.attempt(sites, &means) {
             Err(Remark { cause: Cause::OverBudget, .. }) if means.has_searched.get() => {
                 self.attempt(sites, &Means { allows_searches: false, ..means })

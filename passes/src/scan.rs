@@ -3,6 +3,10 @@
 use raise_isl::Set;
 use raise_scop::{ArrayId, BinaryOp, Element, Expr, Origin, Scop, Statement, Type};
 
+use crate::plan::Step;
+use crate::prelude::Prelude;
+use crate::{Result, nodes};
+
 /// Statements that only set scalars, and the test of their outcome.
 pub struct Scan {
     pub statements: Vec<Statement>,
@@ -19,6 +23,12 @@ impl Scan {
         statements.insert(0, start);
         statements.iter_mut().for_each(|statement| statement.number = scop.fresh_number());
         Self { statements, condition, claim }
+    }
+
+    pub fn add_to(self, prelude: &mut Prelude) -> Result<()> {
+        let body = nodes::plain(prelude, self.statements, &Set::universe())?;
+        prelude.push(Step::Scan { body, condition: self.condition, claim: self.claim.into() });
+        Ok(())
     }
 
     /// The claim holds if the value of `test` is true throughout its domain.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
-use raise_scop::{Counter, Element, Expr, Origin, Polynomial, Scop, Statement, VarId};
+use raise_scop::{Counter, Element, Expr, Origin, Polynomial, Statement, VarId};
 
 use crate::Result;
 use crate::blocks::Blocks;
@@ -24,10 +24,13 @@ pub struct Staged {
 }
 
 /// The elements of a statement that move from row to row in its loops from `depth` on, with the counters of each.
-fn scattered(scop: &Scop, statement: &Statement, depth: usize) -> Vec<(Element, Vec<VarId>)> {
+///
+/// On the GPU there are none, since every array is dense there.
+fn scattered(draft: &Draft, statement: &Statement, depth: usize) -> Vec<(Element, Vec<VarId>)> {
     let is_inner = |variable: &VarId| statement.counters().skip(depth).contains(variable);
     let changes_row = |element: &&Element| {
-        matches!(scop.array(element.array).origin, Origin::Rows(_))
+        matches!(draft.scop.array(element.array).origin, Origin::Rows(_))
+            && draft.means.gpu.is_none()
             && element.subscripts[0].variables().any(|variable| is_inner(&variable))
     };
     let counters =
@@ -35,15 +38,15 @@ fn scattered(scop: &Scop, statement: &Statement, depth: usize) -> Vec<(Element, 
     statement.elements().filter(changes_row).unique().map(|element| (element.clone(), counters(element))).collect()
 }
 
-pub fn is_needed(scop: &Scop, statement: &Statement, depth: usize) -> bool {
-    !scattered(scop, statement, depth).is_empty()
+pub fn is_needed(draft: &Draft, statement: &Statement, depth: usize) -> bool {
+    !scattered(draft, statement, depth).is_empty()
 }
 
 /// Whether each element that would be copied is used many times, and blocks keep the terms in an order that will do.
 pub fn pays(draft: &Draft, statement: &Statement, depth: usize) -> bool {
     let (summed, is_free) =
         (kept_and_summed(statement, depth).1, draft.may_reorder(statement) && statement.addends().is_some());
-    scattered(&draft.scop, statement, depth).iter().all(|(_, counters)| {
+    scattered(draft, statement, depth).iter().all(|(_, counters)| {
         let is_reused = counters.len() <= 2 && depth + counters.len() < statement.loops.len();
         let keeps_order = summed.iter().skip(1).all(|inner| !counters.contains(inner));
         // A copy would read what the tests skip.
@@ -53,7 +56,7 @@ pub fn pays(draft: &Draft, statement: &Statement, depth: usize) -> bool {
 
 /// The enclosing loops already take the `blocked` counters in blocks.
 pub fn stage(draft: &mut Draft, mut statement: Statement, depth: usize, blocked: &[VarId]) -> Result<Staged> {
-    let operands = scattered(&draft.scop, &statement, depth);
+    let operands = scattered(draft, &statement, depth);
     let sizes = if draft.options.always { TINY_BLOCK } else { BLOCK };
     let is_copied = |it: &&Counter| operands.iter().any(|(_, counters)| counters.contains(&it.variable));
     let is_summed = |it: &Counter| !statement.target.mentions(it.variable);

@@ -51,7 +51,7 @@ fn outline(plan: &Plan, nodes: &[Node]) -> String {
             array if matches!(array.storage, Storage::Temporary) => format!("temporary{}", array.dimensions.len()),
             array => array.name.clone(),
         },
-        Node::Lanes(_) | Node::Define { .. } | Node::Prefetch(_) => String::new(),
+        _ => String::new(),
         Node::Raised(it) => {
             [it.start.as_ref().map(|_| "start"), Some(&*it.tactic), it.finish.as_ref().map(|_| "finish")]
                 .iter()

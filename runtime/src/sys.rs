@@ -30,6 +30,7 @@ enum Call {
     Futex = 202,
     SetAffinity = 203,
     GetAffinity = 204,
+    CreateInMemory = 319,
 }
 
 /// # Safety
@@ -96,6 +97,21 @@ pub fn read_file<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
         length?
     };
     buffer.get(..length)
+}
+
+/// The descriptor of a new file with these contents, which has no path and is closed by `exec`.
+#[allow(dead_code, reason = "only the loader of the GPU's runtime uses it")]
+pub fn file_in_memory(name: &CStr, contents: &[u8]) -> Option<usize> {
+    const CLOSE_ON_EXEC: usize = 1;
+    // SAFETY: the name ends in NUL, the length is the slice's, and the descriptor is ours.
+    unsafe {
+        let file = syscall(Call::CreateInMemory, [name.as_ptr() as usize, CLOSE_ON_EXEC, 0, 0, 0, 0])?;
+        if syscall(Call::Write, [file, contents.as_ptr() as usize, contents.len(), 0, 0, 0]) != Some(contents.len()) {
+            syscall(Call::Close, [file, 0, 0, 0, 0, 0]);
+            return None;
+        }
+        Some(file)
+    }
 }
 
 pub fn write_stderr(bytes: &[u8]) {

@@ -68,6 +68,9 @@ pub enum Cause {
     AsFast,
     #[error("the sizes are too small to gain from a kernel")]
     TooSmall,
+    /// Says why, as a clause.
+    #[error("it cannot run on the GPU, because {0}")]
+    NotOnGpu(String),
 }
 
 impl From<raise_isl::Error> for Cause {
@@ -101,6 +104,7 @@ impl Cause {
             Self::NoEffect => "no-effect",
             Self::NoGain | Self::AsFast => "no-gain",
             Self::TooSmall => "too-small",
+            Self::NotOnGpu(_) => "not-on-gpu",
         }
     }
 

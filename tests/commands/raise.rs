@@ -27,7 +27,7 @@ fn bad_input_is_named() {
         ("raise product.c -o ./product.c", "would replace the input"),
         ("raise product.c >/dev/full", "No space left"),
         ("raise product.c -m32", "because `-m32` targets something other than"),
-        ("raise product.c --target=cuda", "possible values: cpu"),
+        ("raise product.c --target=fpga", "possible values: cpu, cuda"),
         ("raise product.c --emitt=llvm", "--emit"),
         ("RAISE_CC=absent raise product.c", "cannot find `absent`: install it"),
         ("RAISE_CLANG=absent raise product.c --emit=obj -o out", "apt install clang-22"),

@@ -1,8 +1,8 @@
 //! Memory through plain pointers, and constant data.
 
-use melior::ir::{Attribute, Region, Type};
+use melior::ir::{Attribute, Region, Type, ValueLike};
 
-use super::{Builder, Value};
+use super::{BlockRef, Builder, Value};
 
 impl<'c> Builder<'c> {
     pub fn load(self, address: Value<'c>, ty: Type<'c>) -> Value<'c> {
@@ -33,6 +33,21 @@ impl<'c> Builder<'c> {
         memory.attribute("elem_type", self.type_attribute(element)).value(self.pointer_type())
     }
 
+    /// Some values on the stack, in eight bytes each. `first` is the function's first block.
+    pub fn table(self, first: BlockRef<'c>, values: &[Value<'c>]) -> Value<'c> {
+        let word = self.integer_type(64);
+        let table = self.at_start(first).allocate(word, values.len() as i64);
+        for (&value, offset) in values.iter().zip((0..).step_by(8)) {
+            let value = match value.r#type() {
+                ty if ty == self.index_type() => self.cast("arith.index_cast", value, word),
+                ty if ty == self.integer_type(1) => self.cast("arith.extui", value, word),
+                _ => value,
+            };
+            self.store(value, self.moved_by(table, offset));
+        }
+        table
+    }
+
     pub fn copy(self, to: Value<'c>, from: Value<'c>, bytes: i64) {
         let copy = self.op("llvm.intr.memcpy").operands(&[to, from, self.integer(self.integer_type(64), bytes)]);
         copy.attribute("isVolatile", self.parse_attribute("false")).build();
@@ -50,6 +65,17 @@ impl<'c> Builder<'c> {
             ("linkage", self.parse_attribute("#llvm.linkage<private>")),
             ("constant", self.unit()),
             ("value", value),
+        ];
+        self.op("llvm.mlir.global").attributes(&attributes).region(Region::new()).build();
+    }
+
+    /// A variable of the module's own, which starts as zeros.
+    pub fn define_zeroed(self, name: &str, ty: Type<'c>) {
+        let attributes = [
+            ("sym_name", self.string(name)),
+            ("global_type", self.type_attribute(ty)),
+            ("linkage", self.parse_attribute("#llvm.linkage<internal>")),
+            ("value", self.parse_attribute("#llvm.zero")),
         ];
         self.op("llvm.mlir.global").attributes(&attributes).region(Region::new()).build();
     }

@@ -33,7 +33,7 @@ pub(crate) fn context() -> Context {
     let registry = DialectRegistry::new();
     utility::register_all_dialects(&registry);
     let context = Context::new_with_registry(&registry, false);
-    for dialect in ["affine", "arith", "cf", "func", "linalg", "llvm", "math", "memref", "scf", "vector"] {
+    for dialect in ["affine", "arith", "cf", "func", "gpu", "linalg", "llvm", "math", "memref", "scf", "vector"] {
         context.get_or_load_dialect(dialect);
     }
     context

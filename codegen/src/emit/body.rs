@@ -41,7 +41,8 @@ pub(super) fn define<'c>(
     // The guard has shown that an array which is written overlaps no other.
     let promise = |parameter: &Name| if matches!(parameter, Name::Array(_)) { "{llvm.noalias}" } else { "{}" };
     let promises: Vec<_> = parameters.iter().map(|parameter| b.parse_attribute(promise(parameter))).collect();
-    let attributes = [b.private(), (BODY, b.unit()), ("arg_attrs", b.array(&promises))];
+    let mut attributes = vec![b.private(), ("arg_attrs", b.array(&promises))];
+    attributes.extend(emitter.plan.offload.is_none().then(|| (BODY, b.unit())));
     let operation = b.function_of(name, &types(&builder::arguments(top.block())), &results, &attributes, region);
     Body { operation, name: name.into(), parameters, results }
 }
@@ -58,6 +59,9 @@ impl<'c> Scope<'_, 'c> {
                 Node::Define { variable, value } => scope.define(*variable, value),
                 Node::Prefetch(element) => scope.prefetch(element),
                 Node::Lanes(lanes) => scope.lanes(lanes),
+                Node::Launch(launch) => scope.launch(launch),
+                Node::Cublas(call) => scope.call_cublas(call),
+                Node::Barrier => _ = self.b.op("gpu.barrier").build(),
                 Node::Raised(operation) => match &operation.call {
                     Some(call) => scope.call_or_compute(group, call),
                     None => scope.raised(operation),

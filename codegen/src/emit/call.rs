@@ -55,7 +55,7 @@ impl<'c> Scope<'_, 'c> {
         call.arguments.iter().map(argument).collect_vec()
     }
 
-    fn address(&mut self, element: &Element) -> Value<'c> {
+    pub fn address(&mut self, element: &Element) -> Value<'c> {
         let (b, array) = (self.b, &self.function.emitter.plan.arrays[element.array.0]);
         let (memref, subscripts) = self.locate(element);
         let base = b.op("memref.extract_aligned_pointer_as_index").operands(&[memref]).value(b.index_type());

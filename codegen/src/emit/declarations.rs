@@ -9,12 +9,14 @@ use melior::{
 };
 use raise_scop::{self as scop, MathFunction};
 
+use super::gpu::Kernels;
 use super::layout::{Layout, scalar_type};
 use crate::builder::{Builder, Value, results, types};
 
 #[derive(Default)]
 pub(super) struct Declarations<'c> {
     symbols: RefCell<BTreeMap<String, Declaration<'c>>>,
+    pub kernels: Kernels<'c>,
 }
 
 enum Declaration<'c> {
@@ -86,6 +88,7 @@ impl<'c> Declarations<'c> {
     }
 
     pub fn append_to(self, b: Builder<'c>) {
+        self.kernels.append_to(b);
         for (name, declaration) in self.symbols.into_inner() {
             match declaration {
                 Declaration::String(text) => b.define_string(&name, &text),

@@ -92,6 +92,9 @@ impl<'c> Scope<'_, 'c> {
             ExprKind::Select(condition, then, otherwise) => self.select(expr, condition, [then, otherwise]),
             ExprKind::Math(function, arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(|argument| self.value_like(expr, argument)).collect();
+                if self.function.emitter.is_on_device {
+                    return self.call_on_device(expr, *function, &arguments);
+                }
                 let is_instruction = self.eager || self.vectors.is_some();
                 match sign_operation(*function).or(vector_operation(*function).filter(|_| is_instruction)) {
                     Some(name) => b.op(name).operands(&arguments).value(ty),

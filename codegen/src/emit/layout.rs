@@ -66,6 +66,11 @@ impl Layout {
     }
 
     pub fn memref_type<'c>(&self, b: Builder<'c>) -> Type<'c> {
+        self.memref_type_in(b, "")
+    }
+
+    /// `space` is the text that ends the type.
+    pub fn memref_type_in<'c>(&self, b: Builder<'c>, space: &str) -> Type<'c> {
         let show = |number: &Expr| fixed(number).map_or_else(|| "?".into(), |value| value.to_string());
         let shape: String = self.sizes.iter().map(|size| show(size) + "x").collect();
         let strides = self.strides.iter().map(show).join(", ");
@@ -74,7 +79,7 @@ impl Layout {
             None if self.is_dense() => String::new(),
             None => format!(", strided<[{strides}]>"),
         };
-        b.parse_type(&format!("memref<{shape}{}{layout}>", scalar_type(b, self.element)))
+        b.parse_type(&format!("memref<{shape}{}{layout}{space}>", scalar_type(b, self.element)))
     }
 
     /// The memory of `source`, seen in this layout. `index` computes the numbers that the type does not hold.

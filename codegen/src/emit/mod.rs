@@ -2,6 +2,7 @@
 //!
 //! A kernel is two functions. The public one ([`entry`]) speaks the C interface: it reads the frame, takes the steps of
 //! the guard, and makes memrefs of addresses. The private one ([`body`]) is the mathematics, in `affine` and `linalg`.
+//! For the GPU, the body only queues work, and its kernels are in the [`gpu`] dialect.
 //!
 //! Data keep their own types, and an address is an `i64`. Only bounds and subscripts are computed as `index`, because
 //! MLIR assumes that affine arithmetic does not wrap. Subscripts and strides may be negative, and element zero may lie
@@ -14,6 +15,7 @@ mod declarations;
 pub(crate) mod dpn;
 mod entry;
 mod expression;
+pub(crate) mod gpu;
 mod lanes;
 mod layout;
 mod named;
@@ -38,6 +40,9 @@ use crate::{Error, Kernel};
 #[derive(Clone, Copy)]
 struct Emitter<'a, 'c> {
     plan: &'a Plan,
+    symbol: &'a str,
+    /// Whether the function runs on the GPU.
+    is_on_device: bool,
     mode: FloatMode,
     declarations: &'a Declarations<'c>,
 }
@@ -53,8 +58,10 @@ pub(crate) fn module<'c>(context: &'c Context, kernels: &[Kernel], mode: FloatMo
 }
 
 fn define_kernel<'c>(b: Builder<'c>, kernel: &Kernel, mode: FloatMode, declarations: &Declarations<'c>) {
-    let emitter = Emitter { plan: kernel.plan, mode, declarations };
-    let results: Vec<_> = kernel.plan.results.iter().map(|(_, value)| value).collect();
+    let emitter = Emitter { plan: kernel.plan, symbol: kernel.symbol, is_on_device: false, mode, declarations };
+    // Those of the GPU are known only after the body, when they have come back.
+    let results = kernel.plan.results.iter().filter(|_| kernel.plan.offload.is_none());
+    let results: Vec<_> = results.map(|(_, value)| value).collect();
     let body = body::define(emitter, b, &format!("{}.body", kernel.symbol), &kernel.plan.body, &results);
     entry::define(emitter, b, kernel, &body);
 }

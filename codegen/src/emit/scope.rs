@@ -60,6 +60,11 @@ impl<'a, 'c> Function<'a, 'c> {
         Scope { b: self.top, function: self, known: HashMap::new(), eager: false, vectors: None }
     }
 
+    /// See [`Builder::table`].
+    pub fn table(&self, b: Builder<'c>, values: &[Value<'c>]) -> Value<'c> {
+        b.table(self.top.block(), values)
+    }
+
     pub fn parameters(&self) -> Vec<Name> {
         self.parameters.borrow().clone()
     }
@@ -74,7 +79,12 @@ impl<'a, 'c> Function<'a, 'c> {
     /// The type of a parameter.
     pub fn type_of(&self, name: Name) -> Type<'c> {
         match name {
-            Name::Array(array) => Layout::of_parameter(&self.emitter.plan.arrays[array.0]).memref_type(self.top),
+            Name::Array(array) => {
+                let array = &self.emitter.plan.arrays[array.0];
+                let space =
+                    if matches!(array.storage, Storage::Shared) { ", #gpu.address_space<workgroup>" } else { "" };
+                Layout::of_parameter(array).memref_type_in(self.top, space)
+            }
             Name::Variable(variable) => match self.emitter.plan.variables[variable.0].ty {
                 scop::Type::INDEX => self.top.index_type(),
                 ty => scalar_type(self.top, ty),
@@ -107,6 +117,10 @@ impl<'a, 'c> Function<'a, 'c> {
         let value = match name {
             Name::Array(array) if matches!(self.emitter.plan.arrays[array.0].storage, Storage::Local) => {
                 self.allocate(self.top, array)
+            }
+            // A kernel's shared arrays follow its parameters.
+            Name::Array(array) if matches!(self.emitter.plan.arrays[array.0].storage, Storage::Shared) => {
+                self.top.block().add_argument(self.type_of(name), names::location(self.top, self.name(name)))
             }
             _ => {
                 let mut parameters = self.parameters.borrow_mut();

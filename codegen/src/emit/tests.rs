@@ -24,6 +24,7 @@ impl Draft {
             body,
             results,
             unprofitable: None,
+            offload: None,
         })
     }
 

@@ -15,14 +15,16 @@
 //!
 //! # The stages
 //!
-//! 1. [`versions`] copies each body for each instruction set. In each copy, [`linalg`] replaces operations by calls of
+//! 1. [`gpu`] compiles the `gpu.module` to a string of PTX, and makes each launch a call of the runtime.
+//! 2. [`versions`] copies each body for each instruction set. In each copy, [`linalg`] replaces operations by calls of
 //!    generated vector code, and [`parallel`] and [`wavefront`] hand loops to the runtime's threads. All write
 //!    through [`code`].
-//! 2. [`llvm`] converts what is left, and corrects the promises that MLIR's conversions make about addresses.
+//! 3. [`llvm`] converts what is left, and corrects the promises that MLIR's conversions make about addresses.
 
 mod code;
 pub(crate) mod dpn;
-mod edit;
+pub(crate) mod edit;
+pub(crate) mod gpu;
 mod isa;
 mod linalg;
 mod llvm;
@@ -56,6 +58,7 @@ pub(crate) fn to_llvm_ir<'c>(
     target: &Target,
 ) -> Result<String, Error> {
     builder::verify(context, &module, "emitting")?;
+    gpu::lower(context, &module)?;
     run(context, &mut module, "linalg-generalize-named-ops,lower-affine", "lowering affine loops")?;
     versions::generate(context, &module, mode, target)?;
     builder::verify(context, &module, "generating kernels")?;

@@ -104,4 +104,9 @@ impl Unit {
     pub fn asks_for_strict_floats(&self) -> bool {
         self.source.asks_for_strict_floats()
     }
+
+    /// Whether a pragma says that it may test floating-point flags.
+    pub fn reads_float_flags(&self) -> bool {
+        self.source.pragmas.iter().any(pragma::Pragma::reads_float_flags)
+    }
 }

@@ -85,10 +85,14 @@ impl Pragma {
         }
     }
 
-    pub fn asks_for_strict_floats(&self) -> bool {
+    pub fn reads_float_flags(&self) -> bool {
         self.is_any(&["STDC FENV_ACCESS", "fenv_access"]) && self.has("on")
-            || self.is_any(&["STDC FP_CONTRACT", "fp_contract", "clang fp"]) && self.has("off")
             || self.is("clang fp") && (self.has("strict") || self.has("maytrap"))
+    }
+
+    pub fn asks_for_strict_floats(&self) -> bool {
+        self.reads_float_flags()
+            || self.is_any(&["STDC FP_CONTRACT", "fp_contract", "clang fp"]) && self.has("off")
             || self.is("float_control") && self.has("on")
             || self.is("STDC FENV_ROUND")
     }

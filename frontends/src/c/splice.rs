@@ -38,6 +38,7 @@ impl Unit {
 
     /// The preprocessed text, in which each region runs only if its gate is shut or its kernel declines.
     ///
+    /// Kernels for one region are tried in their order.
     /// It is an error if regions overlap without one being inside the other, or if [`Self::can_call`] refuses a call.
     pub fn splice(&self, calls: &[KernelCall]) -> Result<Vec<u8>, Error> {
         let mut calls: Vec<_> = calls.iter().collect();
@@ -63,7 +64,7 @@ impl Unit {
             let span = call.region.span;
             let start =
                 self.sites.opening(span).ok_or_else(|| Error::Splice("its region is not a run of sites".into()))?;
-            if start < copied || open.last().is_some_and(|outer| *outer == span || !outer.contains(span)) {
+            if start < copied || open.last().is_some_and(|outer| !outer.contains(span)) {
                 return Err(Error::Splice("its region overlaps another".into()));
             }
             spliced.extend(&text[copied..start]);

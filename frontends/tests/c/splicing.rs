@@ -205,6 +205,23 @@ fn gates_wrap_round_down_and_hold_128_bits() {
 }
 
 #[test]
+fn regions_may_coincide_but_not_cross() {
+    let unit = parse("void f(int n) { while (n) n--; while (n) n++; while (n) n /= 2; }", "");
+    let [first, second, third] = loop_sites(&unit).try_into().unwrap();
+    let run =
+        |from: &Region, to: &Region| Region { span: Span { start: from.span.start, end: to.span.end }, ..from.clone() };
+    let splice = |regions: [&Region; 2]| {
+        let gate = &Expr::truth(true);
+        let call = |(region, symbol)| KernelCall { region, symbol, evaluated: &[], slots: &[], gate };
+        unit.splice(&regions.into_iter().zip(["tried_first", "tried_next"]).map(call).collect_vec())
+    };
+    let text = String::from_utf8(splice([&first, &first]).unwrap()).unwrap();
+    assert!(text.find("tried_first").unwrap() < text.find("tried_next").unwrap());
+    let crossing = splice([&run(&first, &second), &run(&second, &third)]);
+    assert!(crossing.unwrap_err().to_string().ends_with("its region overlaps another"));
+}
+
+#[test]
 fn a_call_that_would_be_wrong_is_refused() {
     let unit = parse(
         "int g; void h(void) { g++; }
@@ -229,6 +246,5 @@ fn a_call_that_would_be_wrong_is_refused() {
     };
     assert_eq!(unit.can_call(&call).unwrap_err().span, first.span);
     assert_eq!(unit.can_call(&KernelCall { slots: &slots(&unit, &["n"]), ..call }), Ok(()));
-    assert_eq!(error(&[&first, &first], &[]), "its region overlaps another");
     assert_eq!(error(&[&both], &[]), "its region is not a run of sites");
 }

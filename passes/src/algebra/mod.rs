@@ -2,7 +2,7 @@
 
 mod chains;
 mod order;
-mod sweeps;
+pub mod sweeps;
 mod temporaries;
 mod transposes;
 
@@ -11,6 +11,5 @@ use crate::draft::Draft;
 
 pub fn rewrite(draft: &mut Draft) -> Result<()> {
     transposes::fold(draft)?;
-    chains::reorder(draft)?;
-    sweeps::fuse(draft)
+    chains::reorder(draft)
 }

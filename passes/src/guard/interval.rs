@@ -43,6 +43,12 @@ pub fn magnitude(index: &Expr) -> Expr {
     }
 }
 
+/// The nearest indices to two wide integers.
+pub fn narrow(bytes: &Interval) -> Interval {
+    let limit = |op, byte, limit: i64| fold(op, byte, Expr::int(Type::WIDE, limit.into()));
+    bytes.clone().map(|byte| limit(BinaryOp::Min, limit(BinaryOp::Max, byte, i64::MIN), i64::MAX).convert(Type::INDEX))
+}
+
 pub fn address(pointer: Expr) -> Expr {
     pointer.convert(Type::Int { bits: 64, signed: false }).convert(Type::WIDE)
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use raise_isl::Set;
 use raise_scop::{ArrayId, BinaryOp, Expr, Origin, Scop, Type};
 
-use super::interval::{Interval, address, extreme, fold, weighted_sum};
+use super::interval::{Interval, address, extreme, fold, narrow, weighted_sum};
 use super::padding::clipped_offset;
 use crate::draft::existence;
 use crate::plan::{Array, Dimension, Storage};
@@ -25,6 +25,11 @@ pub struct Footprint {
 }
 
 impl Footprint {
+    /// [`Self::bytes`] as indices.
+    pub fn narrow_bytes(&self) -> Interval {
+        narrow(&self.bytes)
+    }
+
     /// What [`Self::bytes`] would be with these dimensions.
     pub fn bytes_of(&self, dimensions: &[(Expr, Interval)]) -> Interval {
         byte_range(&self.base, self.element_size, dimensions)
@@ -44,7 +49,7 @@ pub type Footprints = BTreeMap<ArrayId, Footprint>;
 pub fn lay_out(prelude: &mut Prelude) -> Result<(Vec<Array>, Footprints)> {
     let (mut arrays, mut footprints) = (Vec::new(), BTreeMap::new());
     for id in (0..prelude.scop.arrays.len()).map(ArrayId) {
-        let (array, subscripts) = (prelude.scop.array(id).clone(), subscripts(prelude, id)?);
+        let (array, subscripts) = (prelude.scop.array(id).clone(), subscripts(&prelude.scop, id)?);
         let mut in_place = Vec::new();
         if !subscripts.is_empty() && !array.strides.is_empty() {
             let footprint = footprint(prelude, id, &subscripts[subscripts.len() - array.strides.len()..])?;
@@ -80,8 +85,8 @@ pub fn lay_out(prelude: &mut Prelude) -> Result<(Vec<Array>, Footprints)> {
 }
 
 /// The box around the subscripts of an array. It has no dimensions if the array is not used.
-fn subscripts(prelude: &Prelude, array: ArrayId) -> Result<Vec<Interval>> {
-    let (scop, mut bounds) = (&prelude.scop, Vec::<[Vec<Expr>; 2]>::new());
+pub fn subscripts(scop: &Scop, array: ArrayId) -> Result<Vec<Interval>> {
+    let mut bounds = Vec::<[Vec<Expr>; 2]>::new();
     let accesses = scop.accesses(array);
     for access in &accesses {
         bounds.resize(access.element.subscripts.len(), Default::default());

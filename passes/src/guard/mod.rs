@@ -12,13 +12,13 @@ use itertools::Itertools;
 use raise_scop::{ArrayId, Assumption, BinaryOp, Comparison, Expr, ExprKind, MathFunction, Origin, Type};
 
 use self::interval::{Interval, are_apart, at_most, cell_bytes, fold, magnitude, weighted_sum};
-use self::layout::{Footprint, Footprints};
+pub use self::layout::{Footprint, Footprints, subscripts};
 use crate::Result;
 use crate::plan::Array;
 use crate::prelude::Prelude;
 
-/// The plan's arrays. The checks go to the prelude.
-pub fn arrays_and_checks(prelude: &mut Prelude) -> Result<Vec<Array>> {
+/// The plan's arrays, and the memory that they cover. The checks go to the prelude.
+pub fn arrays_and_checks(prelude: &mut Prelude) -> Result<(Vec<Array>, Footprints)> {
     let (arrays, footprints) = layout::lay_out(prelude)?;
     let assumptions = prelude.scop.assumptions.clone();
     for assumption in &assumptions {
@@ -27,7 +27,7 @@ pub fn arrays_and_checks(prelude: &mut Prelude) -> Result<Vec<Array>> {
         }
     }
     rows::check_rows(prelude, &assumptions, &footprints)?;
-    Ok(arrays)
+    Ok((arrays, footprints))
 }
 
 /// The test of an assumption, unless it is affine, or concerns row pointers or an array that is no longer used.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use raise_isl::Set;
 use raise_scop::{ArrayId, Assumption, BinaryOp, Expr, Origin, Polynomial, Scop, Type};
 
-use super::interval::{Interval, cell_bytes, fold};
+use super::interval::{Interval, cell_bytes, fold, narrow};
 use super::layout::Footprints;
 use crate::Result;
 use crate::plan::{Extent, Step};
@@ -13,12 +13,6 @@ use crate::prelude::Prelude;
 /// Checks all overlaps at once if some array has row pointers, since each of its rows may be anywhere.
 pub fn check_rows(prelude: &mut Prelude, assumptions: &[Assumption], footprints: &Footprints) -> Result<()> {
     let scop = &prelude.scop;
-    let narrow = |bytes: &Interval| {
-        let limit = |op, byte, limit: i64| fold(op, byte, Expr::int(Type::WIDE, limit.into()));
-        bytes
-            .clone()
-            .map(|byte| limit(BinaryOp::Min, limit(BinaryOp::Max, byte, i64::MIN), i64::MAX).convert(Type::INDEX))
-    };
     let range = |bytes: &Interval, written| Extent {
         table: Expr::index(0),
         rows: Expr::index(1),
@@ -41,7 +35,7 @@ pub fn check_rows(prelude: &mut Prelude, assumptions: &[Assumption], footprints:
                     table,
                     rows,
                     step,
-                    bytes: narrow(&footprint.bytes),
+                    bytes: footprint.narrow_bytes(),
                     written: scop.is_written(id),
                 });
                 names.push(format!("`{}`", scop.array(id).name));

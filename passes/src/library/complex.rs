@@ -6,9 +6,9 @@ use itertools::{Itertools, iproduct};
 use raise_blas::{Form, Kind, Routine};
 use raise_scop::{BinaryOp, Comparison, Element, Expr, Polynomial};
 
-use super::product::{self, Matrix, Product};
+use super::product::{self, Product};
 use super::terms::{self, Term};
-use crate::plan::{Array, Operation, Pointwise};
+use crate::plan::{Array, Matrix, Operation, Pointwise};
 
 /// For `a`, `b` and `c`: 0 for the real part, and 1 for the imaginary.
 type Parts = [usize; 3];

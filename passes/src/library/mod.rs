@@ -11,9 +11,10 @@ use raise_blas::AUTOMATIC;
 pub use raise_blas::Library;
 use raise_scop::{Expr, Type};
 
-use self::product::{Matrix, Product};
+use self::product::Product;
+pub(crate) use self::product::numbers;
 use crate::cost::reaches;
-use crate::plan::{Argument, Array, Call, Node, Operation, Plan, Step};
+use crate::plan::{Argument, Array, Call, Matrix, Node, Operation, Plan, Step};
 use crate::{FloatMode, Options};
 
 const LOAD: &str = "__raise1_blas_load";

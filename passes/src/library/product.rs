@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use raise_blas::{Form, Kind, Number, Routine};
-use raise_scop::{BinaryOp, Comparison, Element, Expr, Polynomial, Type};
+use raise_scop::{BinaryOp, Comparison, Expr, Polynomial, Type};
 
 use super::terms::{self, Term};
-use crate::plan::{Constraint, Operation, View};
+use crate::plan::{Constraint, Matrix, Operation, View};
 
 #[derive(Clone)]
 pub struct Product {
@@ -20,14 +20,6 @@ pub struct Product {
     pub matrices: [Matrix; 3],
     /// Whether the indices that share a role step through memory as one.
     pub condition: Expr,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Matrix {
-    pub first: Element,
-    /// Along the batch, down a column, and along a row.
-    pub strides: [Expr; 3],
-    pub form: Form,
 }
 
 /// The indices of an operation by the operands that move with them, outermost first.

@@ -1,15 +1,17 @@
 //! The plan of a kernel: plain data that says everything a back end needs.
 //!
 //! A kernel reads its [`Plan::slots`], takes the steps of its [`Plan::guard`], reserves its temporary arrays, runs its
-//! [`Plan::body`], and stores its [`Plan::results`]. If it declines, it does so before the body and writes nothing.
+//! [`Plan::body`], and stores its [`Plan::results`]. If it declines, it has written nothing.
 
 mod call;
+mod gpu;
 mod lanes;
 mod operation;
 
 use raise_scop::{ArrayId, Element, Expr, Remark, Slot, Type, VarId};
 
 pub use self::call::{Argument, Call};
+pub use self::gpu::{Cublas, Launch, Matrix, Offload, Resident, Source};
 pub use self::lanes::Lanes;
 pub use self::operation::{Axis, Constraint, Operation, Pointwise, View};
 
@@ -29,6 +31,8 @@ pub struct Plan {
     pub results: Vec<(usize, Expr)>,
     /// Why the kernel would be no faster than the original loops. Such a plan is shown, and never linked.
     pub unprofitable: Option<Remark>,
+    /// Present if the work is done on the GPU.
+    pub offload: Option<Offload>,
 }
 
 /// A value that is set once: by a slot, a step of the guard, a node, or an operand of an operation.
@@ -72,6 +76,12 @@ pub enum Step {
         function: String,
         arguments: Vec<Expr>,
     },
+    /// Declines unless there is a GPU that is worth using. It has the runtime's `flags`, and the `seconds` that the work
+    /// should take on one thread and on the GPU.
+    ChooseGpu {
+        flags: i64,
+        seconds: [Expr; 2],
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,7 +110,7 @@ impl Step {
     /// What the step checks.
     pub fn claim(&self) -> Option<&str> {
         match self {
-            Self::Define { .. } | Self::Ask { .. } | Self::Prepare { .. } => None,
+            Self::Define { .. } | Self::Ask { .. } | Self::Prepare { .. } | Self::ChooseGpu { .. } => None,
             Self::Check { claim, .. } | Self::Apart { claim, .. } | Self::Scan { claim, .. } => Some(claim),
         }
     }
@@ -112,6 +122,7 @@ impl Step {
             | Self::Check { condition: expr, .. }
             | Self::Ask { fact: Fact::Threads(expr) | Fact::Cache(_, expr), .. } => vec![expr],
             Self::Prepare { arguments, .. } => arguments.iter().collect(),
+            Self::ChooseGpu { seconds, .. } => seconds.iter().collect(),
             Self::Apart { extents, .. } => extents.iter().flat_map(Extent::numbers).collect(),
             Self::Scan { body, condition, .. } => walk(body).flat_map(Node::expressions).chain([condition]).collect(),
         }
@@ -156,6 +167,10 @@ pub enum Storage {
     Temporary,
     /// Dense memory of a small constant size on the stack, with no initial value. Without dimensions, it is a scalar.
     Local,
+    /// Dense memory on the GPU. See [`Offload::residents`].
+    Device,
+    /// Dense memory of a constant size, which the threads of a block share.
+    Shared,
 }
 
 /// Bounds, conditions and subscripts are [`Type::INDEX`] expressions, and nearly always affine.
@@ -180,6 +195,10 @@ pub enum Node {
     Lanes(Lanes),
     /// Asks for an element to be brought to the cache. It need not exist, but a pointer to its row must.
     Prefetch(Element),
+    Launch(Box<Launch>),
+    Cublas(Box<Cublas>),
+    /// Waits for all threads of the block.
+    Barrier,
 }
 
 #[derive(Clone, Debug)]
@@ -241,6 +260,9 @@ impl Node {
             Self::Define { value, .. } => vec![value],
             Self::Prefetch(element) => element.subscripts.iter().collect(),
             Self::Lanes(lanes) => lanes.active.iter().collect(),
+            Self::Launch(launch) => vec![&launch.blocks],
+            Self::Cublas(call) => call.expressions().collect(),
+            Self::Barrier => Vec::new(),
         }
     }
 
@@ -249,7 +271,9 @@ impl Node {
         match self {
             Self::For(Loop { body, .. }) | Self::Lanes(Lanes { body, .. }) => vec![body],
             Self::If { then, otherwise, .. } => vec![then, otherwise],
+            Self::Launch(launch) => vec![&launch.body],
             Self::Assign { .. } | Self::Raised(_) | Self::Define { .. } | Self::Prefetch(_) => Vec::new(),
+            Self::Cublas(_) | Self::Barrier => Vec::new(),
         }
     }
 
@@ -257,7 +281,9 @@ impl Node {
         match self {
             Self::For(Loop { body, .. }) | Self::Lanes(Lanes { body, .. }) => vec![body],
             Self::If { then, otherwise, .. } => vec![then, otherwise],
+            Self::Launch(launch) => vec![&mut launch.body],
             Self::Assign { .. } | Self::Raised(_) | Self::Define { .. } | Self::Prefetch(_) => Vec::new(),
+            Self::Cublas(_) | Self::Barrier => Vec::new(),
         }
     }
 
@@ -275,6 +301,7 @@ impl Node {
                 value.edit_elements(edit);
             }
             Self::Prefetch(element) => edit(element),
+            Self::Cublas(call) => call.matrices.iter_mut().for_each(|matrix| edit(&mut matrix.first)),
             Self::Raised(operation) => operation.views_mut().for_each(|view| edit(&mut view.origin)),
             _ => self.bodies_mut().into_iter().flatten().for_each(|node| node.edit_elements(edit)),
         }

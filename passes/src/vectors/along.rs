@@ -120,7 +120,7 @@ impl Vectoriser<'_> {
                 Number(self.prelude.scop.variables.read(base).convert(Type::INDEX)) / i64::from(array.element.size())
             }
             Storage::Temporary => 0.into(),
-            Storage::Rows(_) | Storage::Local => return None,
+            _ => return None,
         };
         let first = element_at(target, &Instance::from([(repeated.counter, repeated.lower.clone())]));
         let steps = first.subscripts.into_iter().zip(&array.dimensions);

@@ -4,6 +4,7 @@
 //! runtime promises of threads, `fork` and floating-point modes holds here too.
 //!
 //! The compiler links this crate as well, for the meaning of the arguments and to look for a library as a program will.
+//! So does the part that calls cuBLAS, whose routines take the same arguments.
 
 #![cfg_attr(not(test), no_std)]
 #![allow(unsafe_code)]
@@ -29,10 +30,10 @@ mod text;
 use core::ffi::{CStr, c_char, c_int, c_long};
 use core::ptr;
 
-use self::product::Product;
 pub use self::{
+    fortran::Argument,
     library::{Library, Obstacle},
-    product::{Form, Matrix},
+    product::{Form, Matrix, Product},
     routine::{Kind, Number, Routine},
 };
 

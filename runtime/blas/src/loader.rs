@@ -49,20 +49,24 @@ impl Scope {
     }
 
     pub fn if_loaded(self, file: &CStr) -> Option<Self> {
-        self.open(file, LAZY | ONLY_IF_LOADED)
+        self.open_with(file, LAZY | ONLY_IF_LOADED)
     }
 
     /// OpenBLAS would start a thread for each processor that it sees, and end the program if it could not. So it sees one.
     pub fn load(self, file: &CStr) -> Option<Self> {
         let (allowed, modes) = (Processors::of_this_thread()?, sys::mxcsr());
         Processors::only(sys::sched_getcpu() as usize)?.confine_this_thread();
-        let library = self.open(file, LAZY);
+        let library = self.open(file);
         allowed.confine_this_thread();
         sys::set_mxcsr(modes);
         library
     }
 
-    fn open(self, file: &CStr, flags: c_int) -> Option<Self> {
+    pub fn open(self, file: &CStr) -> Option<Self> {
+        self.open_with(file, LAZY)
+    }
+
+    fn open_with(self, file: &CStr, flags: c_int) -> Option<Self> {
         // SAFETY: this is the type of `dlopen`.
         let handle = unsafe { self.find::<Open>(c"dlopen")?(file.as_ptr(), flags) };
         (!handle.is_null()).then_some(Self { handle, ..self })

@@ -7,7 +7,7 @@ use crate::{Kind, Obstacle, Routine};
 #[derive(Clone, Copy, Debug)]
 pub struct Matrix {
     pub(crate) first: *mut u8,
-    pub(crate) batch_stride: i64,
+    pub batch_stride: i64,
     /// From one row to the next.
     pub(crate) row_stride: i64,
     pub(crate) column_stride: i64,

@@ -81,7 +81,7 @@ impl Routine {
         Self::all().find(|routine| routine.kind() == kind && routine.number() == number)
     }
 
-    pub(crate) fn named(name: &CStr) -> Option<Self> {
+    pub fn named(name: &CStr) -> Option<Self> {
         Self::all().find(|routine| routine.name() == name)
     }
 
@@ -94,7 +94,7 @@ impl Routine {
         ROUTINES[self.position()].kind
     }
 
-    pub(crate) fn number(self) -> Number {
+    pub fn number(self) -> Number {
         ROUTINES[self.position()].number
     }
 
@@ -128,7 +128,7 @@ impl Number {
         matches!(self, Self::ComplexFloat | Self::ComplexDouble)
     }
 
-    pub(crate) fn is_single(self) -> bool {
+    pub fn is_single(self) -> bool {
         matches!(self, Self::Float | Self::ComplexFloat)
     }
 }

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use raise::handoff::Spliced;
-use raise::options::{Fp, Frontend, Options};
+use raise::options::{self, Fp, Frontend, Options};
 use raise::{files, tactics};
 use raise_codegen::{Isa, Kernel, Target};
 use raise_frontends::c::{self, KernelCall, Unit};
+use raise_passes::gpu::Use;
 use raise_passes::library::{self, Choice};
 use raise_passes::plan::{self, Node};
 use raise_passes::{FloatMode, Outcome, Planned};
@@ -30,6 +31,8 @@ pub struct Analysis {
     target: Target,
     pub blas: Option<Choice>,
     pub outcomes: Vec<Outcome>,
+    /// With `--target=cuda`, what becomes of each nest there. Those kernels are tried first.
+    pub on_gpu: Vec<Outcome>,
     pub excluded: Vec<Excluded>,
 }
 
@@ -113,8 +116,18 @@ impl Analysis {
                 library::offer(&mut planned.plan, choice, passes);
             }
         }
+        // The program may test floating-point flags, which the GPU does not raise.
+        let may_offload = options.target == options::Target::Cuda && !unit.reads_float_flags();
+        let choice = if options.always { Use::Always } else { Use::WhereFaster };
+        let on_gpu = may_offload.then(|| filter::offload(program, &options, passes, choice, &outcomes));
+        let hidden = hidden.or_else(|| assembly::cuda_imports().find(|name| unit.defines(name)));
+        let on_gpu = on_gpu.into_iter().flatten().map(|it| callable(&unit, hidden, it)).collect();
         let target = host.target(&options);
-        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, target, blas, outcomes, excluded })
+        Ok(Self { host, preprocessed, stdin: Vec::new(), unit, mode, target, blas, outcomes, on_gpu, excluded })
+    }
+
+    pub fn fault(&self) -> Option<&Remark> {
+        fault(&self.outcomes).or_else(|| fault(&self.on_gpu))
     }
 
     /// That kernels call a library which is missing.
@@ -137,6 +150,11 @@ impl Analysis {
     pub fn mlir(&self) -> Result<String, Error> {
         let all: Vec<_> = self.all().collect();
         Ok(raise_codegen::mlir(&all.iter().map(Named::kernel).collect::<Vec<_>>(), self.mode)?)
+    }
+
+    pub fn ptx(&self) -> Result<String, Error> {
+        let offloaded: Vec<_> = self.profitable().into_iter().filter(|it| it.planned.plan.offload.is_some()).collect();
+        Ok(raise_codegen::ptx(&offloaded.iter().map(Named::kernel).collect::<Vec<_>>(), self.mode)?)
     }
 
     pub fn llvm_ir(&self) -> Result<String, Error> {
@@ -168,7 +186,7 @@ impl Analysis {
     }
 
     fn all(&self) -> impl Iterator<Item = Named<'_>> {
-        self.outcomes.iter().filter_map(Outcome::planned).enumerate().map(|(number, planned)| {
+        self.on_gpu.iter().chain(&self.outcomes).filter_map(Outcome::planned).enumerate().map(|(number, planned)| {
             let location = self.unit.locate(planned.region.span);
             // Without the folder, the object does not depend on where it was built.
             let file = location.file.file_name().unwrap_or_default().display();

@@ -3,7 +3,7 @@
 //! So the user's compiler alone makes the output, with its own debug information and property notes, and `-S` needs
 //! nothing more. Kernels are local to the object. The runtime's entry points are weak, so a link uses one copy.
 //! It is no COMDAT group: a link would discard it even from an object whose symbols `objcopy` has made local.
-//! Only an object that calls a BLAS library has the part of the runtime for that.
+//! Only an object that calls a BLAS library, or has code for the GPU, has the part of the runtime for that.
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
@@ -12,8 +12,27 @@ use itertools::Itertools;
 
 const RUNTIME: &str = include_str!(concat!(env!("OUT_DIR"), "/runtime.s"));
 const BLAS: &str = include_str!(concat!(env!("OUT_DIR"), "/blas.s"));
-/// How the names of its functions begin.
-const BLAS_PREFIX: &str = "__raise1_blas";
+const CUDA: &str = include_str!(concat!(env!("OUT_DIR"), "/cuda.s"));
+const CUDA_IMAGE: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/x86_64-unknown-linux-gnu/carried/libraise_cuda.so"));
+
+/// The parts of the runtime that only some code needs.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    blas: bool,
+    cuda: bool,
+}
+
+impl Needs {
+    /// Those of some assembly or IR.
+    pub fn of(code: &str) -> Self {
+        Self { blas: code.contains("__raise1_blas"), cuda: code.contains("__raise1_cuda") }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { blas: self.blas || other.blas, cuda: self.cuda || other.cuda }
+    }
+}
 
 /// Who may refer to the global symbols of a piece of assembly.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,22 +46,27 @@ enum Scope {
 pub fn statement(modules: &[String]) -> String {
     // No name in C has a dot, and no compiler's label ends like these.
     let kernels = modules.iter().zip(1..).flat_map(|(text, n)| adapt(text, Scope::Object, &format!(".kernel{n}")));
-    with_runtime(kernels, modules.iter().any(|text| calls_blas(text)))
+    with_runtime(kernels, modules.iter().map(|text| Needs::of(text)).fold(Needs::default(), Needs::and))
 }
 
 /// C that defines the runtime alone, for kernels in other objects.
-pub fn runtime(calls_blas: bool) -> String {
-    with_runtime([].into_iter(), calls_blas)
+pub fn runtime(needs: Needs) -> String {
+    with_runtime([].into_iter(), needs)
 }
 
-/// Whether some assembly or IR needs the runtime's part for BLAS libraries.
-pub fn calls_blas(code: &str) -> bool {
-    code.contains(BLAS_PREFIX)
+/// The shared library that drives the GPU, as data after its length.
+fn cuda_image() -> String {
+    const NAME: &str = "__raise1_cuda_image";
+    let escaped = |byte: &u8| if byte.is_ascii_alphabetic() { char::from(*byte).into() } else { format!("\\{byte:o}") };
+    let lines = CUDA_IMAGE.chunks(1024).map(|line| format!(".ascii \"{}\"", line.iter().map(escaped).format("")));
+    format!(".section .rodata\n.p2align 3\n.globl {NAME}\n{NAME}:\n.quad {}\n{}", CUDA_IMAGE.len(), lines.format("\n"))
 }
 
-fn with_runtime(kernels: impl Iterator<Item = String>, calls_blas: bool) -> String {
-    let blas = calls_blas.then(|| adapt(BLAS, Scope::Link, ".blas")).into_iter().flatten();
-    let lines = kernels.chain(adapt(RUNTIME, Scope::Link, ".runtime")).chain(blas);
+fn with_runtime(kernels: impl Iterator<Item = String>, needs: Needs) -> String {
+    let blas = needs.blas.then(|| adapt(BLAS, Scope::Link, ".blas"));
+    let cuda = needs.cuda.then(|| adapt(&format!("{CUDA}{}", cuda_image()), Scope::Link, ".cuda"));
+    let lines =
+        kernels.chain(adapt(RUNTIME, Scope::Link, ".runtime")).chain([blas, cuda].into_iter().flatten().flatten());
     let escape = |line: String| line.replace('\\', r"\\").replace('"', r#"\""#).replace('?', r"\?");
     let literals = lines.format_with("\n", |line, put| put(&format_args!(r#""{}\n""#, escape(line))));
     format!("\n__asm__(\n\".pushsection .text\\n\"\n{literals}\n\".popsection\");\n")
@@ -56,6 +80,11 @@ pub fn library_imports() -> impl Iterator<Item = &'static str> {
 /// Those that its part for BLAS libraries calls.
 pub fn blas_imports() -> impl Iterator<Item = &'static str> {
     imports(BLAS).unique()
+}
+
+/// Those that its part for the GPU calls.
+pub fn cuda_imports() -> impl Iterator<Item = &'static str> {
+    imports(CUDA).unique()
 }
 
 fn imports(assembly: &str) -> impl Iterator<Item = &str> {

@@ -84,6 +84,8 @@ pub enum Emit {
     Tree,
     /// The kernels that raise-cc would link, as LLVM IR
     Llvm,
+    /// The kernels for the GPU; this implies --target=cuda
+    Ptx,
     /// The whole file as an object, as `raise-cc -c` makes it
     Obj,
 }

@@ -22,7 +22,7 @@ use std::{fs, panic, thread};
 use raise::compiler::{Compiler, Driver};
 use raise::flags::Stage;
 use raise::invocation::{Invocation, StepAside};
-use raise::options::Options;
+use raise::options::{Options, Target};
 use raise::{complain, files, handoff, process};
 use raise_frontends::c::Language;
 
@@ -127,9 +127,18 @@ fn probe(file: &Path, mut flags: Vec<OsString>) -> Result<Host, Error> {
     Host::probe(compiler, Invocation::parse(&flags), language)
 }
 
-fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags: Vec<OsString>) -> Result<(), Error> {
+fn emit(
+    file: &Path,
+    form: Emit,
+    output: Option<&Path>,
+    mut options: Options,
+    flags: Vec<OsString>,
+) -> Result<(), Error> {
     if output.is_some_and(|output| files::are_same(output, file)) {
         return Err(Error::OutputIsInput(file.into()));
+    }
+    if form == Emit::Ptx {
+        options.target = Target::Cuda;
     }
     let analysis = Analysis::of_file(probe(file, flags)?, file, options)?;
     warn(&analysis);
@@ -140,6 +149,7 @@ fn emit(file: &Path, form: Emit, output: Option<&Path>, options: Options, flags:
             analysis.listing(|planned| planned.tree.outline().unwrap_or_else(|error| error.to_string())).into_bytes()
         }
         Emit::Llvm => analysis.llvm_ir()?.into_bytes(),
+        Emit::Ptx => analysis.ptx()?.into_bytes(),
         Emit::Obj => object(&analysis)?,
     };
     let named_after_source = || Path::new(file.file_name().unwrap_or_default()).with_extension("o");
@@ -167,9 +177,7 @@ fn object(analysis: &Analysis) -> Result<Vec<u8>, Error> {
 fn splice(compiler: Compiler, invocation: Invocation, options: Options) -> Result<(), Error> {
     let language = invocation.language("-".as_ref());
     match Host::probe(compiler, invocation, language).and_then(|host| Analysis::new(host, read_stdin()?, options)) {
-        Ok(ref analysis)
-            if let Some(fault) = analysis::fault(&analysis.outcomes).filter(|_| handoff::fallback_is_fatal()) =>
-        {
+        Ok(ref analysis) if let Some(fault) = analysis.fault().filter(|_| handoff::fallback_is_fatal()) => {
             Err(Error::Fault(fault.clone()))
         }
         Ok(analysis) if analysis.changes_the_code() => Ok(files::print(&analysis.splice()?.encode())?),

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
 use itertools::Itertools;
-use melior::ir::Region;
 use melior::ir::r#type::FunctionType;
 
 use super::read::{Actor, Network, Port, bytes};
@@ -80,7 +79,7 @@ pub fn define<'c>(b: Builder<'c>, network: &Network<'c>, present: &[Actor<'c>]) 
     for actor in actors.iter().filter(|actor| !present.contains(*actor)) {
         b.declare(&describer(actor), &[b.pointer_type()], &[]);
     }
-    define_table(b, "raise.actors", actors.len());
+    b.define_zeroed("raise.actors", b.parse_type(&format!("!llvm.array<{} x struct<(ptr, ptr)>>", actors.len())));
     b.function("raise_actors", &[], &[], |b, _| {
         let table = b.address_of("raise.actors");
         for (actor, number) in actors.iter().zip(0..) {
@@ -88,15 +87,4 @@ pub fn define<'c>(b: Builder<'c>, network: &Network<'c>, present: &[Actor<'c>]) 
         }
         vec![table]
     });
-}
-
-fn define_table(b: Builder, name: &str, actors: usize) {
-    let ty = b.parse_type(&format!("!llvm.array<{actors} x struct<(ptr, ptr)>>"));
-    let attributes = [
-        ("sym_name", b.string(name)),
-        ("global_type", b.type_attribute(ty)),
-        ("linkage", b.parse_attribute("#llvm.linkage<internal>")),
-        ("value", b.parse_attribute("#llvm.zero")),
-    ];
-    b.op("llvm.mlir.global").attributes(&attributes).region(Region::new()).build();
 }

@@ -16,8 +16,9 @@ use raise_scop::program::walk;
 
 use super::Emit;
 use super::optimise::Optimiser;
+use crate::assembly::Needs;
 use crate::host::Host;
-use crate::{Error, analysis, assembly, clang};
+use crate::{Error, analysis, clang};
 
 /// The statements in one part. They bound the memory of MLIR and LLVM, and keep their time linear.
 const LARGEST_PART: usize = 2000;
@@ -28,7 +29,7 @@ const TRANSITION_WEIGHT: usize = 8;
 
 pub struct Code {
     pub objects: Vec<PathBuf>,
-    pub calls_blas: bool,
+    pub needs: Needs,
 }
 
 /// A kernel, with the names that code generation needs.
@@ -118,27 +119,26 @@ pub fn objects(network: &Network, optimiser: &Optimiser, host: &Host, folder: &P
     let work = || {
         let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let mut positions = positions.take_while(|position| *position < objects.len() && !process::interrupted());
-        let calls_blas = positions.try_fold(false, |any, position| Ok::<_, Error>(any | compile(position)?));
+        let needs = positions.try_fold(Needs::default(), |all, position| Ok::<_, Error>(all.and(compile(position)?)));
         // After a failure, the other threads stop too.
         next.store(objects.len(), Ordering::Relaxed);
-        calls_blas
+        needs
     };
-    let calls_blas = thread::scope(|scope| {
+    let needs = thread::scope(|scope| {
         let start = |_| thread::Builder::new().stack_size(handoff::STACK_BYTES).spawn_scoped(scope, work).ok();
         let (helpers, own) = ((1..threads.min(objects.len())).filter_map(start).collect_vec(), work());
         let results =
             helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
-        results.chain([own]).try_fold(false, |any, calls| Ok::<_, Error>(any | calls?))
+        results.chain([own]).try_fold(Needs::default(), |all, own| Ok::<_, Error>(all.and(own?)))
     })?;
-    Ok(Code { objects, calls_blas })
+    Ok(Code { objects, needs })
 }
 
-/// Gives whether it calls a BLAS library.
-fn object(part: &Part, optimiser: &Optimiser, target: &Target, path: &Path) -> Result<bool, Error> {
+fn object(part: &Part, optimiser: &Optimiser, target: &Target, path: &Path) -> Result<Needs, Error> {
     // Nothing in CAL can read `errno`.
     let ir = clang::define_as_instruction(&dpn::llvm_ir(part, optimiser.mode, target)?, "sqrt", 1);
     let level = if part.actors.is_empty() { "-O0" } else { "-O3" };
     let flags = target.cpu.iter().map(|cpu| format!("-march={cpu}")).chain([level.into()]).collect_vec();
     clang::object(&ir, optimiser.mode, &flags, path)?;
-    Ok(assembly::calls_blas(&ir))
+    Ok(Needs::of(&ir))
 }

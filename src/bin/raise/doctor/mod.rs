@@ -1,8 +1,8 @@
 //! `raise doctor`: what was found, and how to get what was not.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use raise::compiler::{Compiler, Driver};
 use raise::invocation::Invocation;
@@ -44,7 +44,7 @@ pub fn run() -> Result<(), Error> {
         ("libpet", &libpet),
         ("OpenBLAS", &|| blas_library(Library::OpenBlas, "--blas=openblas", scratch.path())),
         ("MKL", &|| blas_library(Library::Mkl, "--blas=mkl", scratch.path())),
-        ("GPU driver", &|| library("libcuda.so", "NVIDIA's driver")),
+        ("GPU", &|| gpu(scratch.path())),
         ("self-test", &|| product(scratch.path()).into()),
     ];
     let mut healthy = true;
@@ -114,16 +114,6 @@ fn processor() -> Finding {
     name.map_or(Finding::Absent("unknown".into()), |(_, name)| Finding::Found(name.into()))
 }
 
-fn library(name: &str, cure: &str) -> Finding {
-    let chosen = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let usual = ["/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"].map(PathBuf::from);
-    let entries = env::split_paths(&chosen).chain(usual).flat_map(fs::read_dir).flatten().flatten();
-    match entries.into_iter().find(|entry| entry.file_name().to_string_lossy().starts_with(name)) {
-        Some(entry) => Finding::Found(format!("{} (not used)", entry.path().display())),
-        None => Finding::Absent(format!("not found, and not needed; it comes with {cure}")),
-    }
-}
-
 fn build(mut compiler: Command, source: &str, scratch: &Path) -> Result<Command, raise::Error> {
     let program = scratch.join("program");
     process::capture(compiler.args(["-O2", "-xc", "-", "-o"]).arg(&program), source.as_bytes())?;
@@ -134,12 +124,36 @@ fn machine(scratch: &Path) -> Result<String, raise::Error> {
     first_line(&mut build(compiler()?.command(), &format!("{MACHINE}{}", assembly::statement(&[])), scratch)?)
 }
 
-/// Whether the statistics of a product that came out right say that `what` ran.
-fn runs(what: &str, option: &str, scratch: &Path) -> Result<bool, raise::Error> {
+/// Those of a product that came out right.
+fn statistics(option: &str, scratch: &Path) -> Result<String, raise::Error> {
     let mut wrapper = Command::new(files::sibling("raise-cc")?);
     wrapper.env("RAISE_FLAGS", format!("--always {option}")).env("RAISE_FALLBACK", "error");
     let statistics = process::capture(build(wrapper, PRODUCT, scratch)?.env("RAISE_STATS", "1"), &[])?;
-    Ok(String::from_utf8_lossy(&statistics).contains(&format!("({what}): ran 1 time")))
+    Ok(String::from_utf8_lossy(&statistics).into())
+}
+
+fn runs(what: &str, option: &str, scratch: &Path) -> Result<bool, raise::Error> {
+    Ok(statistics(option, scratch)?.contains(&format!("({what}): ran 1 time")))
+}
+
+fn gpu(scratch: &Path) -> Finding {
+    let reason = match statistics("--target=cuda", scratch) {
+        Ok(statistics) => {
+            let declined = statistics
+                .lines()
+                .filter(|line| line.contains("(GPU: "))
+                .find_map(|line| line.split_once(" time, could"));
+            match declined {
+                Some((_, claim)) => format!("a program could{claim}"),
+                None if statistics.contains("(GPU: ") => {
+                    return Finding::Found("it computed a product, so --target=cuda works".into());
+                }
+                None => "a program did not try it".into(),
+            }
+        }
+        Err(error) => format!("a program that uses it failed: {error}"),
+    };
+    Finding::Absent(format!("needed only to gain from --target=cuda: {reason}"))
 }
 
 fn blas_library(library: Library, option: &str, scratch: &Path) -> Finding {

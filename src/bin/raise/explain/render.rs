@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
 
-use super::report::{Blas, Fate, Nest, Remark, Report};
+use super::report::{Blas, Fate, Nest, OnGpu, Remark, Report};
 use super::source::Place;
 
 /// With colours, which the stream removes if it must.
@@ -12,6 +12,7 @@ pub fn report(report: &Report) -> String {
         .nests
         .iter()
         .map(nest)
+        .chain(report.gpu.iter().map(on_gpu))
         .chain(report.notes.iter().map(note))
         .chain([Group::with_title(Level::NOTE.primary_title(summary(report)))]);
     groups.map(|group| Renderer::styled().render(&[group])).join("\n\n")
@@ -71,6 +72,20 @@ fn nest(nest: &Nest) -> Group<'_> {
         }
     }
     title.elements(excerpts(&nest.location, &labels)).elements(notes)
+}
+
+fn on_gpu(OnGpu { function, location, routines, kernels, remark }: &OnGpu) -> Group<'_> {
+    if let Some(remark) = remark {
+        let title = Level::NOTE.primary_title(format!("this nest in `{function}` stays on the CPU")).id(&remark.code);
+        return title.elements(excerpts(location, &[(&remark.location, &remark.message)]));
+    }
+    let calls = (!routines.is_empty()).then(|| format!("{} of cuBLAS", routines.join(", ")));
+    let kernels =
+        (!kernels.is_empty()).then(|| format!("{} kernel{}", kernels.len(), if kernels.len() == 1 { "" } else { "s" }));
+    let work = calls.into_iter().chain(kernels).join(" and ");
+    let title =
+        format!("lines {} to {} in `{function}` can run on the GPU, as {work}", location.line, location.end_line);
+    Level::HELP.with_name("gpu").primary_title(title).elements(excerpts(location, &[]))
 }
 
 fn note(note: &Remark) -> Group<'_> {

@@ -24,6 +24,21 @@ pub struct Report {
     pub nests: Vec<Nest>,
     /// Rewrites, suggestions and near misses.
     pub notes: Vec<Remark>,
+    /// With `--target=cuda`, the regions that can go to the GPU, and the nests that cannot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gpu: Vec<OnGpu>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct OnGpu {
+    pub function: String,
+    pub location: Place,
+    /// Those of cuBLAS.
+    pub routines: Vec<String>,
+    /// The names of its kernels, without the region's prefix.
+    pub kernels: Vec<String>,
+    /// Why it stays on the CPU.
+    pub remark: Option<Remark>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -91,18 +106,28 @@ impl Report {
             steps_aside: Some(reason.to_string()),
             nests: Vec::new(),
             notes: Vec::new(),
+            gpu: Vec::new(),
         }
     }
 
     pub fn empty(file: &Path, mode: FloatMode) -> Self {
         let fp = Some(if mode == FloatMode::Strict { "strict" } else { "relaxed" }.into());
-        Self { file: file.display().to_string(), fp, steps_aside: None, nests: Vec::new(), notes: Vec::new() }
+        Self {
+            file: file.display().to_string(),
+            fp,
+            steps_aside: None,
+            nests: Vec::new(),
+            notes: Vec::new(),
+            gpu: Vec::new(),
+        }
     }
 
     pub fn of(file: &Path, analysis: &Analysis) -> Self {
         let mut report = Self::empty(file, analysis.mode);
         let name = |function: usize| analysis.unit.program().functions[function].name.clone();
-        report.add(&analysis.outcomes, &analysis.excluded, name, analysis.blas, &mut Sources::new(analysis));
+        let sources = &mut Sources::new(analysis);
+        report.add(&analysis.outcomes, &analysis.excluded, name, analysis.blas, sources);
+        report.add_gpu(&analysis.on_gpu, name, sources);
         report
     }
 
@@ -139,12 +164,45 @@ impl Report {
         }));
     }
 
+    /// Adds what becomes of them on the GPU. A reason that keeps a nest from any kernel is not given again.
+    pub fn add_gpu(&mut self, outcomes: &[Outcome], name: impl Fn(usize) -> String, sources: &mut impl Places) {
+        for outcome in outcomes {
+            let (body, remark) = match outcome {
+                Outcome::Planned(planned) => (&planned.plan.body[..], planned.plan.unprofitable.as_ref()),
+                Outcome::Left { remark, .. } => (&[][..], Some(remark)),
+                Outcome::Advice { .. } => continue,
+            };
+            let Nest { function, location, remark, .. } =
+                Nest::left(name(outcome.function()), outcome.span(), remark, sources);
+            let is_known = |nest: &Nest| {
+                let codes = nest.remark.as_ref().zip(remark.as_ref());
+                (&nest.function, nest.offset) == (&function, outcome.span().start)
+                    && codes.is_some_and(|(a, b)| a.code == b.code)
+            };
+            let (mut routines, mut kernels) = (Vec::new(), Vec::new());
+            for node in plan::walk(body) {
+                match node {
+                    Node::Cublas(call) => routines.push(call.routine.name().to_string_lossy().into()),
+                    Node::Launch(launch) => kernels.push(launch.name.clone()),
+                    _ => {}
+                }
+            }
+            let [routines, kernels] = [routines, kernels].map(|names| names.into_iter().unique().collect());
+            if !self.nests.iter().any(is_known) {
+                self.gpu.push(OnGpu { function, location, routines, kernels, remark });
+            }
+        }
+    }
+
     pub fn places(&mut self) -> impl Iterator<Item = &mut Place> {
         let nests = self.nests.iter_mut().flat_map(|Nest { location, operations, remark, .. }| {
             let operations = operations.iter_mut().map(|operation| &mut operation.location);
             operations.chain([location]).chain(remark.as_mut().map(|remark| &mut remark.location))
         });
-        nests.chain(self.notes.iter_mut().map(|note| &mut note.location))
+        let gpu = self.gpu.iter_mut().flat_map(|OnGpu { location, remark, .. }| {
+            remark.iter_mut().map(|remark| &mut remark.location).chain([location])
+        });
+        nests.chain(gpu).chain(self.notes.iter_mut().map(|note| &mut note.location))
     }
 }
 

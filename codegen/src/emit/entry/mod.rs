@@ -1,6 +1,8 @@
 //! The public function of a kernel: everything between the caller's frame and the call of the body.
 
-use std::collections::BTreeSet;
+mod session;
+
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use melior::ir::{BlockLike, Region, ValueLike};
@@ -33,15 +35,18 @@ pub(super) fn define<'c>(emitter: Emitter<'_, 'c>, b: Builder<'c>, kernel: &Kern
     let label = names::give(b, declarations.string(top, "kernel", &label(kernel)), "kernel");
     let null = names::give(b, top.op("llvm.mlir.zero").value(b.pointer_type()), "null");
     let scope = function.scope();
-    let mut entry =
-        Entry { scope, region: &region, frame, begin, label, null, reserved: Vec::new(), checks: Vec::new() };
+    let (reserved, checks, on_device) = Default::default();
+    let mut entry = Entry { scope, region: &region, frame, begin, label, null, reserved, checks, on_device };
 
     entry.read_slots();
     entry.check_mathematics();
     for (position, step) in plan.guard.iter().enumerate() {
         entry.take(step, b, &format!("{}.scan{position}", kernel.symbol));
     }
-    let results = entry.call(body);
+    let results = match &plan.offload {
+        Some(offload) => entry.offload(offload, body),
+        None => entry.call(body),
+    };
     entry.write_slots(&results);
     entry.finish();
 
@@ -49,14 +54,16 @@ pub(super) fn define<'c>(emitter: Emitter<'_, 'c>, b: Builder<'c>, kernel: &Kern
     b.before(body.operation).function_of(kernel.symbol, &[b.pointer_type()], &[b.integer_type(32)], &reason, region);
 }
 
-/// What statistics call the kernel: "file.c:12 in multiply (gemm, gemv)".
+/// What statistics call the kernel: "file.c:12 in multiply (gemm, gemv)", or "(GPU: kernels, dgemm)".
 fn label(kernel: &Kernel) -> String {
-    let tactics = plan::walk(&kernel.plan.body).filter_map(|node| match node {
-        Node::Raised(operation) => Some(&operation.tactic),
+    let parts = plan::walk(&kernel.plan.body).filter_map(|node| match node {
+        Node::Raised(operation) => Some(operation.tactic.as_str()),
+        Node::Cublas(call) => call.routine.name().to_str().ok(),
+        Node::Launch(_) => Some("kernels"),
         _ => None,
     });
-    let tactics = tactics.unique().join(", ");
-    format!("{} ({})", kernel.origin, if tactics.is_empty() { "loops" } else { &tactics })
+    let (place, parts) = (if kernel.plan.offload.is_some() { "GPU: " } else { "" }, parts.unique().join(", "));
+    format!("{} ({place}{})", kernel.origin, if parts.is_empty() { "loops" } else { &parts })
 }
 
 struct Entry<'a, 'c> {
@@ -69,6 +76,8 @@ struct Entry<'a, 'c> {
     /// The blocks of memory that must be released.
     reserved: Vec<Value<'c>>,
     checks: Vec<Check<'c>>,
+    /// The address of each array on the GPU.
+    on_device: HashMap<ArrayId, Value<'c>>,
 }
 
 /// A branch that is built last, so that the blocks which decline come after those which run.
@@ -136,6 +145,7 @@ impl<'c> Entry<'_, 'c> {
                 let arguments = arguments.iter().map(|argument| self.scope.value(argument)).collect_vec();
                 self.scope.function.emitter.declarations.call(self.scope.b, function, &arguments, &[]);
             }
+            Step::ChooseGpu { flags, seconds } => self.choose_gpu(*flags, seconds),
             Step::Scan { body, condition, claim } => {
                 let scan = body::define(self.scope.function.emitter, module, name, body, &[condition]);
                 let condition = self.call(&scan)[0];
@@ -167,16 +177,8 @@ impl<'c> Entry<'_, 'c> {
         let written = |extent: &Extent| Expr::index(extent.written.into());
         let fields = extents.iter().flat_map(|extent| extent.numbers().into_iter().cloned().chain([written(extent)]));
         let fields = fields.map(|field| self.scope.value(&field)).collect_vec();
-        let [size, count] = [fields.len(), extents.len()].map(|number| self.scope.value(&Expr::index(number as i128)));
-        let b = self.scope.b;
-        let table = b
-            .op("llvm.alloca")
-            .operands(&[size])
-            .attribute("elem_type", b.type_attribute(b.integer_type(64)))
-            .value(b.pointer_type());
-        for (position, field) in fields.into_iter().enumerate() {
-            b.op("llvm.store").operands(&[field, word(b, table, position)]).build();
-        }
+        let (b, count) = (self.scope.b, self.scope.value(&Expr::index(extents.len() as i128)));
+        let table = self.scope.function.table(b, &fields);
         let answer =
             self.scope.function.emitter.declarations.call(b, "__raise1_apart", &[table, count], &[b.integer_type(32)]);
         b.cast("arith.trunci", answer[0], b.integer_type(1))
@@ -186,15 +188,24 @@ impl<'c> Entry<'_, 'c> {
     fn check(&mut self, condition: Value<'c>, claim: &str) {
         let from = self.scope.b;
         let claim = names::give(from, self.scope.function.emitter.declarations.string(from, "claim", claim), "claim");
+        self.check_with(condition, claim);
+    }
+
+    fn check_with(&mut self, condition: Value<'c>, claim: Value<'c>) {
+        let from = self.scope.b;
         let (passed, _) = from.append_block(self.region, &[]);
         self.checks.push(Check { from, condition, passed, claim, reserved: self.reserved.len() });
         self.scope.b = passed;
     }
 
     fn is_not_null(&self, pointer: Value<'c>) -> Value<'c> {
+        self.compare_with_null(pointer, Comparison::NotEqual)
+    }
+
+    fn compare_with_null(&self, pointer: Value<'c>, comparison: Comparison) -> Value<'c> {
         let b = self.scope.b;
         // `llvm.icmp` numbers equality and inequality as `arith.cmpi` does.
-        let predicate = b.i64_attribute(Comparison::NotEqual as i64);
+        let predicate = b.i64_attribute(comparison as i64);
         b.op("llvm.icmp").operands(&[pointer, self.null]).attribute("predicate", predicate).value(b.integer_type(1))
     }
 
@@ -220,15 +231,16 @@ impl<'c> Entry<'_, 'c> {
         names::give(self.scope.b, value, function.name(parameter))
     }
 
-    fn memref(&mut self, array: ArrayId) -> Value<'c> {
+    fn memref(&mut self, id: ArrayId) -> Value<'c> {
         let Emitter { plan, declarations, .. } = self.scope.function.emitter;
-        let array = &plan.arrays[array.0];
+        let array = &plan.arrays[id.0];
         let pointer = match array.storage {
             Storage::Memory(base) | Storage::Rows(base) => {
                 let address = self.scope.function.lookup(Name::Variable(base));
                 self.scope.b.cast("llvm.inttoptr", address, self.null.r#type())
             }
-            Storage::Temporary | Storage::Local => self.reserve(array),
+            Storage::Device => self.on_device[&id],
+            Storage::Temporary | Storage::Local | Storage::Shared => self.reserve(array),
         };
         let b = self.scope.b;
         let layout = Layout::of_parameter(array);
@@ -295,8 +307,8 @@ fn bytes(array: &Array) -> Expr {
 
 /// The functions of the mathematics library that the kernel's object code may refer to.
 pub(crate) fn library_calls(plan: &Plan) -> BTreeSet<(MathFunction, Type)> {
-    let (guard, body) =
-        (plan.guard.iter().flat_map(Step::expressions), plan::walk(&plan.body).flat_map(Node::expressions));
+    let guard = plan.guard.iter().flat_map(Step::expressions);
+    let body = plan::walk(&plan.body).filter(|_| plan.offload.is_none()).flat_map(Node::expressions);
     let mut calls = BTreeSet::new();
     for part in guard.chain(body).chain(plan.results.iter().map(|(_, value)| value)).flat_map(Expr::walk) {
         if let ExprKind::Math(function, _) = part.kind

@@ -1,0 +1,153 @@
+//! One run of a region: its arrays go to the device, its work is queued, and its results come back or are dropped.
+
+use cudarc::driver::sys::{self, CUdeviceptr};
+use raise_cuda_loader::interface::Array;
+use raise_cuda_loader::interface::access::{ALARM, COVERS, READS, WRITES};
+
+use crate::device::{self, Current};
+use crate::failure::{Failure, Result, Status};
+use crate::shape::Shape;
+use crate::workspace::Workspace;
+use crate::{copy, pages};
+
+/// What the driver gives a block of its own, and cuBLAS likes.
+const ALIGNMENT: usize = 256;
+const COPIES: &str = "the arrays can be copied";
+
+pub struct Session {
+    workspace: Workspace,
+    arrays: Vec<Resident>,
+    /// The start of the memory on the device, and of the pinned memory.
+    memory: CUdeviceptr,
+    staging: *mut u8,
+    outcome: Result,
+    _current: Current,
+}
+
+/// An array, with its offsets in the session's memory.
+struct Resident {
+    shape: Shape,
+    offset: usize,
+    /// Where it is gathered on its way in, unless it need not go or can go directly.
+    old: Option<usize>,
+    /// Where it arrives on its way out.
+    new: Option<usize>,
+}
+
+impl Resident {
+    /// `used` counts the bytes on the device and those that are pinned.
+    fn new(shape: Shape, used: &mut [usize; 2]) -> Self {
+        let bytes = shape.bytes().next_multiple_of(ALIGNMENT);
+        let mut take = |side: usize| {
+            used[side] += bytes;
+            used[side] - bytes
+        };
+        let mut it = Self { offset: take(0), shape, old: None, new: None };
+        it.old = (it.is_compared() || it.goes_in() && it.shape.as_block().is_none()).then(|| take(1));
+        it.new = it.has(WRITES | ALARM).then(|| it.old.filter(|_| !it.is_compared()).unwrap_or_else(|| take(1)));
+        it
+    }
+
+    fn has(&self, access: i64) -> bool {
+        self.shape.access & access != 0 && self.shape.length > 0
+    }
+
+    /// Whether only a comparison can tell which elements were written.
+    fn is_compared(&self) -> bool {
+        self.has(WRITES) && !self.has(COVERS)
+    }
+
+    fn goes_in(&self) -> bool {
+        self.has(READS) || self.is_compared()
+    }
+}
+
+impl Session {
+    /// # Safety
+    /// `table` holds so many arrays.
+    pub unsafe fn open(mut table: *mut Array, count: i64) -> Result<Self> {
+        let (mut arrays, mut entries, mut used) = (Vec::new(), Vec::new(), [0; 2]);
+        for _ in 0..count {
+            // SAFETY: the caller's promise.
+            let (shape, next) = unsafe { Shape::read(table) }.ok_or(Failure(c"the GPU has enough memory"))?;
+            arrays.push(Resident::new(shape, &mut used));
+            entries.push(std::mem::replace(&mut table, next));
+        }
+        let current = device::get()?.enter()?;
+        let mut workspace = Workspace::borrow()?;
+        let (memory, staging) = match workspace.reserve(used) {
+            Ok(blocks) => blocks,
+            Err(failure) => {
+                workspace.give_back();
+                return Err(failure);
+            }
+        };
+        for (entry, array) in entries.into_iter().zip(&arrays) {
+            // SAFETY: the caller's promise.
+            unsafe { (*entry).device = memory + array.offset as u64 };
+        }
+        let mut session = Self { workspace, arrays, memory, staging, outcome: Ok(()), _current: current };
+        session.outcome = session.arrays.iter().try_for_each(|array| session.upload(array));
+        match session.outcome {
+            Ok(()) => Ok(session),
+            // SAFETY: after a failure it stores nothing.
+            Err(failure) => unsafe { session.close() }.and(Err(failure)),
+        }
+    }
+
+    fn upload(&self, array: &Resident) -> Result {
+        let (target, bytes, stream) = (self.memory + array.offset as u64, array.shape.bytes(), self.workspace.stream());
+        if array.has(ALARM) {
+            // SAFETY: the bytes are the array's.
+            return unsafe { sys::cuMemsetD8Async(target, 0, bytes, stream) }.confirms(COPIES);
+        } else if !array.goes_in() {
+            return Ok(());
+        } else if !pages::can_read(&array.shape) {
+            return Err(Failure(c"the whole box around the elements of each array can be read"));
+        }
+        let gathered = array.old.map(|old| self.staging.wrapping_add(old));
+        // SAFETY: the box can be read, and has its room on both sides.
+        unsafe {
+            gathered.inspect(|dense| copy::gather(&array.shape, *dense));
+            let source = gathered.or(array.shape.as_block()).unwrap_or_default();
+            sys::cuMemcpyHtoDAsync_v2(target, source.cast(), bytes, stream).confirms(COPIES)
+        }
+    }
+
+    /// Does some work, unless any before it has failed.
+    pub fn queue(&mut self, work: impl FnOnce(&mut Workspace) -> Result) {
+        self.outcome = self.outcome.and_then(|()| work(&mut self.workspace));
+    }
+
+    /// # Safety
+    /// The source would store to each element that the queued work changes.
+    pub unsafe fn close(self) -> Result {
+        let queued = self.outcome.and_then(|()| self.arrays.iter().try_for_each(|array| self.download(array)));
+        let outcome = queued.and(self.workspace.wait()).and_then(|()| self.check_alarms());
+        for array in self.arrays.iter().filter(|array| outcome.is_ok() && array.has(WRITES)) {
+            let at = |offset| self.staging.wrapping_add(offset).cast_const();
+            let (new, old) = (array.new.map(at), array.old.filter(|_| array.is_compared()).map(at));
+            // SAFETY: the caller's promise, and the copies have arrived.
+            new.inspect(|new| unsafe { copy::scatter(&array.shape, *new, old) });
+        }
+        self.workspace.give_back();
+        outcome
+    }
+
+    fn download(&self, array: &Resident) -> Result {
+        let Some(new) = array.new else { return Ok(()) };
+        let (target, source) = (self.staging.wrapping_add(new).cast(), self.memory + array.offset as u64);
+        // SAFETY: the array has its room on both sides.
+        unsafe { sys::cuMemcpyDtoHAsync_v2(target, source, array.shape.bytes(), self.workspace.stream()) }
+            .confirms(COPIES)
+    }
+
+    fn check_alarms(&self) -> Result {
+        let mut alarms = self.arrays.iter().filter(|array| array.has(ALARM)).filter_map(|array| array.new);
+        // SAFETY: each is an `int` that has arrived.
+        match alarms.any(|offset| unsafe { self.staging.add(offset).cast::<i32>().read() } != 0) {
+            true => Err(Failure(c"no call of math.h sets errno, and the operands that cuBLAS needs finite are so")),
+            false => Ok(()),
+        }
+    }
+}
