@@ -5,8 +5,11 @@ mod blas;
 mod builds;
 mod cal;
 mod database;
+#[path = "../support/gpu.rs"]
+mod double;
 mod explain;
 mod fallback;
+mod gpu;
 mod keeping_out;
 #[path = "../support/libraries.rs"]
 mod libraries;

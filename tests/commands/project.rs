@@ -1,6 +1,6 @@
 //! A temporary folder in which shell commands run, with our programs first on the path.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, fs, iter};
 
@@ -24,6 +24,10 @@ impl Project {
 
     pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
         fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {

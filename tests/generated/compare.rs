@@ -9,6 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::case::Case;
+use crate::gpu::DOUBLE;
 
 const HEADER: &str = include_str!("harness.h");
 const HARNESS: &str = include_str!("harness.c");
@@ -16,6 +17,7 @@ const HARNESS: &str = include_str!("harness.c");
 /// How one file is built and run.
 #[derive(Clone, Copy)]
 pub struct Setting {
+    pub gpu: bool,
     pub relaxed: bool,
     /// Whether every nest gets a kernel at every size.
     pub always: bool,
@@ -25,7 +27,11 @@ pub struct Setting {
 
 impl Setting {
     fn options(self, prefix: &str) -> Vec<String> {
-        let options = [Some(if self.relaxed { "fp=relaxed" } else { "fp=strict" }), self.always.then_some("always")];
+        let options = [
+            Some(if self.relaxed { "fp=relaxed" } else { "fp=strict" }),
+            self.always.then_some("always"),
+            self.gpu.then_some("target=cuda"),
+        ];
         let options = options.into_iter().flatten().map(|option| format!("{prefix}{option}"));
         ["-O1", "-w"].iter().chain(self.flags).map(|flag| flag.to_string()).chain(options).collect()
     }
@@ -180,21 +186,24 @@ fn explain(folder: &Path, shared: &str, mut cases: Vec<(&Case, &mut Verdict)>, s
 }
 
 fn run(folder: &Path, position: usize, case: &Case, setting: Setting) -> Verdict {
-    let [plain, raised] = ["plain", "raised"].map(|name| {
+    let run = |name: &str, gpu: &str| {
         let mut program = Command::new(folder.join(name));
         program.arg(position.to_string()).env("RAISE_STATS", "1").env("RAISE_NUM_THREADS", setting.threads.to_string());
-        output(&mut program)
-    });
+        output(program.env("LD_LIBRARY_PATH", &*DOUBLE).env("RAISE_GPU", gpu))
+    };
+    let (plain, mut statistics) = (run("plain", "never"), String::new());
     assert!(plain.status.success(), "a generated nest fails under gcc: {}\n{}", said(&plain), case.definitions);
-    if plain.stdout != raised.stdout || !raised.status.success() {
-        let lines = plain.stdout.split(|byte| *byte == b'\n').zip(raised.stdout.split(|byte| *byte == b'\n'));
-        let call = lines.take_while(|(plain, raised)| plain == raised).count().min(case.calls.len() - 1);
-        return Err(Fault {
-            symptom: Symptom::Differs(call),
-            details: format!("The output differs; {}", said(&raised)),
-        });
+    for gpu in ["never"].into_iter().chain(setting.gpu.then_some("always")) {
+        let raised = run("raised", gpu);
+        if plain.stdout != raised.stdout || !raised.status.success() {
+            let lines = plain.stdout.split(|byte| *byte == b'\n').zip(raised.stdout.split(|byte| *byte == b'\n'));
+            let call = lines.take_while(|(plain, raised)| plain == raised).count().min(case.calls.len() - 1);
+            let details = format!("The output differs with RAISE_GPU={gpu}; {}", said(&raised));
+            return Err(Fault { symptom: Symptom::Differs(call), details });
+        }
+        let said = String::from_utf8_lossy(&raised.stderr);
+        statistics.extend(said.split_inclusive('\n').filter(|line| !line.contains("RAISE_GPU")));
     }
-    let statistics = String::from_utf8_lossy(&raised.stderr);
     let kernels = statistics.lines().filter_map(|line| Some(line.split_once("): ran ")?.0.split_once('(')?.1));
     let notes = kernels.flat_map(|names| names.split(", ")).map(|name| format!("ran: {name}")).collect_vec();
     let declined = statistics.contains("): declined ");

@@ -5,6 +5,7 @@
 //! | `FUZZ_SEED` | Decides every nest and every argument |
 //! | `FUZZ_COUNT` | How many nests |
 //! | `FUZZ_FIRST` | The number of the first, so that a part of a run can be repeated |
+//! | `FUZZ_GPU=1` | Every file, and not one in five, also runs on the double of a GPU |
 //! | `FUZZ_JOBS` | How many files are built at once; by default, one for each core |
 //! | `FUZZ_SHRINK` | How many failures are shrunk; all are saved |
 //!
@@ -16,7 +17,13 @@ mod calls;
 mod case;
 mod choices;
 mod compare;
+#[path = "../support/gpu.rs"]
+#[allow(dead_code, reason = "other tests use more of it")]
+mod gpu;
 mod interpret;
+#[path = "../support/libraries.rs"]
+#[allow(dead_code, reason = "other tests use more of it")]
+mod libraries;
 mod print;
 mod recipes;
 mod shrink;
@@ -46,7 +53,8 @@ fn setting(file: u64) -> Setting {
         7 => &["-march=native", "-fwrapv", "-fno-strict-aliasing"],
         _ => &["-march=native"],
     };
-    Setting { relaxed: file % 3 == 1, always: file % 13 != 12, flags, threads: [3, 2, 4, 1][file as usize % 4] }
+    let gpu = file % 5 == 1 || variable("FUZZ_GPU", 0) == 1;
+    Setting { gpu, relaxed: file % 3 == 1, always: file % 13 != 12, flags, threads: [3, 2, 4, 1][file as usize % 4] }
 }
 
 struct Run {

@@ -11,12 +11,17 @@
 //! | `ran`, `ran: 4` | The kernel ran (four times). |
 //! | `declined`, `declined: overlap` | The kernel declined (a claim with this text). Otherwise it must never decline. |
 //! | `not called` | The program kept to the original loops, and did not ask the kernel. |
+//! | `gpu: dgemm, tiles` | With `--target=cuda`, a region ran on the GPU, and it has exactly these routines and kinds of kernel. |
+//! | `gpu declined: finite` | It declined too, with this text in the claim. Otherwise it must never decline. |
 //!
 //! `// options: --always`, on any line, gives options of `raise` for the whole file, and `// flags: -fopenmp` gives
 //! flags for every compiler. `// kernels: relaxed` says that the kernels exist only in that mode. In C89, write `/* // ran */`.
 //!
 //! `// calls: dgemm, sger 2` has the case built for each BLAS library too, of which those routines must run (the second
 //! twice). Every trap is built in those ways.
+//!
+//! A case with `--target=cuda` also runs on the double of a GPU: once from its PTX, and once from its MLIR, lowered
+//! for the CPU. In the strict mode only its results are checked there.
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
@@ -36,6 +41,8 @@ pub struct Nest {
     pub note: Option<String>,
     /// Empty if the case does not say.
     pub calls: Vec<Calls>,
+    pub on_gpu: Option<BTreeSet<String>>,
+    pub gpu_calls: Vec<Calls>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -78,6 +85,10 @@ impl Case {
         self.path.parent().is_some_and(|group| group.ends_with("traps"))
     }
 
+    pub fn is_for_gpu(&self) -> bool {
+        self.options.iter().any(|option| option == "--target=cuda")
+    }
+
     pub fn is_cxx(&self) -> bool {
         self.file_name().ends_with(".cpp")
     }
@@ -102,6 +113,11 @@ impl Nest {
                 ("ran", times) => nest.calls.push(Calls::Ran { times: Some(times.parse().ok()?) }),
                 ("declined", claim) => nest.calls.push(Calls::Declined { claim: claim.into() }),
                 ("not called", "") => nest.calls.push(Calls::None),
+                ("gpu", parts) => {
+                    nest.on_gpu = Some(parts.split(", ").map(String::from).collect());
+                    nest.gpu_calls.push(Calls::Ran { times: None });
+                }
+                ("gpu declined", claim) => nest.gpu_calls.push(Calls::Declined { claim: claim.into() }),
                 _ => return None,
             }
         }

@@ -10,6 +10,15 @@ use crate::case::{Case, Nest, Verdict};
 struct Report {
     nests: Vec<Reported>,
     notes: Vec<Remark>,
+    #[serde(default)]
+    gpu: Vec<OnGpu>,
+}
+
+#[derive(Deserialize)]
+struct OnGpu {
+    location: Location,
+    routines: Vec<String>,
+    kernels: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -70,5 +79,11 @@ pub fn faults(case: &Case, json: &[u8]) -> serde_json::Result<Vec<String>> {
         (!said.iter().any(|text| text.contains(expected)))
             .then(|| format!("line {line}: expected `{expected}`, found {said:?}"))
     };
-    Ok(case.nests.iter().filter_map(fault).chain(case.nests.iter().filter_map(lacks_note)).collect())
+    let differs_on_gpu = |Nest { line, on_gpu, .. }: &Nest| {
+        let (expected, region) = (on_gpu.as_ref()?, report.gpu.iter().find(|region| region.location.line == *line));
+        let parts = region.into_iter().flat_map(|region| region.routines.iter().chain(&region.kernels));
+        let found: BTreeSet<_> = parts.map(|name| name.trim_end_matches(char::is_numeric).to_owned()).collect();
+        (found != *expected).then(|| format!("line {line}: expected {expected:?} on the GPU, found {found:?}"))
+    };
+    Ok(case.nests.iter().flat_map(|nest| [fault(nest), lacks_note(nest), differs_on_gpu(nest)]).flatten().collect())
 }

@@ -7,6 +7,8 @@
 
 mod case;
 mod explanation;
+#[path = "../support/gpu.rs"]
+mod gpu;
 #[path = "../support/libraries.rs"]
 mod libraries;
 mod results;
@@ -50,9 +52,15 @@ fn check(case: &Case) -> Result<(), Failed> {
     let expected = workshop.reference_output()?;
     for build in Build::pair_for(case).into_iter().chain(Build::with_libraries(case)) {
         let program = workshop.build(build)?;
+        let precision = if build.strict { Precision::Exact } else { Precision::Rounded };
+        for (way, run) in workshop.run_on_gpu(&program, build)? {
+            let mut found = statistics::of_kernels(case, true, &String::from_utf8_lossy(&run.stderr));
+            found.retain(|_| !build.strict);
+            found.extend(results::first_difference(&expected, &run.stdout, precision));
+            faults.extend(found.iter().map(|fault| format!("{build}, {way}: {fault}")));
+        }
         for setting in build.settings() {
             let run = setting.run(&program).map_err(|fault| format!("{build}, {setting}: {fault}"))?;
-            let precision = if build.strict { Precision::Exact } else { Precision::Rounded };
             let mut found = statistics::faults(case, build.library, &String::from_utf8_lossy(&run.stderr));
             found.retain(|_| case.has_strict_calls || !build.strict);
             found.extend(results::first_difference(&expected, &run.stdout, precision));

@@ -20,12 +20,20 @@ impl<'a> Tally<'a> {
     }
 }
 
-pub fn faults(case: &Case, library: Option<&str>, stderr: &str) -> Vec<String> {
-    let tallies: Vec<_> = stderr.lines().filter_map(|text| Tally::parse(text, case.file_name())).collect();
+/// Of the kernels for the GPU, or of the others.
+pub fn of_kernels(case: &Case, on_gpu: bool, stderr: &str) -> Vec<String> {
+    let lines = stderr.lines().filter(|line| line.contains("(GPU: ") == on_gpu);
+    let tallies: Vec<_> = lines.filter_map(|text| Tally::parse(text, case.file_name())).collect();
     let fault = |nest: &Nest| {
+        let expected = if on_gpu { &nest.gpu_calls } else { &nest.calls };
         let seen: Vec<_> = tallies.iter().filter(|tally| tally.line == nest.line).collect();
-        (!holds(&nest.calls, &seen)).then(|| format!("line {}: expected {:?}, saw {seen:?}", nest.line, nest.calls))
+        let is_met = expected.is_empty() || holds(expected, &seen);
+        (!is_met).then(|| format!("line {}: expected {expected:?}, saw {seen:?}", nest.line))
     };
+    case.nests.iter().filter_map(fault).collect()
+}
+
+pub fn faults(case: &Case, library: Option<&str>, stderr: &str) -> Vec<String> {
     let idle = |routine: &String| {
         let (name, times) =
             routine.split_once(' ').map_or((&routine[..], String::new()), |(name, n)| (name, format!("{n} ")));
@@ -33,8 +41,7 @@ pub fn faults(case: &Case, library: Option<&str>, stderr: &str) -> Vec<String> {
         (!stderr.contains(&expected)).then(|| format!("expected `{expected}` in:\n{stderr}"))
     };
     let unloaded = stderr.lines().filter(|line| line.contains("the library can be loaded")).map(String::from);
-    let nests = case.nests.iter().filter(|nest| !nest.calls.is_empty());
-    nests.filter_map(fault).chain(case.routines.iter().filter_map(idle)).chain(unloaded).collect()
+    of_kernels(case, false, stderr).into_iter().chain(case.routines.iter().filter_map(idle)).chain(unloaded).collect()
 }
 
 /// Whether each expectation is met, and each tally was expected.

@@ -10,6 +10,7 @@ use std::{
 use tempfile::TempDir;
 
 use crate::case::Case;
+use crate::gpu;
 use crate::libraries::{MKL, OPENBLAS};
 
 fn hosts(case: &Case) -> [&'static str; 2] {
@@ -74,7 +75,11 @@ impl Setting {
     pub fn run(&self, program: &Path) -> Result<Output, String> {
         let threads = self.threads.to_string();
         let limits = [("RAISE_ISA", self.isa), ("RAISE_NUM_THREADS", &threads)];
-        run(command(program).env("RAISE_STATS", "1").env("RAISE_OPENBLAS", self.openblas).envs(limits))
+        run(command(program)
+            .env("RAISE_GPU", "never")
+            .env("RAISE_STATS", "1")
+            .env("RAISE_OPENBLAS", self.openblas)
+            .envs(limits))
     }
 }
 
@@ -117,6 +122,24 @@ impl<'a> Workshop<'a> {
         compiler.args(build.strict.then_some("--raise-fp=strict")).args(build.native.then_some("-march=native"));
         compiler.args(build.library.map(|library| format!("--raise-blas={}", library.to_lowercase())));
         self.link(&mut compiler).map_err(|fault| format!("{build}: {fault}"))
+    }
+
+    /// Each way in which the double runs a program that has code for the GPU, with the outcome.
+    pub fn run_on_gpu(&self, program: &Path, build: Build) -> Result<Vec<(&'static str, Output)>, String> {
+        if !self.case.is_for_gpu() {
+            return Ok(Vec::new());
+        }
+        gpu::assemble(program)?;
+        let mut program = command(program);
+        program.env("LD_LIBRARY_PATH", &*gpu::DOUBLE).env("RAISE_STATS", "1").env("RAISE_GPU", "always");
+        let mut runs = vec![("from PTX", run(&mut program)?)];
+        if !build.strict {
+            let [module, library] = ["module.mlir", "kernels.so"].map(|name| self.folder.path().join(name));
+            let lowered = fs::read_to_string(module).and_then(|text| raise_double::lower_kernels(&text, &library));
+            lowered.map_err(|error| error.to_string())?;
+            runs.push(("from MLIR", run(program.env("DOUBLE_KERNELS", library))?));
+        }
+        Ok(runs)
     }
 
     fn raise(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {

@@ -11,11 +11,12 @@ pub const OPENBLAS: [&str; 3] = [
 ];
 
 /// The file that `RAISE_MKL` names, or else one that is fetched if need be.
-pub static MKL: LazyLock<String> = LazyLock::new(|| std::env::var("RAISE_MKL").unwrap_or_else(|_| fetch_mkl()));
+pub static MKL: LazyLock<String> = LazyLock::new(|| std::env::var("RAISE_MKL").unwrap_or_else(|_| fetch("mkl")));
 
-fn fetch_mkl() -> String {
-    let mut fetch = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/vendor/mkl"));
+/// The path that a script in `vendor` prints.
+pub fn fetch(script: &str) -> String {
+    let mut fetch = Command::new(format!("{}/vendor/{script}", env!("CARGO_MANIFEST_DIR")));
     let output = fetch.arg(env!("CARGO_TARGET_TMPDIR")).output().unwrap();
-    assert!(output.status.success(), "no MKL: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "no {script}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim().into()
 }

@@ -152,7 +152,7 @@ impl Dealer<'_, '_> {
         }
         let inside = self.list(&job.statements, depth + 1)?;
         for other in &inside {
-            if if job.is_serial() { !other.is_serial() } else { self.is_wide(other)? } {
+            if job.is_serial() && !other.is_serial() || self.is_wide(other)? {
                 return Ok(inside);
             }
         }

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 use raise_isl::{PwAff, Set};
-use raise_scop::{BinaryOp, Expr, ExprKind, Scop, Statement, VarId};
+use raise_scop::{Expr, Scop, Statement, VarId};
 
+use crate::Result;
 use crate::number::Number;
-use crate::{Result, cost};
 
 /// The values of a counter in one iteration of the host's loops.
 #[derive(Clone)]
@@ -76,19 +76,17 @@ pub fn boxed<'a>(scop: &Scop, ranges: impl IntoIterator<Item = &'a Range>, known
 pub fn is_below(scop: &Scop, statement: &Statement, counters: &[VarId], limit: i128) -> Result<bool> {
     let mut iterations: i128 = 1;
     for level in statement.counters().positions(|counter| counters.contains(&counter)) {
-        let extent = cost::extent(scop, statement, level)?;
-        let Some(most) = greatest(&extent) else { return Ok(false) };
-        iterations = iterations.saturating_mul(most);
+        let counter = scop.variables.read(statement.loops[level].variable);
+        let [least, greatest] = scop.extremes(&counter, &statement.condition, statement.counters().skip(level))?;
+        let span = greatest.sub(&least);
+        if !PwAff::constant(limit).le_set(&span).is_empty()? {
+            return Ok(false);
+        }
+        let most = scop.variables.values(&span, &Set::universe(), []).project_out_all_params().dim_max(0);
+        iterations = iterations
+            .saturating_mul(scop.variables.expression(&most, &Set::universe())?.as_int().unwrap_or(limit) + 1);
     }
     Ok(iterations < limit)
-}
-
-/// A constant that an extent never exceeds, as that of a block does not.
-fn greatest(extent: &Expr) -> Option<i128> {
-    match &extent.kind {
-        ExprKind::Binary(BinaryOp::Min, left, right) => greatest(left).into_iter().chain(greatest(right)).min(),
-        _ => extent.as_int(),
-    }
 }
 
 /// How many of the elements of some statements move along a row with a counter. A store counts twice.

@@ -62,6 +62,13 @@ impl Scope {
         library
     }
 
+    /// A static program may have `dlsym`, which then finds nothing.
+    #[allow(dead_code, reason = "only the loader of the GPU's runtime uses it")]
+    pub fn can_open(self) -> bool {
+        // SAFETY: the address is not used.
+        unsafe { self.find::<*mut c_void>(c"dlopen") }.is_some()
+    }
+
     pub fn open(self, file: &CStr) -> Option<Self> {
         self.open_with(file, LAZY)
     }

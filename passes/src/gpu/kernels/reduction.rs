@@ -8,12 +8,15 @@ use raise_scop::{Expr, ExprKind, Fold, Statement};
 
 use super::{Kernels, THREADS, below, when};
 use crate::draft::existence;
-use crate::gpu::space::{Range, boxed, rows_walked, volume};
+use crate::gpu::space::{Range, boxed, is_below, rows_walked, volume};
 use crate::number::Number;
 use crate::operations::{Instance, element_at, value_at};
 use crate::plan::{Node, Storage};
 use crate::reductions::folded;
 use crate::{Result, cost};
+
+/// So many terms take less time than another launch.
+const MOST_IN_ONE_BLOCK: i128 = 1 << 14;
 
 /// What changes no result of a statement's fold.
 fn identity(statement: &Statement) -> Expr {
@@ -36,11 +39,12 @@ impl Kernels<'_> {
         let outputs = boxed(scop, &results, &existence(scop, statement, depth))?;
         let is_term = scop.variables.condition(&statement.condition, &boxed(scop, &terms, &outputs)?)?;
         let is_result =
-            scop.variables.condition(&scop.variables.project_out(&statement.condition, summed), &outputs)?;
+            scop.variables.condition(&scop.variables.project_out(&statement.condition, summed.clone()), &outputs)?;
+        // A single result may take as many blocks as a block has threads, and then one more launch.
+        let parts =
+            if kept.is_empty() && !is_below(scop, statement, &summed, MOST_IN_ONE_BLOCK)? { THREADS } else { 1 };
         let (results, terms) = (self.sized(results), self.sized(terms));
 
-        // A single result takes as many blocks as a block has threads, and then one more launch.
-        let parts = if kept.is_empty() { THREADS } else { 1 };
         let (own, mut body) = (self.array("own", ty, Storage::Local, &[]), Vec::new());
         let result = self.point(self.block.into(), &results, &mut body);
         let first = if parts == 1 { self.thread.into() } else { Number::from(self.block) * THREADS + self.thread };
@@ -56,8 +60,11 @@ impl Kernels<'_> {
         if parts > 1 {
             let partial = self.array("partial", ty, Storage::Device, &[parts]);
             body.extend(when(is_first.clone(), vec![partial.set([self.block.into()], total)]));
-            self.launch("terms", parts.into(), THREADS, std::mem::take(&mut body));
-            total = self.combine(statement, partial.read([self.thread.into()]), &mut body);
+            let (blocks, own) =
+                (self.on_host("parts", volume(&terms).div_ceil(THREADS).min(parts)), self.thread.into());
+            self.launch("terms", blocks.clone(), THREADS, std::mem::take(&mut body));
+            let part = Expr::select(below(&own, blocks), partial.read([own]), identity(statement));
+            total = self.combine(statement, part, &mut body);
         }
         let target = element_at(&statement.target, &result);
         let value = folded(statement, self.prelude.scop.read(target.clone()), total);

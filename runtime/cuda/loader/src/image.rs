@@ -30,7 +30,9 @@ pub fn find_driver() -> Result<(), &'static CStr> {
     const MISSING: u8 = 2;
     static DRIVER: AtomicU8 = AtomicU8::new(UNKNOWN);
     if DRIVER.load(Relaxed) == UNKNOWN {
-        let linker = Scope::global().ok_or(c"the program is linked dynamically, so that it can load the driver")?;
+        let linker = Scope::global()
+            .filter(|linker| linker.can_open())
+            .ok_or(c"the program is linked dynamically, so that it can load the driver")?;
         let is_found = [c"libcuda.so.1", c"libcuda.so"].into_iter().any(|file| linker.open(file).is_some());
         linker.forget_errors();
         DRIVER.store(if is_found { FOUND } else { MISSING }, Relaxed);
