@@ -9,11 +9,12 @@ use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=runtime");
+    println!("cargo::rerun-if-changed=dataflow/mapping");
     let out_dir = PathBuf::from(variable("OUT_DIR"));
     compile_runtime("runtime/src/lib.rs", "runtime", &out_dir);
     compile_runtime("runtime/blas/src/lib.rs", "blas", &out_dir);
     compile_runtime("runtime/cuda/loader/src/lib.rs", "cuda", &out_dir);
-    build_cuda_image(&out_dir);
+    build_with_cargo("raise-cuda", "cdylib", &[], &out_dir);
     compile_dataflow_runtime(&out_dir);
     name_cxx_wrapper(&out_dir);
 }
@@ -22,45 +23,44 @@ fn variable(name: &str) -> OsString {
     env::var_os(name).unwrap_or_else(|| panic!("Cargo sets {name}"))
 }
 
-fn compile_runtime(root: &str, name: &str, out_dir: &Path) {
-    compile(root, name, &["-Copt-level=s", "--emit=asm,link"], out_dir);
-}
-
-/// It has the standard library, and only programs that `raise` links itself carry it, so it is an object.
-fn compile_dataflow_runtime(out_dir: &Path) {
-    compile("runtime/dataflow/src/lib.rs", "dataflow", &["-Copt-level=2", "-Cdebuginfo=0", "--emit=obj,link"], out_dir);
-    let stripped = Command::new("objcopy").arg("--strip-debug").arg(out_dir.join("dataflow.o")).status();
-    assert!(stripped.is_ok_and(|status| status.success()), "objcopy, of binutils, did not strip the runtime");
-}
-
-/// It needs other crates, so it takes a Cargo of its own. Nothing of this build's settings may reach that.
-fn build_cuda_image(out_dir: &Path) {
-    let mut cargo = Command::new(variable("CARGO"));
-    for name in ["CARGO_ENCODED_RUSTFLAGS", "CARGO_INCREMENTAL", "RUSTC_WORKSPACE_WRAPPER"] {
-        cargo.env_remove(name);
-    }
-    let status = cargo
-        .args(["rustc", "--package=raise-cuda", "--crate-type=cdylib", "--profile=carried", "--locked", "--target-dir"])
-        .arg(out_dir)
-        .args(["--target=x86_64-unknown-linux-gnu"])
-        .env("RUSTFLAGS", "")
-        .status();
-    assert!(status.is_ok_and(|status| status.success()), "the GPU's runtime did not compile");
-}
-
 /// The user's RUSTFLAGS stay out, because this code must run wherever the programs that carry it do.
-fn compile(root: &str, name: &str, flags: &[&str], out_dir: &Path) {
+fn compile_runtime(root: &str, name: &str, out_dir: &Path) {
     let status = Command::new(variable("RUSTC"))
         .args([root, "--crate-name", name, "--edition=2024", "--target=x86_64-unknown-linux-gnu"])
         .args(["-Ccodegen-units=1", "-Cpanic=abort", "-Crelocation-model=pic"])
         // Link-time optimisation takes in what is used of Rust's libraries, and runs only if a library is asked for too.
-        .args(["--cfg=standalone", "--crate-type=staticlib", "-Clto=fat"])
-        .args(flags)
+        .args(["--cfg=standalone", "--crate-type=staticlib", "-Clto=fat", "-Copt-level=s", "--emit=asm,link"])
         .arg("--out-dir")
         .arg(out_dir)
         .status()
         .expect("rustc runs");
     assert!(status.success(), "the runtime did not compile");
+}
+
+/// It has the standard library, and only programs that `raise` links itself carry it, so it is an object.
+fn compile_dataflow_runtime(out_dir: &Path) {
+    let (object, mut emit) = (out_dir.join("dataflow.o"), OsString::from("--emit=obj="));
+    emit.push(&object);
+    build_with_cargo("raise-dataflow-runtime", "staticlib", &[emit], out_dir);
+    let stripped = Command::new("objcopy").arg("--strip-debug").arg(object).status();
+    assert!(stripped.is_ok_and(|status| status.success()), "objcopy, of binutils, did not strip the runtime");
+}
+
+/// A package that needs other crates takes a Cargo of its own. Nothing of this build's settings may reach that.
+fn build_with_cargo(package: &str, crate_type: &str, flags: &[OsString], out_dir: &Path) {
+    let mut cargo = Command::new(variable("CARGO"));
+    for name in ["CARGO_ENCODED_RUSTFLAGS", "CARGO_INCREMENTAL", "RUSTC_WORKSPACE_WRAPPER"] {
+        cargo.env_remove(name);
+    }
+    let status = cargo
+        .args(["rustc", "--package", package, "--crate-type", crate_type, "--profile=carried", "--locked"])
+        .args(["--target=x86_64-unknown-linux-gnu", "--target-dir"])
+        .arg(out_dir)
+        .arg("--")
+        .args(flags)
+        .env("RUSTFLAGS", "")
+        .status();
+    assert!(status.is_ok_and(|status| status.success()), "{package} did not compile");
 }
 
 /// Cargo cannot give a program a name with `+` in it, so `raise-c++` is a link to `raise-cxx`.

@@ -6,7 +6,8 @@
 irdl.dialect @dpn {
   // Holds ports, variables, actions and states. It starts in its first state.
   // Optional: `setup`, a function that runs first; `serial`, if it calls external functions; and `silent`, if its
-  // tokens are its only effect.
+  // tokens are its only effect. A version for the GPU has `resident`, the positions of the ports whose tokens the host
+  // never touches, and is `tentative` if it abandons a call in which a kernel declines.
   irdl.operation @actor {
     %symbol = irdl.base "#builtin.string"
     %name = irdl.base "#builtin.string"
@@ -125,7 +126,8 @@ irdl.dialect @dpn {
     irdl.regions(body: %body)
   }
 
-  // Holds the parameters for which its actor is specialised. Optional: `partition`, its thread.
+  // Holds the parameters for which its actor is specialised. Optional: `partition`, its thread; `gpu`, if it is mapped
+  // there; and `version`, the actor with the same state that it runs on the GPU, or `refusal`, why there is none.
   irdl.operation @actor_instance {
     %string = irdl.base "#builtin.string"
     %symbol = irdl.base "#builtin.symbol_ref"

@@ -27,12 +27,24 @@ pub struct Optimised<'a> {
     pub number: usize,
     /// The actor [can call](can_call) each.
     pub replacements: Vec<Replacement<'a>>,
+    /// Present if this is the version for the GPU of the actor with that number.
+    pub on_gpu: Option<&'a OnGpu>,
+}
+
+/// What the runtime may rely on in an actor's version for the GPU.
+pub struct OnGpu {
+    /// Whether each kernel is a whole action, and the call is abandoned if one declines. Otherwise the loops run.
+    pub is_tentative: bool,
+    /// The ports whose tokens only the GPU touches, by their positions among the inputs and then the outputs.
+    pub resident: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
     pub actors: &'a [Optimised<'a>],
     pub network: Option<&'a Network>,
+    /// For each of its actors, why it has no version for the GPU, if it has none. Empty if none was asked for.
+    pub refusals: &'a [Option<String>],
 }
 
 /// Whether an actor has every variable that a kernel needs. It lacks those of inlined functions.
@@ -68,4 +80,10 @@ pub fn llvm_ir(part: &Part, mode: FloatMode, target: &Target) -> Result<String, 
     let module = emit::dpn::module(&context, part, mode)?;
     lower::dpn::lower(&context, &module)?;
     lower::to_llvm_ir(&context, module, mode, target)
+}
+
+/// The kernels for the GPU in the module that [`text`] prints, as PTX.
+pub fn ptx(part: &Part, mode: FloatMode) -> Result<String, Error> {
+    let context = emit::dpn::context();
+    lower::gpu::ptx(&context, &emit::dpn::module(&context, part, mode)?)
 }

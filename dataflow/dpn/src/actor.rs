@@ -32,6 +32,8 @@ pub struct Actor {
     pub actions: Vec<Action>,
     /// The actor starts in the first. There is at least one.
     pub states: Vec<State>,
+    /// The same actor with the same state, and its firings [grouped for the GPU](Actor::add_gpu_version).
+    pub gpu_version: Option<Box<Actor>>,
 }
 
 #[derive(Clone, Debug)]

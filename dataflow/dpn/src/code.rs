@@ -8,6 +8,14 @@ use raise_scop::{BinaryOp, Comparison, Expr, Span, Type, VarId};
 use crate::Actor;
 
 impl Actor {
+    /// Whether its tokens are its only effect: it calls no external, and never prints.
+    pub fn is_silent(&self) -> bool {
+        let own: HashSet<&str> = self.program.functions.iter().map(|function| function.name.as_str()).collect();
+        let leaves =
+            |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Call { function, .. } if !own.contains(&function[..]));
+        !self.program.functions.iter().flat_map(|function| walk(&function.body)).any(leaves)
+    }
+
     /// Every statement of the functions that some code may call.
     pub(crate) fn called_from(&self, body: &[Stmt]) -> Vec<&Stmt> {
         let callee = |stmt: &Stmt| match &stmt.kind {

@@ -12,8 +12,6 @@ use crate::accesses::{Access, Array, Trace};
 use crate::code::{add_variable, count, index};
 use crate::{Actor, Lifetime, Memory};
 
-/// The most firings between filling the buffers and emptying them.
-pub const MOST_FIRINGS: i128 = 1024;
 /// LLVM keeps a shorter line in registers.
 const SHORTEST: usize = 8;
 const LONGEST: usize = 1 << 13;
@@ -31,16 +29,17 @@ pub struct Line {
 }
 
 impl Actor {
-    /// Rewrites the body of one firing, which has this number, for each line that it shifts.
-    pub(crate) fn slide_lines(&mut self, body: &mut Vec<Stmt>, firing: VarId) -> Vec<Line> {
+    /// Rewrites the body of one firing, which has this number, for each line that it shifts. `most` firings come
+    /// between filling the buffers and emptying them.
+    pub(crate) fn slide_lines(&mut self, body: &mut Vec<Stmt>, firing: VarId, most: i128) -> Vec<Line> {
         let is_line =
             |memory: &Memory| memory.lifetime == Lifetime::State && (SHORTEST..=LONGEST).contains(&memory.length);
         let arrays =
             self.memory.iter().filter(|(_, memory)| is_line(memory)).map(|(variable, _)| *variable).collect_vec();
-        arrays.into_iter().filter_map(|array| self.slide(array, body, firing)).collect()
+        arrays.into_iter().filter_map(|array| self.slide(array, body, firing, most)).collect()
     }
 
-    fn slide(&mut self, variable: VarId, body: &mut Vec<Stmt>, firing: VarId) -> Option<Line> {
+    fn slide(&mut self, variable: VarId, body: &mut Vec<Stmt>, firing: VarId, most: i128) -> Option<Line> {
         let Memory { element, length, .. } = self.memory[&variable];
         let (array, length) = (Array { variable, element_bytes: element.size().into() }, length as i128);
         let is_shared = |stmt: &&Stmt| array.mentions(std::slice::from_ref(stmt)) > 0;
@@ -59,7 +58,7 @@ impl Actor {
         }
         let counters = self.last_values(&body[position], &traces[position])?;
 
-        let buffer = self.add_local(variable, (length + MOST_FIRINGS * shift.abs()) as usize);
+        let buffer = self.add_local(variable, (length + most * shift.abs()) as usize);
         let line = Line { array, element, length, shift, stale, buffer };
         let next = Expr::binary(BinaryOp::Add, index(firing), Expr::index(1));
         line.redirect(&mut body[..position], &index(firing));

@@ -22,7 +22,8 @@ impl Network {
         }
         for (number, instance) in self.instances.iter().enumerate() {
             let thread = instance.partition.map(|partition| format!("\nthread {partition}")).unwrap_or_default();
-            let label = format!("{}\n{}{thread}", instance.name, self.actor_of(number).name);
+            let place = if instance.on_gpu.is_some() { "\nGPU" } else { &thread };
+            let label = format!("{}\n{}{place}", instance.name, self.actor_of(number).name);
             lines.push(format!("instance{number} [label={}]", quoted(&label)));
         }
         let node =

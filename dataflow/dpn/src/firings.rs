@@ -7,8 +7,10 @@ use raise_scop::program::{Stmt, StmtKind, walk};
 use raise_scop::{BinaryOp, Expr, Span, Type};
 
 use crate::code::{add_variable, count, count_by, define, index};
-use crate::delays::MOST_FIRINGS;
 use crate::{Actor, Firings};
+
+/// How far a delay line slides before it is copied back.
+const SLIDING_FIRINGS: i128 = 1024;
 
 impl Actor {
     /// Lets one call fire many times, wherever the firings are known beforehand.
@@ -16,14 +18,14 @@ impl Actor {
     /// An actor that calls externals keeps its single firings, since a call may end it.
     pub fn group_firings(&mut self) {
         if self.externals.is_empty() {
-            self.repeat_firings();
+            self.repeat_firings(SLIDING_FIRINGS);
             self.add_bursts();
         }
     }
 
     /// Makes each action [repeat](Firings::Repeated) that nothing can interrupt while it has tokens and room: it has no
     /// guard, comes first in some state, and leads back to that state.
-    fn repeat_firings(&mut self) {
+    pub(crate) fn repeat_firings(&mut self, sliding: i128) {
         let first = |(number, state): (usize, &crate::State)| {
             state.transitions.first().filter(|it| it.next == number).map(|it| it.action)
         };
@@ -39,14 +41,14 @@ impl Actor {
             let is_ambiguous =
                 walk(&self.program.functions[action.body].body).any(|it| it.is_site() && it.span == action.span);
             if action.guard.is_none() && action.firings == Firings::One && !strides.is_empty() && !is_ambiguous {
-                self.repeat(action.body, &strides, action.span);
+                self.repeat(action.body, &strides, action.span, sliding);
                 self.actions[number].firings = Firings::Repeated;
             }
         }
     }
 
     /// Puts a loop around the body of a function, whose parameters move by so many bytes in each iteration.
-    fn repeat(&mut self, function: usize, strides: &[i128], span: Span) {
+    fn repeat(&mut self, function: usize, strides: &[i128], span: Span, sliding: i128) {
         let windows = mem::take(&mut self.program.functions[function].parameters);
         let names = windows.iter().map(|window| self.program.variable(*window).name.clone()).collect_vec();
         let starts = names.iter().map(|name| add_variable(&mut self.program, name, Some(Type::Pointer))).collect_vec();
@@ -59,7 +61,7 @@ impl Actor {
 
         let mut own = self.program.functions[function].body.clone();
         own.retain(|stmt| !matches!(stmt.kind, StmtKind::Return(_)));
-        let lines = self.slide_lines(&mut own, firing);
+        let lines = self.slide_lines(&mut own, firing, sliding);
         let placed = windows.iter().enumerate().flat_map(|(at, &window)| define(window, moved(at, firing), span));
         let site =
             Stmt { span, kind: StmtKind::Site(count(firing, index(firings), placed.chain(own).collect(), span)) };
@@ -68,14 +70,13 @@ impl Actor {
             (firings, vec![site])
         } else {
             let left = Expr::binary(BinaryOp::Sub, index(total), index(first));
-            let mut round =
-                define(firings, Expr::binary(BinaryOp::Min, left, Expr::index(MOST_FIRINGS)), span).to_vec();
+            let mut round = define(firings, Expr::binary(BinaryOp::Min, left, Expr::index(sliding)), span).to_vec();
             round.extend(lines.iter().flat_map(|line| line.fill(element, span)).chain([site]));
             round.extend(lines.iter().flat_map(|line| line.empty(element, &index(firings), span)));
             let advance =
                 |(at, &variable)| Stmt { span, kind: StmtKind::Assign { variable, value: moved(at, firings) } };
             round.extend(starts.iter().enumerate().map(advance));
-            (total, count_by(first, index(total), MOST_FIRINGS, round, span))
+            (total, count_by(first, index(total), sliding, round, span))
         };
         let function = &mut self.program.functions[function];
         (function.parameters, function.body) = (starts.into_iter().chain([last]).collect(), body);

@@ -26,6 +26,8 @@ pub struct Instance {
     pub actor: usize,
     /// The thread that a mapping gives it, counted from zero. Either all instances have one, or none.
     pub partition: Option<usize>,
+    /// Where a mapping puts it on the GPU, if one does. Its thread is then for when it cannot run there.
+    pub on_gpu: Option<Span>,
 }
 
 #[derive(Clone, Debug)]

@@ -2,9 +2,11 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use itertools::Itertools;
+use raise_mapping::Problem;
 use raise_scop::Span;
 
 use crate::Sources;
+use crate::sources::span_of;
 use crate::syntax::ast::{Name, Unsupported};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,17 +53,7 @@ impl Diagnostic {
 
     /// Offers the candidate that is closest to a misspelt name, if any is close.
     pub(crate) fn suggest(self, name: &str, candidates: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let (lower, most) = (name.to_lowercase(), name.len() / 3);
-        let close = candidates.into_iter().filter_map(|candidate| {
-            let candidate = candidate.as_ref();
-            let is_possible = candidate != name && candidate.len().abs_diff(name.len()) <= most && name.len() <= 200;
-            let distance = is_possible.then(|| strsim::osa_distance(&lower, &candidate.to_lowercase()))?;
-            (distance <= most).then(|| (distance, candidate.to_owned()))
-        });
-        match close.min() {
-            Some((_, closest)) => self.help(format!("did you mean `{closest}`?")),
-            None => self,
-        }
+        Self { help: raise_mapping::suggestion(name, candidates).or(self.help), ..self }
     }
 
     /// With the escape codes of a terminal, and without a final newline.
@@ -89,5 +81,12 @@ impl Diagnostic {
 impl From<Unsupported> for Diagnostic {
     fn from(Unsupported { what, span }: Unsupported) -> Self {
         Self::error(span, format!("{what} are not supported"))
+    }
+}
+
+impl From<Problem> for Diagnostic {
+    fn from(Problem { span, message, first, help }: Problem) -> Self {
+        let labels = first.into_iter().map(|first| (span_of(first), "first here".into())).collect();
+        Self { labels, help, ..Self::error(span_of(span), message) }
     }
 }

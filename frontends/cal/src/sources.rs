@@ -70,3 +70,7 @@ pub fn decode(bytes: &[u8]) -> String {
 pub fn join(first: Span, last: Span) -> Span {
     Span { start: first.start, end: last.end.max(first.start) }
 }
+
+pub fn span_of(Range { start, end }: Range<usize>) -> Span {
+    Span { start, end }
+}

@@ -17,7 +17,7 @@ const LEAST_CAPABILITY: i32 = 6;
 const FUNCTIONS: &str = "cuInit cuGetErrorName cuDeviceGetCount cuDeviceGet cuDeviceGetAttribute cuDevicePrimaryCtxRetain \
     cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuModuleLoadData cuModuleGetFunction cuLaunchKernel cuStreamCreate \
     cuStreamSynchronize cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost cuMemcpyHtoDAsync_v2 \
-    cuMemcpyDtoHAsync_v2 cuMemsetD8Async";
+    cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemsetD8Async cuMemHostRegister_v2 cuMemHostUnregister";
 
 /// The primary context of the first device, which a program that uses CUDA itself shares. It is never released.
 #[derive(Clone, Copy)]

@@ -7,9 +7,11 @@
 #![allow(unsafe_code)]
 
 mod blas;
+mod buffer;
 mod copy;
 mod device;
 mod failure;
+mod lane;
 mod pages;
 mod session;
 mod shape;
@@ -17,13 +19,24 @@ mod workspace;
 
 use std::ffi::c_void;
 
-use raise_cuda_loader::interface::{Array, Claim, Interface, Launch, Parallel, region};
+use raise_cuda_loader::interface::{Array, Channels, Claim, Interface, Launch, Parallel, region};
 
 use self::failure::claim;
 use self::session::Session;
 
 #[unsafe(export_name = "raise1_cuda_interface")]
-static INTERFACE: Interface = Interface { start, open, launch, blas, close };
+static INTERFACE: Interface = Interface { start, open, launch, blas, close, channels: CHANNELS };
+
+const CHANNELS: Channels = Channels {
+    pin: buffer::pin,
+    unpin: buffer::unpin,
+    add_shadow: buffer::add_shadow,
+    drop_shadow: buffer::drop_shadow,
+    copy: buffer::copy,
+    enter: lane::enter,
+    leave: lane::leave,
+    retire: lane::retire,
+};
 
 extern "C" fn start(flags: i64, parallel: Parallel) -> Claim {
     copy::use_threads(parallel);

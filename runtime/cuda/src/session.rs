@@ -1,14 +1,15 @@
 //! One run of a region: its arrays go to the device, its work is queued, and its results come back or are dropped.
 
 use cudarc::driver::sys::{self, CUdeviceptr};
-use raise_cuda_loader::interface::Array;
 use raise_cuda_loader::interface::access::{ALARM, COVERS, READS, WRITES};
+use raise_cuda_loader::interface::{Array, Route};
 
 use crate::device::{self, Current};
 use crate::failure::{Failure, Result, Status};
+use crate::lane::{self, Home};
 use crate::shape::Shape;
 use crate::workspace::Workspace;
-use crate::{copy, pages};
+use crate::{buffer, copy, pages};
 
 /// What the driver gives a block of its own, and cuBLAS likes.
 const ALIGNMENT: usize = 256;
@@ -27,6 +28,9 @@ pub struct Session {
 /// An array, with its offsets in the session's memory.
 struct Resident {
     shape: Shape,
+    home: Home,
+    /// Whether its results go straight to its home.
+    is_direct: bool,
     offset: usize,
     /// Where it is gathered on its way in, unless it need not go or can go directly.
     old: Option<usize>,
@@ -42,9 +46,18 @@ impl Resident {
             used[side] += bytes;
             used[side] - bytes
         };
-        let mut it = Self { offset: take(0), shape, old: None, new: None };
+        let home = lane::home(&shape);
+        let mut it = Self { offset: 0, shape, home, is_direct: false, old: None, new: None };
+        it.is_direct = match it.home {
+            Home::Shadow(_) => return Self { is_direct: true, ..it },
+            // A copy that fails may spoil it, so the CPU must have no use for what it holds.
+            Home::Pinned => lane::is_tentative() || it.has(COVERS) && !it.has(READS),
+            Home::Elsewhere | Home::Scattered(..) => false,
+        };
+        it.offset = take(0);
         it.old = (it.is_compared() || it.goes_in() && it.shape.as_block().is_none()).then(|| take(1));
-        it.new = it.has(WRITES | ALARM).then(|| it.old.filter(|_| !it.is_compared()).unwrap_or_else(|| take(1)));
+        it.new =
+            (it.is_stored() || it.has(ALARM)).then(|| it.old.filter(|_| !it.is_compared()).unwrap_or_else(|| take(1)));
         it
     }
 
@@ -52,13 +65,23 @@ impl Resident {
         self.shape.access & access != 0 && self.shape.length > 0
     }
 
+    /// Whether the host stores its results, once all have arrived.
+    fn is_stored(&self) -> bool {
+        self.has(WRITES) && !self.is_direct
+    }
+
     /// Whether only a comparison can tell which elements were written.
     fn is_compared(&self) -> bool {
-        self.has(WRITES) && !self.has(COVERS)
+        self.is_stored() && !self.has(COVERS)
     }
 
     fn goes_in(&self) -> bool {
         self.has(READS) || self.is_compared()
+    }
+
+    /// On the device, where the session's own starts at `memory`.
+    fn address(&self, memory: CUdeviceptr) -> CUdeviceptr {
+        if let Home::Shadow(address) = self.home { address } else { memory + self.offset as u64 }
     }
 }
 
@@ -74,17 +97,17 @@ impl Session {
             entries.push(std::mem::replace(&mut table, next));
         }
         let current = device::get()?.enter()?;
-        let mut workspace = Workspace::borrow()?;
+        let mut workspace = lane::borrow()?;
         let (memory, staging) = match workspace.reserve(used) {
             Ok(blocks) => blocks,
             Err(failure) => {
-                workspace.give_back();
+                lane::give_back(workspace);
                 return Err(failure);
             }
         };
         for (entry, array) in entries.into_iter().zip(&arrays) {
             // SAFETY: the caller's promise.
-            unsafe { (*entry).device = memory + array.offset as u64 };
+            unsafe { (*entry).device = array.address(memory) };
         }
         let mut session = Self { workspace, arrays, memory, staging, outcome: Ok(()), _current: current };
         session.outcome = session.arrays.iter().try_for_each(|array| session.upload(array));
@@ -96,15 +119,16 @@ impl Session {
     }
 
     fn upload(&self, array: &Resident) -> Result {
-        let (target, bytes, stream) = (self.memory + array.offset as u64, array.shape.bytes(), self.workspace.stream());
+        let (target, bytes, stream) = (array.address(self.memory), array.shape.bytes(), self.workspace.stream());
         if array.has(ALARM) {
             // SAFETY: the bytes are the array's.
             return unsafe { sys::cuMemsetD8Async(target, 0, bytes, stream) }.confirms(COPIES);
-        } else if !array.goes_in() {
+        } else if !array.goes_in() || matches!(array.home, Home::Shadow(_)) {
             return Ok(());
-        } else if !pages::can_read(&array.shape) {
+        } else if matches!(array.home, Home::Elsewhere) && !pages::can_read(&array.shape) {
             return Err(Failure(c"the whole box around the elements of each array can be read"));
         }
+        self.relay(array, Route::ToHost)?;
         let gathered = array.old.map(|old| self.staging.wrapping_add(old));
         // SAFETY: the box can be read, and has its room on both sides.
         unsafe {
@@ -114,6 +138,13 @@ impl Session {
         }
     }
 
+    /// Copies a scattered array between its shadow and the host.
+    fn relay(&self, array: &Resident, route: Route) -> Result {
+        let Home::Scattered(buffer, span) = &array.home else { return Ok(()) };
+        // SAFETY: the span is part of the buffer.
+        unsafe { buffer::copy_on(&self.workspace, buffer, route, [span.start; 2], span.len()) }
+    }
+
     /// Does some work, unless any before it has failed.
     pub fn queue(&mut self, work: impl FnOnce(&mut Workspace) -> Result) {
         self.outcome = self.outcome.and_then(|()| work(&mut self.workspace));
@@ -121,25 +152,43 @@ impl Session {
 
     /// # Safety
     /// The source would store to each element that the queued work changes.
-    pub unsafe fn close(self) -> Result {
-        let queued = self.outcome.and_then(|()| self.arrays.iter().try_for_each(|array| self.download(array)));
-        let outcome = queued.and(self.workspace.wait()).and_then(|()| self.check_alarms());
-        for array in self.arrays.iter().filter(|array| outcome.is_ok() && array.has(WRITES)) {
-            let at = |offset| self.staging.wrapping_add(offset).cast_const();
-            let (new, old) = (array.new.map(at), array.old.filter(|_| array.is_compared()).map(at));
-            // SAFETY: the caller's promise, and the copies have arrived.
-            new.inspect(|new| unsafe { copy::scatter(&array.shape, *new, old) });
+    pub unsafe fn close(mut self) -> Result {
+        self.outcome = self.outcome.and_then(|()| self.arrays.iter().try_for_each(|array| self.download(array)));
+        if self.outcome.is_ok() && lane::is_tentative() && !self.arrays.iter().any(Resident::is_stored) {
+            lane::keep_running(self);
+            return Ok(());
         }
-        self.workspace.give_back();
+        // SAFETY: the caller's promise.
+        let (outcome, workspace) = unsafe { self.finish() };
+        lane::give_back(workspace);
         outcome
     }
 
+    /// Waits for a session that has queued its last copy, and stores its results if all is well.
+    ///
+    /// # Safety
+    /// As for [`Self::close`].
+    pub unsafe fn finish(self) -> (Result, Workspace) {
+        let mut outcome = self.outcome.and(self.workspace.wait()).and_then(|()| self.check_alarms());
+        for array in self.arrays.iter().filter(|array| array.is_stored()) {
+            let at = |offset| self.staging.wrapping_add(offset).cast_const();
+            let (new, old) = (array.new.map(at), array.old.filter(|_| array.is_compared()).map(at));
+            outcome = outcome.and_then(|()| {
+                // SAFETY: the caller's promise, and the copies have arrived.
+                new.inspect(|new| unsafe { copy::scatter(&array.shape, *new, old) });
+                // Only a tentative session has shadows, so this may fail after a store.
+                self.relay(array, Route::ToShadow)
+            });
+        }
+        (outcome, self.workspace)
+    }
+
     fn download(&self, array: &Resident) -> Result {
-        let Some(new) = array.new else { return Ok(()) };
-        let (target, source) = (self.staging.wrapping_add(new).cast(), self.memory + array.offset as u64);
+        let direct = array.shape.as_block().filter(|_| array.has(WRITES) && matches!(array.home, Home::Pinned));
+        let Some(target) = array.new.map(|new| self.staging.wrapping_add(new)).or(direct) else { return Ok(()) };
+        let (source, stream) = (array.address(self.memory), self.workspace.stream());
         // SAFETY: the array has its room on both sides.
-        unsafe { sys::cuMemcpyDtoHAsync_v2(target, source, array.shape.bytes(), self.workspace.stream()) }
-            .confirms(COPIES)
+        unsafe { sys::cuMemcpyDtoHAsync_v2(target.cast(), source, array.shape.bytes(), stream) }.confirms(COPIES)
     }
 
     fn check_alarms(&self) -> Result {

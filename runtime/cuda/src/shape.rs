@@ -63,6 +63,12 @@ impl Shape {
         self.rows.map_or(0..0, |rows| rows.addr()..rows.wrapping_add(self.dimensions[0].size as usize).addr())
     }
 
+    /// The addresses that the source may touch, if they are one range that is known.
+    pub fn span(&self) -> Option<Range<usize>> {
+        let span = self.touched.start.try_into().ok()?..self.touched.end.try_into().ok()?;
+        (self.rows.is_none() && self.length > 0).then_some(span)
+    }
+
     /// Its address, if the program's memory is just like the dense copy.
     pub fn as_block(&self) -> Option<*mut u8> {
         let is_dense = matches!(self.dimensions[..], [only] if only.stride == self.element_bytes as i64);

@@ -4,16 +4,20 @@
 //! keeps the two alike before it publishes. A reader is in the slack only while its published position is before the end
 //! of the ring, and that keeps the writer from coming round to the slack again.
 
+use std::ops::Range;
 use std::ptr;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex};
 
 use crate::Port;
 use crate::error::Result;
+use crate::gpu::Lease;
 use crate::memory::Block;
 
 pub struct Ring {
+    /// What the GPU's driver holds for it. That ends before the memory does.
+    pub lease: Mutex<Option<Lease>>,
     memory: Block,
     size: usize,
     /// The most that a reader's window can reach past the end.
@@ -45,6 +49,15 @@ pub struct Party {
     pub capacity: usize,
     /// Whether the user gave that capacity.
     pub is_fixed: bool,
+    pub side: Side,
+}
+
+/// What touches a party's tokens.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Cpu,
+    Both,
+    Gpu,
 }
 
 impl Mark {
@@ -71,9 +84,11 @@ impl Ring {
         let size = readers.iter().map(|reader| reader.capacity).fold(writer.capacity.max(token), usize::max);
         let mirrored = readers.iter().map(|reader| reader.window).fold(token, usize::max) - token;
         let slack = mirrored.max(writer.window.saturating_sub(token));
-        let memory = Block::zeroed(size.saturating_add(slack))?;
+        let is_plain = readers.iter().chain([&writer]).all(|party| party.side == Side::Cpu);
+        let memory = if is_plain { Block::zeroed } else { Block::in_pages }(size.saturating_add(slack))?;
         let readers = readers.iter().map(|&reader| Mark::new(reader, 0)).collect();
-        Ok(Self { memory, size, mirrored, slack, token, writer: Mark::new(writer, 0), readers })
+        let (lease, writer) = (Mutex::default(), Mark::new(writer, 0));
+        Ok(Self { lease, memory, size, mirrored, slack, token, writer, readers })
     }
 
     /// A copy in which some readers have larger capacities. No party may be running.
@@ -88,7 +103,7 @@ impl Ring {
         for (new, old) in ring.readers.iter().zip(&self.readers) {
             new.position.store(old.position(), Relaxed);
         }
-        let mut position = self.readers.iter().map(Mark::position).fold(written, usize::min);
+        let mut position = self.oldest();
         while position < written {
             let (from, to) = (position % self.size, position % ring.size);
             let length = (written - position).min(self.size - from).min(ring.size - to);
@@ -105,17 +120,39 @@ impl Ring {
         self.writer.position() - self.readers[reader].position()
     }
 
+    /// The position of the first token that a reader still needs.
+    pub fn oldest(&self) -> usize {
+        self.readers.iter().map(Mark::position).fold(self.writer.position(), usize::min)
+    }
+
+    /// The start and the length of its memory, with the slack.
+    pub fn extent(&self) -> (*mut u8, usize) {
+        (self.memory.at(0), self.size + self.slack)
+    }
+
+    /// The offsets of the positions that one call moved over, which may reach into the slack.
+    pub fn offsets(&self, positions: &Range<usize>) -> Range<usize> {
+        let start = positions.start % self.size;
+        start..start + positions.len()
+    }
+
     /// Makes the start and the slack agree on a range that has just been written.
     #[inline]
-    fn mirror(&self, start: usize, end: usize) {
+    pub fn mirror(&self, start: usize, end: usize) {
+        self.mirror_by(start, end, |from, to, length| {
+            // SAFETY: the slack is long enough. The writer had room for these bytes, so no reader sees either range.
+            unsafe { ptr::copy(self.memory.at(from), self.memory.at(to), length) }
+        });
+    }
+
+    /// The same with a function that copies from one offset to another.
+    #[inline]
+    pub fn mirror_by(&self, start: usize, end: usize, mut copy: impl FnMut(usize, usize, usize)) {
         if start < self.mirrored {
-            let length = end.min(self.mirrored) - start;
-            // SAFETY: the slack is at least `mirrored` long, and no reader sees either range before it is published.
-            unsafe { ptr::copy(self.memory.at(start), self.memory.at(self.size + start), length) };
+            copy(start, self.size + start, end.min(self.mirrored) - start);
         }
         if end > self.size {
-            // SAFETY: the writer had room for these bytes, so every reader has left the start.
-            unsafe { ptr::copy(self.memory.at(self.size), self.memory.at(0), end - self.size) };
+            copy(self.size, 0, end - self.size);
         }
     }
 }
@@ -165,6 +202,21 @@ impl End {
         self.stride = if is_crossing { quarter } else { usize::MAX };
     }
 
+    pub fn is_crossing(&self) -> bool {
+        self.stride != usize::MAX
+    }
+
+    /// Whether a reader has so many windows to read, or a quarter of what it can have.
+    pub fn has_plenty(&self, windows: usize) -> bool {
+        let there = self.ring.writer.position() - self.position;
+        there / self.window >= windows || there >= self.mark().party.capacity / 4
+    }
+
+    #[inline]
+    fn mark(&self) -> &Mark {
+        self.reader.map_or(&self.ring.writer, |reader| &self.ring.readers[reader])
+    }
+
     pub fn windows_held(&self) -> usize {
         self.ring.size / self.window
     }
@@ -190,12 +242,23 @@ impl End {
     /// Publishes what the actor has done since `open`, and says how many bytes that was.
     #[inline]
     pub fn close(&mut self, port: &Port) -> usize {
-        let ring = &*self.ring;
-        let mark = self.reader.map_or(&ring.writer, |reader| &ring.readers[reader]);
-        // A store would take the line from another thread even if it changed nothing.
-        if mark.is_waiting() != (port.wanted != 0) {
-            mark.is_waiting.store(port.wanted != 0, Relaxed);
+        let moved = self.advance(port);
+        if moved > 0 {
+            self.publish(self.position);
         }
+        moved
+    }
+
+    /// The positions that the actor has moved over since `open`.
+    pub fn progress(&self, port: &Port) -> Range<usize> {
+        self.position..self.position + (port.cursor.addr() - self.ring.memory.at(self.offset).addr())
+    }
+
+    /// Closes without publishing.
+    #[inline]
+    pub fn advance(&mut self, port: &Port) -> usize {
+        self.set_waiting(port.wanted != 0);
+        let ring = &*self.ring;
         let moved = port.cursor.addr() - ring.memory.at(self.offset).addr();
         self.has_moved = moved > 0;
         if self.has_moved {
@@ -206,8 +269,22 @@ impl End {
             self.offset = if end < ring.size { end } else { end - ring.size };
             self.position += moved;
             self.transfers += 1;
-            mark.position.store(self.position, Release);
         }
         moved
+    }
+
+    #[inline]
+    pub fn set_waiting(&self, is_waiting: bool) {
+        // A store would take the line from another thread even if it changed nothing.
+        if self.mark().is_waiting() != is_waiting {
+            self.mark().is_waiting.store(is_waiting, Relaxed);
+        }
+    }
+
+    /// Tells the other parties that this one is done with all before a position.
+    #[inline]
+    pub fn publish(&mut self, position: usize) {
+        self.has_moved = true;
+        self.mark().position.store(position, Release);
     }
 }

@@ -7,10 +7,15 @@
 //! | | `serial` | It calls externals |
 //! | | `silent` | It calls none, and never prints |
 //! | | `input NAME TOKEN_BYTES WINDOW`, `output …` | The window is the most tokens that one firing takes |
+//! | | `tentative` | It is a version for the GPU that abandons the call if a kernel declines |
+//! | | `resident PORT` | Only the GPU touches the tokens of this port. Ports are numbered, inputs first |
 //! | A network | `input NAME TOKEN_BYTES`, `output …` | Its own ports |
 //! | | `instance NAME ACTOR PARTITION` | Actors are numbered, and `-` is no partition |
+//! | | `gpu` | The instance before is mapped to the GPU |
+//! | | `version ACTOR`, `refusal TEXT` | Its actor's version for the GPU, which has the same state, or why there is none |
 //! | | `link INSTANCE PORT INSTANCE PORT CAPACITY` | Instances are numbered, and `-` is the network, or no capacity |
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::Ordering::Relaxed;
@@ -37,6 +42,8 @@ pub struct Kind {
     pub stack: usize,
     pub is_serial: bool,
     pub is_silent: bool,
+    pub is_tentative: bool,
+    pub resident: Vec<usize>,
     pub inputs: Ports,
     pub outputs: Ports,
 }
@@ -58,6 +65,9 @@ pub struct Instance {
     pub name: String,
     pub kind: usize,
     pub partition: Option<usize>,
+    pub is_on_gpu: bool,
+    /// The kind that it has there, or why it cannot go.
+    pub version: std::result::Result<usize, Cow<'static, str>>,
 }
 
 pub struct Link {
@@ -81,7 +91,8 @@ impl Description {
         // SAFETY: the caller's promise.
         let text = unsafe { CStr::from_ptr(network) }.to_string_lossy();
         each_line(&text, |fields| description.declare(fields))?;
-        let count = description.instances.iter().map(|instance| instance.kind + 1).max().unwrap_or(0);
+        let kinds = description.instances.iter().flat_map(|it| it.version.iter().chain([&it.kind]));
+        let count = kinds.max().map_or(0, |last| last + 1);
         for index in 0..count {
             // SAFETY: the caller's promise.
             let (text, run) = unsafe { (CStr::from_ptr((*actors.add(index)).description), (*actors.add(index)).run) };
@@ -91,6 +102,11 @@ impl Description {
         Ok(description)
     }
 
+    /// What an instance runs on the GPU, if it is there.
+    pub fn kind_on_gpu(&self, instance: &Instance) -> Option<&Kind> {
+        instance.version.as_ref().ok().filter(|_| instance.is_on_gpu).map(|&kind| &self.kinds[kind])
+    }
+
     fn declare(&mut self, fields: &[&str]) -> Option<()> {
         match *fields {
             ["name", name] => self.name = name.into(),
@@ -98,8 +114,12 @@ impl Description {
             ["output", name, token] => self.outputs.add(name, token, "1")?,
             ["instance", name, kind, partition] => {
                 let (kind, partition) = (kind.parse().ok()?, optional(partition)?);
-                self.instances.push(Instance { name: name.into(), kind, partition });
+                let version = Err("the network was built without --target=cuda".into());
+                self.instances.push(Instance { name: name.into(), kind, partition, is_on_gpu: false, version });
             }
+            ["gpu"] => self.instances.last_mut()?.is_on_gpu = true,
+            ["version", kind] => self.instances.last_mut()?.version = Ok(kind.parse().ok()?),
+            ["refusal", reason] => self.instances.last_mut()?.version = Err(reason.to_owned().into()),
             ["link", _, _, _, _, _] => {}
             _ => return None,
         }
@@ -135,14 +155,16 @@ impl Description {
 
 impl Kind {
     fn parse(text: &str, run: Run) -> Result<Self> {
-        let (inputs, outputs) = Default::default();
-        let mut kind = Self { run, state: 0, stack: 0, is_serial: false, is_silent: false, inputs, outputs };
+        let (state, stack, is_serial, is_silent, is_tentative, resident, inputs, outputs) = Default::default();
+        let mut kind = Self { run, state, stack, is_serial, is_silent, is_tentative, resident, inputs, outputs };
         each_line(text, |fields| {
             match *fields {
                 ["name", _] => {}
                 ["state", bytes] => kind.state = bytes.parse().ok()?,
                 ["stack", bytes] => kind.stack = bytes.parse().ok()?,
                 ["silent"] => kind.is_silent = true,
+                ["tentative"] => kind.is_tentative = true,
+                ["resident", port] => kind.resident.push(port.parse().ok()?),
                 ["serial"] => kind.is_serial = true,
                 ["input", name, token, window] => kind.inputs.add(name, token, window)?,
                 ["output", name, token, window] => kind.outputs.add(name, token, window)?,

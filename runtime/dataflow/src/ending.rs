@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use crate::deadlock;
 use crate::error::Result;
 use crate::network::Network;
 use crate::node::Mode;
 use crate::waits::Waits;
 use crate::worker::{Share, Whole, Worker, now};
+use crate::{deadlock, gpu};
 
 pub struct Ending {
     /// The paced sources, which take turns.
@@ -32,18 +32,19 @@ impl Ending {
     }
 
     /// Calls every node, and says whether any fired.
-    pub fn sweep(&mut self, network: &mut Network, is_timed: bool) -> bool {
+    pub fn sweep(&mut self, network: &mut Network, is_timed: bool) -> Result<bool> {
         network.follow_exits();
+        gpu::recover(network)?;
         let count = network.nodes.len();
         let mut whole = Whole { nodes: &mut network.nodes, natives: &network.natives };
         let mut worker = Worker::new(&mut whole, count, is_timed);
-        worker.round(&mut whole) || self.pace(&mut worker, &mut whole)
+        Ok(worker.round(&mut whole) || self.pace(&mut worker, &mut whole) || gpu::settle(network)?)
     }
 
     /// After a sweep that fired nothing, says whether the network goes on. If not, it has ended normally.
     pub fn resolve(&mut self, network: &mut Network, is_timed: bool) -> Result<bool> {
         // An action that moves no token goes unseen, but may have changed what an external tells an earlier node.
-        if self.sweep(network, is_timed) || grow(network)? || network.natives.announce_end_of_input() {
+        if self.sweep(network, is_timed)? || grow(network)? || network.natives.announce_end_of_input() {
             return Ok(true);
         }
         if network.is_closing() { Ok(false) } else { deadlock::check(network).map(|()| false) }

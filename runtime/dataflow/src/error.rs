@@ -12,6 +12,8 @@ pub enum Error {
     Help(String),
     Usage(String),
     Description(String),
+    /// What is wrong with the files of `-m`.
+    Mapping(Vec<String>),
     Memory(usize),
     File {
         verb: &'static str,
@@ -34,6 +36,7 @@ impl fmt::Display for Error {
             Error::Help(text) | Error::Data(text) => formatter.write_str(text),
             Error::Usage(text) => write!(formatter, "{text} (-h lists the arguments)"),
             Error::Description(line) => write!(formatter, "the compiled network has a malformed line: {line:?}"),
+            Error::Mapping(problems) => formatter.write_str(&problems.join("\nerror: ")),
             Error::Memory(bytes) => write!(formatter, "cannot allocate {bytes} bytes"),
             Error::File { verb, path, cause } => write!(formatter, "cannot {verb} {}: {cause}", path.display()),
             Error::Deadlock { actors, lines } => {
@@ -51,7 +54,7 @@ pub fn report(error: Error) -> i32 {
         return 0;
     }
     note(format_args!("error: {error}"));
-    if matches!(error, Error::Usage(_)) { 2 } else { 1 }
+    if matches!(error, Error::Usage(_) | Error::Mapping(_)) { 2 } else { 1 }
 }
 
 /// Writes a line to standard error, after all that the program has printed.

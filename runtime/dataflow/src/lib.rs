@@ -1,7 +1,7 @@
 //! Channels, threads and natives for dataflow networks. `docs/cal-runtime.md` states what they do.
 //!
 //! Generated code describes each actor and the network in text (see `description.rs`), and gives each actor one function,
-//! [`Run`]. This crate does everything else. It is compiled to a single object, so it may use `std` and no other crate.
+//! [`Run`]. This crate does everything else. It is compiled to a single object, with what it uses of `std`.
 
 // Generated code, the C library and memory shared between threads are all foreign boundaries.
 #![allow(unsafe_code)]
@@ -15,8 +15,10 @@ mod description;
 mod ending;
 mod error;
 mod fault;
+mod gpu;
 mod graph;
 mod library;
+mod mapping;
 mod memory;
 mod natives;
 mod network;
@@ -86,7 +88,7 @@ pub unsafe extern "C" fn __raise1_dpn_main(
 ) -> c_int {
     // SAFETY: the caller's promise.
     let (description, arguments) = unsafe { (Description::read(network, actors), options::arguments(argc, argv)) };
-    description.and_then(|description| program::run(&description, &arguments)).map_or_else(error::report, |()| 0)
+    description.and_then(|description| program::run(description, &arguments)).map_or_else(error::report, |()| 0)
 }
 
 /// Builds a network and initialises its actors. On failure it prints why, and gives null.
@@ -102,7 +104,7 @@ pub unsafe extern "C" fn __raise1_dpn_init(
 ) -> *mut c_void {
     // SAFETY: the caller's promise.
     let (description, arguments) = unsafe { (Description::read(network, actors), options::arguments(argc, argv)) };
-    match description.and_then(|description| Library::new(&description, &arguments)) {
+    match description.and_then(|description| Library::new(description, &arguments)) {
         Ok(library) => Box::into_raw(Box::new(library)).cast(),
         Err(error) => {
             error::report(error);

@@ -10,7 +10,7 @@ use crate::natives::Natives;
 use crate::network::Network;
 use crate::options::Options;
 use crate::stats::Stats;
-use crate::stream;
+use crate::{mapping, stream};
 
 pub struct Library {
     network: Network,
@@ -24,12 +24,13 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn new(description: &Description, arguments: &[OsString]) -> Result<Self> {
-        let options = Options::parse(arguments, description, false)?;
+    pub fn new(mut description: Description, arguments: &[OsString]) -> Result<Self> {
+        let options = Options::parse(arguments, &description, false)?;
+        mapping::apply(&options.mappings, &mut description)?;
         let stats = options.wants_stats.then(Stats::start);
         let (inputs, outputs) = (description.inputs.list.len(), description.outputs.list.len());
         let boundaries = (0..inputs + outputs).map(|_| Boundary::Caller).collect();
-        let network = Network::new(description, boundaries, Natives::new(options))?;
+        let network = Network::new(&mut description, boundaries, Natives::new(options))?;
         let (inputs, outputs) = network.declared[description.instances.len()..].split_at(inputs);
         let (inputs, outputs) = (inputs.to_vec(), outputs.to_vec());
         Ok(Self { ending: Ending::new(&network), network, inputs, outputs, stats, is_deadlocked: false })
@@ -37,7 +38,7 @@ impl Library {
 
     pub fn step(&mut self) -> c_int {
         let (network, is_timed) = (&mut self.network, self.stats.is_some());
-        let mut goes_on = || Ok(self.ending.sweep(network, is_timed) || self.ending.resolve(network, is_timed)?);
+        let mut goes_on = || Ok(self.ending.sweep(network, is_timed)? || self.ending.resolve(network, is_timed)?);
         let result: Result<bool> = goes_on();
         let was_deadlocked = std::mem::replace(&mut self.is_deadlocked, result.is_err());
         result.map(c_int::from).unwrap_or_else(|error| {

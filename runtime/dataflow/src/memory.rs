@@ -14,6 +14,7 @@ unsafe extern "C" {
 }
 
 const LINE: usize = 64;
+pub const PAGE: usize = 4096;
 
 /// Zeros in cache lines of their own. The pages of a large block cost nothing until they are touched.
 pub struct Block {
@@ -28,11 +29,20 @@ unsafe impl Sync for Block {}
 
 impl Block {
     pub fn zeroed(bytes: usize) -> Result<Self> {
-        let allocation = calloc(1, bytes.saturating_add(2 * LINE));
+        Self::in_units(bytes, LINE)
+    }
+
+    /// In whole pages of its own, so that they can be pinned.
+    pub fn in_pages(bytes: usize) -> Result<Self> {
+        Self::in_units(bytes, PAGE)
+    }
+
+    fn in_units(bytes: usize, unit: usize) -> Result<Self> {
+        let allocation = calloc(1, bytes.saturating_add(2 * unit));
         if allocation.is_null() {
             return Err(Error::Memory(bytes));
         }
-        Ok(Self { allocation, start: allocation.map_addr(|address| address.next_multiple_of(LINE)) })
+        Ok(Self { allocation, start: allocation.map_addr(|address| address.next_multiple_of(unit)) })
     }
 
     pub fn at(&self, offset: usize) -> *mut u8 {

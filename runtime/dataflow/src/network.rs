@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::boundary::Boundary;
-use crate::channel::{End, Party, Ring};
-use crate::description::{Description, PortType, Terminal};
+use crate::channel::{End, Party, Ring, Side};
+use crate::description::{Description, Kind, PortType, Terminal};
 use crate::error::Result;
+use crate::gpu::{self, Gpu};
 use crate::graph;
 use crate::natives::Natives;
 use crate::node::{Body, Mode, Node};
@@ -20,6 +21,10 @@ const BYTES_IN_ALL: usize = 8 << 20;
 const FEWEST_BYTES: usize = 1 << 10;
 /// How many times longer a channel without a size becomes when it first connects two threads.
 const CROSSING_FACTOR: usize = 4;
+/// The same three sizes for the channels of actors on the GPU, whose launches should be wide.
+const GPU_BYTES: usize = 8 << 20;
+const GPU_BYTES_IN_ALL: usize = 256 << 20;
+const FEWEST_GPU_BYTES: usize = 256 << 10;
 /// The bytes beyond which a channel does not grow.
 pub const GROWTH_LIMIT: usize = 128 << 20;
 
@@ -32,6 +37,7 @@ pub struct Network {
     /// For each node, one that stands for all those on a cycle with it.
     pub components: Vec<usize>,
     pub natives: Natives,
+    pub gpu: Gpu,
     /// The channels that have grown to end a deadlock, each with the bytes that it held before.
     pub grown: BTreeMap<Channel, usize>,
     default_bytes: usize,
@@ -54,11 +60,19 @@ pub struct Channel {
 struct Shape<'a> {
     inputs: &'a [PortType],
     outputs: &'a [PortType],
+    on_gpu: Option<&'a Kind>,
+}
+
+impl Shape<'_> {
+    fn side(&self, port: usize) -> Side {
+        self.on_gpu.map_or(Side::Cpu, |kind| if kind.resident.contains(&port) { Side::Gpu } else { Side::Both })
+    }
 }
 
 impl Network {
     /// `boundaries` serve the network's inputs and then its outputs. Every actor has initialised when this returns.
-    pub fn new(description: &Description, boundaries: Vec<Boundary>, natives: Natives) -> Result<Self> {
+    pub fn new(description: &mut Description, boundaries: Vec<Boundary>, natives: Natives) -> Result<Self> {
+        let gpu = Gpu::start(description);
         let shapes = shapes(description);
         let (instances, inputs) = (description.instances.len(), description.inputs.list.len());
         let locate = |terminal: Terminal, own: usize| match terminal.instance {
@@ -86,7 +100,7 @@ impl Network {
             let mut ports: Vec<_> = shape.inputs.iter().chain(shape.outputs).map(|port| port.name.clone()).collect();
             if let Some(instance) = description.instances.get(vertex) {
                 let kind = &description.kinds[instance.kind];
-                let mut node = Node::new(instance.name.clone(), Body::of(kind)?, ends, kind.is_serial)?;
+                let mut node = Node::new(instance.name.clone(), Body::of(kind, shape.on_gpu)?, ends, kind.is_serial)?;
                 if description.may_exit && kind.is_serial && node.is_source() {
                     node.mode = Mode::Paced;
                 } else if kind.is_silent && node.is_source() && node.is_sink() {
@@ -102,12 +116,13 @@ impl Network {
         made.sort_unstable_by_key(|&(rank, _)| rank);
         let (nodes, labels) = made.into_iter().map(|(_, both)| both).unzip();
         let (components, grown) = Default::default();
-        let mut network = Self { nodes, labels, declared, components, natives, grown, default_bytes };
+        let mut network = Self { nodes, labels, declared, components, natives, gpu, grown, default_bytes };
         network.components = graph::components(&network.successors());
         for &index in &network.declared[..instances] {
             network.nodes[index].call(index, &network.natives);
             network.nodes[index].has_fired = false;
         }
+        gpu::move_in(&mut network, description);
         Ok(network)
     }
 
@@ -189,6 +204,7 @@ impl Network {
                 }
             }
         }
+        gpu::equip(self);
         Ok(())
     }
 
@@ -219,10 +235,10 @@ impl Network {
 
 /// The instances, and then a node that writes each input of the network, and one that reads each output.
 fn shapes(description: &Description) -> Vec<Shape<'_>> {
-    let kinds = description.instances.iter().map(|instance| &description.kinds[instance.kind]);
-    (kinds.map(|kind| Shape { inputs: &kind.inputs.list, outputs: &kind.outputs.list }))
-        .chain(description.inputs.list.chunks(1).map(|outputs| Shape { inputs: &[], outputs }))
-        .chain(description.outputs.list.chunks(1).map(|inputs| Shape { inputs, outputs: &[] }))
+    let kinds = description.instances.iter().map(|it| (&description.kinds[it.kind], description.kind_on_gpu(it)));
+    (kinds.map(|(kind, on_gpu)| Shape { inputs: &kind.inputs.list, outputs: &kind.outputs.list, on_gpu }))
+        .chain(description.inputs.list.chunks(1).map(|outputs| Shape { inputs: &[], outputs, on_gpu: None }))
+        .chain(description.outputs.list.chunks(1).map(|inputs| Shape { inputs, outputs: &[], on_gpu: None }))
         .collect()
 }
 
@@ -242,7 +258,11 @@ fn connect(
         window: of.window.saturating_mul(of.token),
         capacity: tokens.saturating_mul(of.token),
         is_fixed,
+        side: shapes[shape].side(port),
     };
+    let gpu_ports: usize =
+        shapes.iter().filter(|it| it.on_gpu.is_some()).map(|it| it.inputs.len() + it.outputs.len()).sum();
+    let gpu_bytes = (GPU_BYTES_IN_ALL / gpu_ports.max(1)).clamp(FEWEST_GPU_BYTES, GPU_BYTES);
     let mut inputs: Vec<Vec<_>> = shapes.iter().map(|shape| shape.inputs.iter().map(|_| None).collect()).collect();
     let mut outputs = Vec::with_capacity(shapes.len());
     for (writer, (shape, targets)) in shapes.iter().zip(targets).enumerate() {
@@ -257,11 +277,13 @@ fn connect(
             let readers: Vec<Party> = (targets.iter())
                 .map(|&(reader, port, given)| {
                     let input = &shapes[reader].inputs[port];
-                    let tokens = capacity(output.window, input.window, given, default_bytes / output.token);
+                    let bytes = shape.on_gpu.or(shapes[reader].on_gpu).map_or(default_bytes, |_| gpu_bytes);
+                    let tokens = capacity(output.window, input.window, given, bytes / output.token);
                     party(reader, port, input, tokens, given.is_some())
                 })
                 .collect();
-            let least = if readers.is_empty() { output.window.max(FEWEST_BYTES / output.token) } else { 0 };
+            let discarded = shape.on_gpu.map_or(FEWEST_BYTES, |_| gpu_bytes);
+            let least = if readers.is_empty() { output.window.max(discarded / output.token) } else { 0 };
             let writer = party(writer, shape.inputs.len() + port, output, least, true);
             let ring = Arc::new(Ring::new(output.token, writer, &readers)?);
             for (index, &(reader, port, _)) in targets.iter().enumerate() {

@@ -8,6 +8,7 @@ use crate::channel::End;
 use crate::description::Kind;
 use crate::error::Result;
 use crate::fault::Blame;
+use crate::gpu::Guest;
 use crate::memory::{Block, Stack};
 use crate::natives::Natives;
 use crate::spin::Spin;
@@ -34,6 +35,8 @@ pub struct Node {
     pub is_serial: bool,
     pub has_fired: bool,
     pub usage: Usage,
+    /// Present if it runs on the GPU.
+    pub guest: Option<Box<Guest>>,
     spin: Option<Box<Spin>>,
 }
 
@@ -69,8 +72,9 @@ pub struct Outcome {
 }
 
 impl Body {
-    pub fn of(kind: &Kind) -> Result<Self> {
-        let stack = (kind.stack > SMALL_STACK).then(|| kind.stack.saturating_mul(2).saturating_add(SPARE_STACK));
+    pub fn of(kind: &Kind, on_gpu: Option<&Kind>) -> Result<Self> {
+        let locals = kind.stack.max(on_gpu.map_or(0, |version| version.stack));
+        let stack = (locals > SMALL_STACK).then(|| locals.saturating_mul(2).saturating_add(SPARE_STACK));
         Ok(Body::Actor {
             run: kind.run,
             state: Block::zeroed(kind.state)?,
@@ -93,6 +97,7 @@ impl Node {
             is_serial,
             has_fired: false,
             usage,
+            guest: None,
             spin: None,
         })
     }
@@ -121,39 +126,73 @@ impl Node {
         if let Body::Boundary(boundary) = &mut self.body { Some(boundary) } else { None }
     }
 
+    /// The same, with the ends that they belong to.
+    #[inline]
+    pub fn ends_and_ports(&mut self) -> impl Iterator<Item = (&mut End, &mut Port)> {
+        // SAFETY: as in `ports`, and `self` is borrowed for as long.
+        let ports: &mut [Port] = unsafe { slice::from_raw_parts_mut(self.ports.at(0).cast(), self.ends.len()) };
+        self.ends.iter_mut().zip(ports)
+    }
+
+    pub fn state(&mut self) -> &mut [u8] {
+        match &self.body {
+            // SAFETY: the block is that long, and the actor is not running.
+            Body::Actor { state, bytes, .. } => unsafe { slice::from_raw_parts_mut(state.at(0), *bytes) },
+            Body::Boundary(_) => &mut [],
+        }
+    }
+
     /// Calls the actor once, and publishes what it read and wrote. `index` is its place in the network.
     #[inline]
     pub fn call(&mut self, index: usize, natives: &Natives) -> Outcome {
-        // SAFETY: as in `ports`, and `self` is borrowed for as long.
-        let ports: &mut [Port] = unsafe { slice::from_raw_parts_mut(self.ports.at(0).cast(), self.ends.len()) };
-        let mut is_cut = false;
-        for (end, port) in self.ends.iter().zip(&mut *ports) {
-            is_cut |= end.open(port, self.windows);
+        if self.guest.is_some() {
+            return Guest::call(self, index, natives);
         }
-        let blame = Blame::on(&self.name);
-        let mut result = match &mut self.body {
-            // SAFETY: the actor keeps to its description, from which its state, its stack and its ports were made.
-            Body::Actor { run, state, stack, .. } => unsafe {
-                let state = state.at(0).cast::<c_void>();
-                if self.is_serial || stack.is_some() {
-                    let top = stack.as_ref().map_or(ptr::null_mut(), Stack::top);
-                    call::guarded(*run, state, ports.as_mut_ptr(), top, natives, index)
-                } else {
-                    run(state, ports.as_mut_ptr())
-                }
-            },
-            Body::Boundary(boundary) => boundary.run(&mut ports[0]).into(),
-        };
-        drop(blame);
-        let moved: usize = self.ends.iter_mut().zip(&*ports).map(|(end, port)| end.close(port)).sum();
+        let is_cut = self.open(self.windows);
+        let result = self.run(None, index, natives);
+        let moved = self.ends_and_ports().map(|(end, port)| end.close(port)).sum();
         if result == call::STOPPED {
             self.mode = Mode::Exited;
             natives.note_exit();
         }
+        self.conclude(result, moved, is_cut)
+    }
+
+    /// Shows the actor up to so many windows at each port, and says whether any has more.
+    #[inline]
+    pub fn open(&mut self, windows: usize) -> bool {
+        self.ends_and_ports().fold(false, |is_cut, (end, port)| end.open(port, windows) | is_cut)
+    }
+
+    /// Runs the actor, or another `version` of it, on the ports as they are.
+    #[inline]
+    pub fn run(&mut self, version: Option<Run>, index: usize, natives: &Natives) -> i32 {
+        let (_blame, ports) = (Blame::on(&self.name), self.ports.at(0).cast::<Port>());
+        match &mut self.body {
+            // SAFETY: the actor keeps to its description, from which its state, its stack and its ports were made.
+            Body::Actor { run, state, stack, .. } => unsafe {
+                let state = state.at(0).cast::<c_void>();
+                if self.is_serial || stack.is_some() || version.is_some() {
+                    let top = stack.as_ref().map_or(ptr::null_mut(), Stack::top);
+                    call::guarded(version.unwrap_or(*run), state, ports, top, natives, index)
+                } else {
+                    run(state, ports)
+                }
+            },
+            // SAFETY: it has one port.
+            Body::Boundary(boundary) => boundary.run(unsafe { &mut *ports }).into(),
+        }
+    }
+
+    /// Counts a call that gave this result and moved so many bytes.
+    #[inline]
+    pub fn conclude(&mut self, mut result: i32, moved: usize, is_cut: bool) -> Outcome {
         if let (Body::Actor { state, bytes, .. }, 0, 1, false) = (&self.body, moved, result, self.is_serial) {
             // SAFETY: the block is that long, and the actor is not running.
             let state = unsafe { slice::from_raw_parts(state.at(0), *bytes) };
-            result = (!self.spin.get_or_insert_default().is_endless(state, ports)).into();
+            let mut spin = self.spin.take().unwrap_or_default();
+            result = (!spin.is_endless(state, self.ports())).into();
+            self.spin = Some(spin);
         } else if self.spin.is_some() {
             self.spin = None;
         }

@@ -21,6 +21,7 @@ const FLAGS: &str = "\
   -l COUNT   How many times the source reads its file: once, or without end if -f is given
   -f COUNT   Stop after this many frames
   -n         No display. There is never a window, and -w still gets its frames
+  -m FILE    An XCF file that maps actors to threads and the GPU, or a BXDF file of buffer sizes
   -c COUNT   The most threads to use, like RAISE_NUM_THREADS
   -v LEVEL   Print each actor's time, like RAISE_STATS=1
   -h         Print this
@@ -36,6 +37,7 @@ pub struct Options {
     pub loops: Option<usize>,
     pub frames: Option<usize>,
     pub has_no_display: bool,
+    pub mappings: Vec<PathBuf>,
     pub threads: Option<usize>,
     pub wants_stats: bool,
     /// One for each of the network's ports.
@@ -107,7 +109,7 @@ impl Options {
             file.is_file().then(|| (file.dev(), file.ino()))
         };
         let (read, written) = self.files.split_at(inputs.min(self.files.len()));
-        let read = read.iter().chain(&self.input).chain(&self.reference);
+        let read = read.iter().chain(&self.input).chain(&self.reference).chain(&self.mappings);
         let read: Vec<_> = read.filter_map(|path| identity(path, "/dev/stdin")).collect();
         let is_read = |path: &&PathBuf| identity(path, "/dev/stdout").is_some_and(|file| read.contains(&file));
         let clash = written.iter().chain(&self.written).find(is_read);
@@ -128,12 +130,12 @@ impl Options {
             'l' => self.loops = count(value()?)?,
             'f' => self.frames = count(value()?)?,
             'n' => self.has_no_display = true,
+            'm' => self.mappings.push(value()?.into()),
             'c' => self.threads = count(value()?)?,
             'v' => self.wants_stats = count(value()?)? != Some(0),
             // Orcc's choices of how and when to map actors, which is automatic here.
             'a' => {}
             'r' | 's' => drop(value()?),
-            'm' => return Err(Error::Usage("a mapping is compiled in: give it to `raise cal build --config`".into())),
             _ => return Err(Error::Usage(format!("there is no flag -{flag}"))),
         }
         Ok(())

@@ -16,18 +16,19 @@ use crate::placement::without_gaps;
 use crate::stats::Stats;
 use crate::team::Team;
 use crate::worker::{Whole, Worker, now};
-use crate::{signals, stream};
+use crate::{gpu, mapping, signals, stream};
 
 /// Rounds that are not timed look at the clock this rarely.
 const UNTIMED_ROUNDS: u64 = 16;
 
-pub fn run(description: &Description, arguments: &[OsString]) -> Result<()> {
-    let options = Options::parse(arguments, description, true)?;
-    let boundaries = Boundary::open_files(description, &options.files)?;
+pub fn run(mut description: Description, arguments: &[OsString]) -> Result<()> {
+    let options = Options::parse(arguments, &description, true)?;
+    mapping::apply(&options.mappings, &mut description)?;
+    let boundaries = Boundary::open_files(&description, &options.files)?;
     signals::flush_on_signals();
     let _stack = HandlerStack::install();
     let (stats, threads) = (options.wants_stats.then(Stats::start), options.threads);
-    let network = Network::new(description, boundaries, Natives::new(options))?;
+    let network = Network::new(&mut description, boundaries, Natives::new(options))?;
     let mut program = Program::new(network, threads, stats.is_some())?;
     let result = program.run();
     if let Some(stats) = stats {
@@ -54,10 +55,12 @@ impl Program {
     fn new(mut network: Network, given_threads: Option<usize>, wants_stats: bool) -> Result<Self> {
         let processors = std::thread::available_parallelism().map_or(1, usize::from);
         let (count, most_threads) = (network.nodes.len(), given_threads.unwrap_or(processors));
-        let is_mapped = network.labels.iter().any(|label| label.partition.is_some());
+        let is_mapped = network.labels.iter().any(|label| label.partition.is_some()) || network.gpu.is_used();
         let is_paced = network.nodes.iter().any(|node| node.mode == Mode::Paced);
         let balancer = (!is_mapped && !is_paced && most_threads > 1).then(|| Balancer::new(count, most_threads));
-        let mut partitions = without_gaps(network.labels.iter().map(|label| label.partition.unwrap_or(0)).collect());
+        let mut partitions: Vec<_> = network.labels.iter().map(|label| label.partition.unwrap_or(0)).collect();
+        gpu::give_threads(&network, &mut partitions);
+        let mut partitions = without_gaps(partitions);
         // A paced network has one firing of a source in flight, which leaves threads nothing to share.
         let limit = if is_paced { 1 } else { given_threads.unwrap_or(usize::MAX) };
         partitions.iter_mut().for_each(|partition| *partition %= limit);
@@ -86,6 +89,7 @@ impl Program {
         let mut elapsed = 0;
         loop {
             self.network.follow_exits();
+            gpu::recover(&mut self.network)?;
             let (start, length) = (now(), self.balancer.as_ref().map_or(u64::MAX, |balancer| balancer.length));
             let is_quiet = self.advance(start.saturating_add(length.saturating_sub(elapsed)));
             elapsed += now().saturating_sub(start);
@@ -126,7 +130,7 @@ impl Program {
     /// Says whether a network in which no node is ready can go on.
     fn revive(&mut self) -> Result<bool> {
         let Self { network, ending, .. } = self;
-        if ending.sweep(network, self.wants_stats) {
+        if ending.sweep(network, self.wants_stats)? {
             return Ok(true);
         }
         if boundary::is_input_awaited(network) {

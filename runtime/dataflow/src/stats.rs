@@ -27,6 +27,16 @@ impl Stats {
             let (name, usage) = (&network.nodes[index].name, network.nodes[index].usage);
             let (time, calls) = (usage.ticks as f64 * per_tick, counted(usage.calls as usize, "call"));
             write!(text, "\nraise: {name}: {time:.3} ms, {calls}, thread {}", threads[index]).ok();
+            if let Some(guest) = &network.nodes[index].guest {
+                text += ", on the GPU";
+                for (claim, &times) in &guest.failures {
+                    let times = counted(times, "time");
+                    write!(text, "\nraise: {name}: left the GPU {times}, could not confirm that {claim}").ok();
+                }
+            }
+        }
+        for remark in &network.gpu.remarks {
+            write!(text, "\nraise: {remark}").ok();
         }
         for (&channel, before) in &network.grown {
             let (name, token) = (network.name(channel), network.end(channel).ring.token);

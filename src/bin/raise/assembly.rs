@@ -20,7 +20,7 @@ const CUDA_IMAGE: &[u8] =
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
     blas: bool,
-    cuda: bool,
+    pub cuda: bool,
 }
 
 impl Needs {

@@ -6,7 +6,6 @@ use itertools::Itertools;
 use melior::ir::{Attribute, ValueLike};
 use raise_dpn::{Action, Actor, Firings, Lifetime, Memory};
 use raise_passes::FloatMode;
-use raise_scop::program::{Stmt, StmtKind, walk};
 use raise_scop::{Type, VarId};
 
 use super::{actor_symbol, container, define_ports};
@@ -18,12 +17,12 @@ use crate::emit::{define_kernel, layout};
 use crate::lower::dpn::OWNER;
 
 pub fn define<'c>(b: Builder<'c>, optimised: &Optimised, mode: FloatMode, declarations: &Declarations<'c>) {
-    let Optimised { actor, number, replacements } = optimised;
-    let symbol = actor_symbol(actor, *number);
+    let Optimised { actor, number, replacements, on_gpu } = optimised;
+    let symbol = actor_symbol(actor, *number, on_gpu.is_some());
     let functions = actor.program.functions.iter().enumerate().map(|(position, it)| (it.name.as_str(), position));
-    let symbols = symbols(actor, &symbol);
-    let unit =
-        Unit { actor, symbol: &symbol, replacements, mode, declarations, symbols, functions: functions.collect() };
+    let (symbols, functions) = (symbols(actor, &symbol), functions.collect());
+    let is_tentative = on_gpu.is_some_and(|version| version.is_tentative);
+    let unit = Unit { actor, symbol: &symbol, replacements, is_tentative, mode, declarations, symbols, functions };
     let memory = |lifetime| actor.memory.iter().filter(move |(_, memory)| memory.lifetime == lifetime);
 
     let stack: usize = memory(Lifetime::Local).map(|(_, memory)| memory.length * memory.element.size() as usize).sum();
@@ -35,9 +34,10 @@ pub fn define<'c>(b: Builder<'c>, optimised: &Optimised, mode: FloatMode, declar
     attributes
         .extend(actor.setup.map(|setup| ("setup", b.symbol(&unit.function_symbol(&actor.program.functions[setup])))));
     attributes.extend((!actor.externals.is_empty()).then(|| ("serial", b.unit())));
-    let leaves = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Call { function, .. } if !unit.functions.contains_key(&function[..]));
-    let is_silent = !actor.program.functions.iter().flat_map(|function| walk(&function.body)).any(leaves);
-    attributes.extend(is_silent.then(|| ("silent", b.unit())));
+    attributes.extend(actor.is_silent().then(|| ("silent", b.unit())));
+    attributes.extend(is_tentative.then(|| ("tentative", b.unit())));
+    let positions = |ports: &[usize]| b.array(&ports.iter().map(|&port| b.i64_attribute(port as i64)).collect_vec());
+    attributes.extend(on_gpu.map(|version| ("resident", positions(&version.resident))));
     container(b, "dpn.actor", &attributes, |b| {
         define_ports(b, &actor.inputs, &actor.outputs);
         memory(Lifetime::State).for_each(|(variable, memory)| define_variable(b, &unit, *variable, memory));

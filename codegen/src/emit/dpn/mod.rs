@@ -30,16 +30,16 @@ pub fn module<'c>(context: &'c Context, part: &Part, mode: FloatMode) -> Result<
         actor::define(b, optimised, mode, &declarations);
     }
     if let Some(network) = part.network {
-        network::define(b, network);
+        network::define(b, network, part.refusals);
     }
     declarations.append_to(b);
     lower::dpn::verify(context, &module)?;
     Ok(module)
 }
 
-/// The symbol of the actor at this position in its network.
-fn actor_symbol(actor: &raise_dpn::Actor, number: usize) -> String {
-    format!("{}.{number}", actor.name)
+/// The symbol of the actor at this position in its network, or of its version for the GPU.
+fn actor_symbol(actor: &raise_dpn::Actor, number: usize, is_on_gpu: bool) -> String {
+    format!("{}.{number}{}", actor.name, if is_on_gpu { ".gpu" } else { "" })
 }
 
 /// An operation whose region is a list of declarations.

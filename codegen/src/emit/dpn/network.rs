@@ -6,7 +6,7 @@ use raise_dpn::{End, Network, Port};
 use super::{actor_symbol, container, define_ports};
 use crate::builder::Builder;
 
-pub fn define(b: Builder, network: &Network) {
+pub fn define(b: Builder, network: &Network, refusals: &[Option<String>]) {
     container(
         b,
         "dpn.network",
@@ -17,9 +17,14 @@ pub fn define(b: Builder, network: &Network) {
                 let actor = &network.actors[instance.actor];
                 let mut attributes = vec![
                     ("sym_name", b.string(&instance.name)),
-                    ("actor", b.symbol(&actor_symbol(actor, instance.actor))),
+                    ("actor", b.symbol(&actor_symbol(actor, instance.actor, false))),
                 ];
                 attributes.extend(instance.partition.map(|partition| ("partition", b.i64_attribute(partition as i64))));
+                attributes.extend(instance.on_gpu.map(|_| ("gpu", b.unit())));
+                attributes.extend(refusals.get(instance.actor).map(|refusal| match refusal {
+                    Some(reason) => ("refusal", b.string(reason)),
+                    None => ("version", b.symbol(&actor_symbol(actor, instance.actor, true))),
+                }));
                 container(b, "dpn.actor_instance", &attributes, |b| {
                     for (name, value) in &actor.parameters {
                         b.op("dpn.actor_parameter")

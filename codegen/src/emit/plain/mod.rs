@@ -24,6 +24,8 @@ pub(super) struct Unit<'a, 'c> {
     pub actor: &'a Actor,
     pub symbol: &'a str,
     pub replacements: &'a [Replacement<'a>],
+    /// Whether the call ends when a kernel declines, since the tokens may not be on the host.
+    pub is_tentative: bool,
     pub mode: FloatMode,
     pub declarations: &'a Declarations<'c>,
     /// The symbol of each variable that is state or constant.
@@ -100,7 +102,10 @@ impl<'c> Frame<'_, 'c> {
             let taken = match self.replacement_at(body, most) {
                 Some((replacement, sites)) => {
                     let declined = self.try_kernel(b, replacement);
-                    b.if_then(declined, |b| self.list_within(b, &body[..sites], sites - 1));
+                    b.if_then(declined, |b| match self.unit.is_tentative {
+                        true => _ = self.unit.declarations.call(b, "__raise1_dpn_abandon", &[], &[]),
+                        false => self.list_within(b, &body[..sites], sites - 1),
+                    });
                     sites
                 }
                 None => {

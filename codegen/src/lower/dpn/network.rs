@@ -35,6 +35,8 @@ pub fn describe_actor<'c>(b: Builder<'c>, actor: &Actor<'c>, layout: &Layout<'c>
     ];
     lines.extend(actor.is_serial.then(|| "serial".into()));
     lines.extend(actor.is_silent.then(|| "silent".into()));
+    lines.extend(actor.is_tentative.then(|| "tentative".into()));
+    lines.extend(actor.resident.iter().map(|port| format!("resident\t{port}")));
     let needed = actor.actions.iter().filter(|action| !action.is_burst);
     let windows = needed.flat_map(|action| action.rates.iter().copied()).into_grouping_map().max();
     let port = |(position, port)| format!("{}\t{}", port_line(port), windows.get(&position).unwrap_or(&0));
@@ -56,7 +58,8 @@ pub fn describe_actor<'c>(b: Builder<'c>, actor: &Actor<'c>, layout: &Layout<'c>
 
 /// Defines `raise_network` and `raise_actors`. The actors that are not `present` are in other modules.
 pub fn define<'c>(b: Builder<'c>, network: &Network<'c>, present: &[Actor<'c>]) {
-    let actors = network.instances.iter().map(|instance| instance.actor).unique().collect_vec();
+    let actors =
+        network.instances.iter().flat_map(|it| [it.actor].into_iter().chain(it.version)).unique().collect_vec();
     let numbers: HashMap<_, _> = actors.iter().zip(0..).collect();
     let mut lines = vec![format!("name\t{}", network.name)];
     lines.extend(network.ports.iter().map(port_line));
@@ -67,6 +70,9 @@ pub fn define<'c>(b: Builder<'c>, network: &Network<'c>, present: &[Actor<'c>]) 
             numbers[&instance.actor],
             optional(instance.partition)
         ));
+        lines.extend(instance.is_on_gpu.then(|| "gpu".into()));
+        lines.extend(instance.version.map(|version| format!("version\t{}", numbers[&version])));
+        lines.extend(instance.refusal.map(|reason| format!("refusal\t{}", reason.replace(char::is_control, " "))));
     }
     for link in &network.links {
         let [from, to] = link.ends.map(|(instance, port)| format!("{}\t{port}", optional(instance)));

@@ -21,6 +21,8 @@ pub struct Actor<'c> {
     pub stack: i64,
     pub is_serial: bool,
     pub is_silent: bool,
+    pub is_tentative: bool,
+    pub resident: Vec<i64>,
     pub setup: Option<&'c str>,
     /// The inputs, and then the outputs.
     pub ports: Vec<Port<'c>>,
@@ -67,6 +69,10 @@ pub struct Instance<'c> {
     pub name: &'c str,
     pub actor: &'c str,
     pub partition: Option<i64>,
+    pub is_on_gpu: bool,
+    /// The actor that it runs there, or why there is none.
+    pub version: Option<&'c str>,
+    pub refusal: Option<&'c str>,
 }
 
 pub struct Link<'c> {
@@ -109,6 +115,11 @@ fn references<'c>(operation: Op<'c>, name: &str) -> Result<Vec<&'c str>> {
 
 fn integer(operation: Op, name: &str) -> Option<i64> {
     attribute(operation, name).map(|value: IntegerAttribute| value.value()).ok()
+}
+
+fn integers(operation: Op, name: &str) -> Vec<i64> {
+    let Ok(array) = attribute::<ArrayAttribute>(operation, name) else { return Vec::new() };
+    (0..array.len()).filter_map(|at| Some(IntegerAttribute::try_from(array.element(at).ok()?).ok()?.value())).collect()
 }
 
 /// The operations of one kind in the region of another.
@@ -199,6 +210,8 @@ fn actor<'c>(b: Builder<'c>, operation: Op<'c>, functions: Vec<Op<'c>>) -> Resul
         stack: integer(operation, "stack").unwrap_or(0),
         is_serial: operation.has_attribute("serial"),
         is_silent: operation.has_attribute("silent"),
+        is_tentative: operation.has_attribute("tentative"),
+        resident: integers(operation, "resident"),
         setup: reference(operation, "setup").ok(),
         states: states.into_iter().map(transitions).collect::<Result<_>>()?,
         ports,
@@ -260,11 +273,14 @@ fn check_code(actor: &Actor) -> Result<()> {
 
 /// An instance's actor may be in another module, and its ports are then not checked.
 fn network<'c>(operation: Op<'c>, actors: &[Actor<'c>]) -> Result<Network<'c>> {
-    let instance = |it| {
+    let instance = |it: Op<'c>| {
         Ok(Instance {
             name: string(it, "sym_name")?,
             actor: reference(it, "actor")?,
             partition: integer(it, "partition"),
+            is_on_gpu: it.has_attribute("gpu"),
+            version: reference(it, "version").ok(),
+            refusal: string(it, "refusal").ok(),
         })
     };
     let instances: Vec<_> = inside(operation, "dpn.actor_instance").into_iter().map(instance).collect::<Result<_>>()?;

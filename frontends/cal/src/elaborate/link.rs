@@ -60,7 +60,8 @@ impl Elaborator<'_> {
                 actors.push(class.lower(&self.checker, written));
                 actors.len() - 1
             });
-            instances.push(Instance { name: leaf.name.text.clone(), span: leaf.name.span, actor, partition: None });
+            let Name { text: name, span } = leaf.name.clone();
+            instances.push(Instance { name, span, actor, partition: None, on_gpu: None });
         }
         for (port, ty) in whole.types[1].iter_mut().enumerate() {
             *ty = written.get(&End { instance: None, port }).cloned().or(ty.take());

@@ -9,7 +9,6 @@ use super::{Component, Elaborator, Member, Result};
 use crate::check::Names;
 use crate::diagnostic::Diagnostic;
 use crate::generator::bind;
-use crate::mapping::MAX_CAPACITY;
 use crate::syntax::ast::{Connection, Endpoint, Expr, Name, Structure};
 
 /// What the connections of a network may name.
@@ -63,7 +62,7 @@ impl Elaborator<'_> {
         let to = self.pin(&connection.to, Side::End, names, inside);
         let capacity = connection.capacity.as_ref().map(|size| {
             let value = self.checker.evaluate(names, size)?;
-            self.unroller.count(&value, "the size of a buffer", [1, MAX_CAPACITY], size.span)
+            self.unroller.count(&value, "the size of a buffer", [1, raise_mapping::MAX_CAPACITY], size.span)
         });
         let wire = Wire { from: from?, capacity: capacity.transpose()?, span: connection.span };
         let Some(earlier) = self.wiring.feed(to?, wire) else { return Ok(()) };

@@ -10,7 +10,7 @@ mod parser;
 mod statement;
 mod variable;
 pub mod xdf;
-pub mod xml;
+mod xml;
 
 use ast::{Dialect, Expr, File};
 use lexer::{Lexer, TokenKind};
@@ -19,7 +19,7 @@ use parser::Parser;
 use crate::Diagnostic;
 
 /// How deep brackets, blocks and elements of XML may nest.
-pub const MAX_NESTING: usize = 200;
+pub const MAX_NESTING: usize = raise_mapping::xml::MAX_NESTING;
 /// How high the tree of an expression may be. Each operator of a chain adds one.
 pub const MAX_HEIGHT: usize = 2000;
 /// A file is given up after so many errors.

@@ -2,6 +2,8 @@
 
 use std::iter::Peekable;
 
+use raise_mapping::xml::Xml;
+
 use super::ast::{
     Argument, BinaryOp, Connection, Declaration, Dialect, Endpoint, Entity, Expr, ExprKind, File, Instance, Name,
     Network, Path, Port, Structure, Type, Variable,
@@ -9,7 +11,7 @@ use super::ast::{
 use super::expression::{binary_operator, unary_operator};
 use super::network::is_buffer_size;
 use super::variable::{TypeArguments, named_type};
-use super::xml::{Element, Xml};
+use super::xml::Element;
 use super::{MAX_ERRORS, MAX_HEIGHT, MAX_NESTING};
 use crate::Diagnostic;
 use crate::sources::join;
@@ -21,10 +23,12 @@ pub fn parse(text: &str, offset: usize, name: &str) -> (File, Vec<Diagnostic>) {
     let (mut declarations, mut errors) = (Vec::new(), Vec::new());
     match Xml::parse(text, offset) {
         Ok(xml) if xml.root().is("XDF") => {
-            declarations.push(Declaration::Network(Box::new(network(xml.root(), name, &mut errors))));
+            declarations.push(Declaration::Network(Box::new(network(Element(xml.root()), name, &mut errors))));
         }
-        Ok(xml) => errors.push(Diagnostic::error(xml.root().span(), "the root of a network is an `XDF` element")),
-        Err(error) => errors.push(error),
+        Ok(xml) => {
+            errors.push(Diagnostic::error(Element(xml.root()).span(), "the root of a network is an `XDF` element"))
+        }
+        Err(error) => errors.push(error.into()),
     }
     errors.truncate(MAX_ERRORS);
     let (imports, private) = (Vec::new(), Vec::new());

@@ -74,6 +74,49 @@ pub struct Interface {
     pub launch: unsafe extern "C" fn(session: *mut c_void, launch: *const Launch),
     pub blas: unsafe extern "C" fn(session: *mut c_void, call: *const c_void),
     pub close: unsafe extern "C" fn(session: *mut c_void) -> Claim,
+    pub channels: Channels,
+}
+
+/// The memory of a dataflow channel, in pages of its own.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Buffer {
+    pub host: usize,
+    pub bytes: usize,
+    pub is_pinned: bool,
+    /// The address of its *shadow* on the device, which holds the tokens at the same offsets instead. Otherwise zero.
+    pub shadow: u64,
+}
+
+/// Where a copy goes, between a buffer and its shadow. One that fails leaves the host's bytes as they were.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum Route {
+    ToShadow,
+    ToHost,
+    WithinShadow,
+}
+
+/// The streams of one actor. It starts as null.
+pub type Lane = *mut c_void;
+
+/// What the runtime of dataflow networks calls, in the process that started the GPU.
+#[repr(C)]
+pub struct Channels {
+    pub pin: unsafe extern "C" fn(&mut Buffer) -> Claim,
+    pub unpin: unsafe extern "C" fn(&mut Buffer),
+    pub add_shadow: unsafe extern "C" fn(&mut Buffer) -> Claim,
+    pub drop_shadow: unsafe extern "C" fn(&mut Buffer),
+    /// Takes offsets, and returns when the bytes have arrived.
+    pub copy: unsafe extern "C" fn(&Buffer, Route, from: usize, to: usize, bytes: usize) -> Claim,
+    /// Until `leave`, this thread's sessions use the lane, and the buffers in place.
+    ///
+    /// `is_tentative` promises that nothing reads what they write to those before `leave`, or at all after a failure.
+    /// One that writes nothing else then closes without waiting.
+    pub enter: unsafe extern "C" fn(&mut Lane, buffers: *const Buffer, count: usize, is_tentative: bool) -> Claim,
+    /// Waits for those, and says whether all succeeded.
+    pub leave: unsafe extern "C" fn(Lane) -> Claim,
+    pub retire: unsafe extern "C" fn(Lane),
 }
 
 /// The image's one symbol.

@@ -24,7 +24,7 @@ mod text;
 use core::ffi::{CStr, c_long, c_void};
 use core::ptr;
 
-use self::interface::{Array, Claim, Interface, Launch, Task};
+use self::interface::{Array, Channels, Claim, Interface, Launch, Task};
 
 unsafe extern "C" {
     fn __raise1_parallel(task: Task, context: *mut c_void, count: c_long);
@@ -89,6 +89,14 @@ pub unsafe extern "C" fn __raise1_cuda_blas(session: *mut c_void, call: *const c
 pub unsafe extern "C" fn __raise1_cuda_close(session: *mut c_void) -> Claim {
     // SAFETY: the caller's promise.
     with_image(ptr::null(), |image| unsafe { (image.close)(session) })
+}
+
+/// Starts the GPU for a dataflow network, whatever it would gain.
+#[cfg_attr(standalone, unsafe(no_mangle))]
+pub extern "C" fn __raise1_cuda_channels(channels: &mut Option<&'static Channels>) -> Claim {
+    let claim = __raise1_cuda_choose(interface::region::FORCED, 0.0, 0.0);
+    *channels = image::loaded().map(|image| &image.channels);
+    claim
 }
 
 /// The language requires this of a static library. Nothing reaches it.

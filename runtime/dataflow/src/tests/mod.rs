@@ -117,8 +117,7 @@ impl Plan {
         // SAFETY: `compile` has described these actors.
         let description = unsafe { Description::read(network.as_ptr(), actors.as_ptr()) };
         let arguments: Vec<OsString> = ["program"].iter().chain(arguments).map(OsString::from).collect();
-        let result =
-            description.and_then(|it| program::run(&Description { may_exit: self.may_exit, ..it }, &arguments));
+        let result = description.and_then(|it| program::run(Description { may_exit: self.may_exit, ..it }, &arguments));
         result.map_err(|error| error.to_string())
     }
 }

@@ -8,17 +8,19 @@ use std::{panic, thread};
 
 use itertools::Itertools;
 use raise::{handoff, process};
-use raise_codegen::dpn::{self, Optimised, Part, Replacement};
+use raise_cal::{Location, Sources};
+use raise_codegen::dpn::{self, OnGpu, Optimised, Part, Replacement};
 use raise_codegen::{Kernel, Target};
 use raise_dpn::{Actor, Network};
 use raise_passes::{Outcome, Planned};
 use raise_scop::program::walk;
 
-use super::Emit;
+use super::offload::{self, Refusal, Version};
 use super::optimise::Optimiser;
+use super::{Emit, show};
 use crate::assembly::Needs;
 use crate::host::Host;
-use crate::{Error, analysis, clang};
+use crate::{Error, clang};
 
 /// The statements in one part. They bound the memory of MLIR and LLVM, and keep their time linear.
 const LARGEST_PART: usize = 2000;
@@ -39,51 +41,89 @@ struct Named {
     origin: String,
 }
 
-/// Optimises some actors of a network, and gives them to `generate`.
-fn with_actors<T>(
-    network: &Network,
-    numbers: Range<usize>,
-    optimiser: &Optimiser,
-    generate: impl FnOnce(&[Optimised]) -> Result<T, Error>,
-) -> Result<T, Error> {
-    let all: Vec<_> =
-        numbers.map(|number| Ok::<_, Error>((number, kernels(network, number, optimiser)?))).try_collect()?;
-    let actors = all.iter().map(|(number, kernels)| {
-        let replacements = kernels.iter().map(|Named { planned, symbol, origin }| Replacement {
+/// An actor, or its version for the GPU, with its kernels.
+struct Compiled<'a> {
+    actor: &'a Actor,
+    number: usize,
+    kernels: Vec<Named>,
+    on_gpu: Option<OnGpu>,
+}
+
+/// For each of some actors by its number, why it cannot go to the GPU, if it cannot. Empty if the target is the CPU.
+type Verdicts = Vec<(usize, Option<Refusal>)>;
+
+impl<'a> Compiled<'a> {
+    fn new(actor: &'a Actor, number: usize, outcomes: Vec<Outcome>, on_gpu: Option<OnGpu>) -> Self {
+        let profitable = outcomes.into_iter().filter_map(|outcome| match outcome {
+            Outcome::Planned(planned) if planned.plan.unprofitable.is_none() => Some(planned),
+            _ => None,
+        });
+        let prefix = if on_gpu.is_some() { "gpu" } else { "kernel" };
+        let named = |(position, planned): (usize, Box<Planned>)| {
+            let origin = format!("{} in {}", actor.name, actor.program.functions[planned.region.function].name);
+            Named { planned, symbol: format!("{prefix}.{number}.{position}"), origin }
+        };
+        Self { actor, number, kernels: profitable.enumerate().map(named).collect(), on_gpu }
+    }
+
+    fn optimised(&self) -> Optimised<'_> {
+        let replacements = self.kernels.iter().map(|Named { planned, symbol, origin }| Replacement {
             region: &planned.region,
             kernel: Kernel { symbol, origin, plan: &planned.plan },
         });
-        Optimised { actor: &network.actors[*number], number: *number, replacements: replacements.collect() }
-    });
-    generate(&actors.collect_vec())
+        let (replacements, on_gpu) = (replacements.collect(), self.on_gpu.as_ref());
+        Optimised { actor: self.actor, number: self.number, replacements, on_gpu }
+    }
 }
 
-fn kernels(network: &Network, number: usize, optimiser: &Optimiser) -> Result<Vec<Named>, Error> {
-    let actor = &network.actors[number];
-    let (outcomes, _) = optimiser.run(actor);
-    if let Some(fault) = analysis::fault(&outcomes).filter(|_| handoff::fallback_is_fatal()) {
-        return Err(Error::Fault(fault.clone()));
+fn optimise<'a>(
+    network: &'a Network,
+    numbers: Range<usize>,
+    optimiser: &Optimiser,
+) -> Result<(Vec<Compiled<'a>>, Verdicts), Error> {
+    let (mut compiled, mut verdicts) = (Vec::new(), Verdicts::new());
+    for number in numbers {
+        let actor = &network.actors[number];
+        let (outcomes, _) = optimiser.run(actor);
+        optimiser.check(&outcomes)?;
+        compiled.push(Compiled::new(actor, number, outcomes, None));
+        if let Some(version) = &actor.gpu_version {
+            let add =
+                |Version { regions, traits }| compiled.push(Compiled::new(version, number, regions, Some(traits)));
+            verdicts.push((number, offload::plan(version, optimiser)?.map(add).err()));
+        }
     }
-    let profitable = outcomes.into_iter().filter_map(|outcome| match outcome {
-        Outcome::Planned(planned) if planned.plan.unprofitable.is_none() => Some(planned),
-        _ => None,
-    });
-    let named = |(position, planned): (usize, Box<Planned>)| {
-        let origin = format!("{} in {}", actor.name, actor.program.functions[planned.region.function].name);
-        Named { planned, symbol: format!("kernel.{number}.{position}"), origin }
+    Ok((compiled, verdicts))
+}
+
+/// Warns of mappings that cannot be followed, and gives the reasons for the runtime. `verdicts` are for every actor.
+fn reasons(network: &Network, verdicts: Verdicts, sources: &Sources) -> Vec<Option<String>> {
+    let refusals = verdicts.into_iter().sorted_by_key(|(number, _)| *number).map(|(_, refusal)| refusal).collect_vec();
+    show(&offload::warnings(network, &refusals), sources);
+    let reason = |Refusal { span, reason }| {
+        let Location { path, line, .. } = sources.locate(span);
+        // Without the folder, the program does not depend on where it was built.
+        format!("{reason} ({}:{line})", path.file_name().unwrap_or_default().display())
     };
-    Ok(profitable.enumerate().map(named).collect())
+    refusals.into_iter().map(|refusal| refusal.map(reason)).collect()
 }
 
 /// The whole network as one module.
-pub fn text(network: &Network, form: Emit, optimiser: &Optimiser, host: &Host) -> Result<String, Error> {
-    with_actors(network, 0..network.actors.len(), optimiser, |actors| {
-        let part = Part { actors, network: Some(network) };
-        Ok(match form {
-            Emit::Llvm => dpn::llvm_ir(&part, optimiser.mode, &host.target(optimiser.options))?,
-            Emit::Mlir => dpn::mlir(&part, optimiser.mode)?,
-            _ => dpn::text(&part, optimiser.mode)?,
-        })
+pub fn text(
+    network: &Network,
+    sources: &Sources,
+    form: Emit,
+    optimiser: &Optimiser,
+    host: &Host,
+) -> Result<String, Error> {
+    let (compiled, verdicts) = optimise(network, 0..network.actors.len(), optimiser)?;
+    let actors = compiled.iter().map(Compiled::optimised).collect_vec();
+    let part = Part { actors: &actors, network: Some(network), refusals: &reasons(network, verdicts, sources) };
+    Ok(match form {
+        Emit::Llvm => dpn::llvm_ir(&part, optimiser.mode, &host.target(optimiser.options))?,
+        Emit::Mlir => dpn::mlir(&part, optimiser.mode)?,
+        Emit::Ptx => dpn::ptx(&part, optimiser.mode)?,
+        _ => dpn::text(&part, optimiser.mode)?,
     })
 }
 
@@ -105,33 +145,43 @@ fn parts(network: &Network, threads: usize) -> Vec<Range<usize>> {
     parts.into_iter().sorted_by_key(|(sum, _)| *sum).rev().map(|(_, numbers)| numbers).collect()
 }
 
-pub fn objects(network: &Network, optimiser: &Optimiser, host: &Host, folder: &Path) -> Result<Code, Error> {
+pub fn objects(
+    network: &Network,
+    sources: &Sources,
+    optimiser: &Optimiser,
+    host: &Host,
+    folder: &Path,
+) -> Result<Code, Error> {
     let (target, threads) = (host.target(optimiser.options), thread::available_parallelism().map_or(1, NonZero::get));
     let (parts, next) = (parts(network, threads), AtomicUsize::new(0));
     let objects = (0..=parts.len()).map(|position| folder.join(format!("part{position}.o"))).collect_vec();
-    // The last object is the network's own.
-    let compile = |position: usize| match parts.get(position) {
-        Some(numbers) => with_actors(network, numbers.clone(), optimiser, |actors| {
-            object(&Part { actors, network: None }, optimiser, &target, &objects[position])
-        }),
-        None => object(&Part { actors: &[], network: Some(network) }, optimiser, &target, &objects[position]),
+    let compile = |position: usize| {
+        let (compiled, verdicts) = optimise(network, parts[position].clone(), optimiser)?;
+        let part =
+            Part { actors: &compiled.iter().map(Compiled::optimised).collect_vec(), network: None, refusals: &[] };
+        Ok::<_, Error>((object(&part, optimiser, &target, &objects[position])?, verdicts))
     };
     let work = || {
         let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let mut positions = positions.take_while(|position| *position < objects.len() && !process::interrupted());
-        let needs = positions.try_fold(Needs::default(), |all, position| Ok::<_, Error>(all.and(compile(position)?)));
+        let positions = positions.take_while(|position| *position < parts.len() && !process::interrupted());
+        let results: Result<Vec<_>, _> = positions.map(compile).collect();
         // After a failure, the other threads stop too.
-        next.store(objects.len(), Ordering::Relaxed);
-        needs
+        next.store(parts.len(), Ordering::Relaxed);
+        results
     };
-    let needs = thread::scope(|scope| {
+    let (needs, verdicts): (Vec<Needs>, Vec<Verdicts>) = thread::scope(|scope| {
         let start = |_| thread::Builder::new().stack_size(handoff::STACK_BYTES).spawn_scoped(scope, work).ok();
-        let (helpers, own) = ((1..threads.min(objects.len())).filter_map(start).collect_vec(), work());
+        let (helpers, own) = ((1..threads.min(parts.len())).filter_map(start).collect_vec(), work());
         let results =
             helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
-        results.chain([own]).try_fold(Needs::default(), |all, own| Ok::<_, Error>(all.and(own?)))
+        results.chain([own]).flatten_ok().collect::<Result<_, _>>()
     })?;
-    Ok(Code { objects, needs })
+    // The last object is the network's own, which says what became of its actors.
+    if needs.len() == parts.len() {
+        let refusals = &reasons(network, verdicts.concat(), sources);
+        object(&Part { actors: &[], network: Some(network), refusals }, optimiser, &target, &objects[parts.len()])?;
+    }
+    Ok(Code { objects, needs: needs.into_iter().fold(Needs::default(), Needs::and) })
 }
 
 fn object(part: &Part, optimiser: &Optimiser, target: &Target, path: &Path) -> Result<Needs, Error> {

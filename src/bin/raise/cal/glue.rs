@@ -26,6 +26,11 @@ pub const EXPECT_EXIT: &str = "void __raise1_dpn_expect_exit(void);
 __attribute__((constructor)) static void expect_exit(void) { __raise1_dpn_expect_exit(); }
 ";
 
+/// Tells it where to find the GPU, before any constructor of the user's makes a network.
+pub const OFFER_GPU: &str = "void __raise1_cuda_channels(void), __raise1_dpn_offer_gpu(void (*)(void));
+__attribute__((constructor(101))) static void offer_gpu(void) { __raise1_dpn_offer_gpu(__raise1_cuda_channels); }
+";
+
 /// What C can spell of a name.
 pub fn identifier(name: &str) -> String {
     let plain: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();

@@ -109,7 +109,8 @@ impl Linker<'_> {
         let may_exit =
             |file: &PathBuf| fs::read(file).is_ok_and(|contents| exits::may_exit(&contents, !is_built(file)));
         let pacing = if self.job.files.iter().any(may_exit) { glue::EXPECT_EXIT } else { "" };
-        let glue = self.compile_text("glue", &format!("{glue}{pacing}{}", assembly::runtime(self.code.needs)))?;
+        let gpu = if self.code.needs.cuda { glue::OFFER_GPU } else { "" };
+        let glue = self.compile_text("glue", &format!("{glue}{pacing}{gpu}{}", assembly::runtime(self.code.needs)))?;
         let mut objects = [&self.code.objects[..], &[runtime, glue]].concat();
         for (number, file) in self.job.files.iter().enumerate().filter(|(_, file)| !has_extension(file, "so")) {
             objects.push(if !is_built(file) { self.compile(file, &format!("user{number}"))? } else { file.clone() });

@@ -4,6 +4,7 @@ mod compile;
 mod exits;
 mod glue;
 mod link;
+pub mod offload;
 pub mod optimise;
 
 use std::ffi::OsString;
@@ -74,7 +75,7 @@ pub struct Job {
     /// A value for one of its parameters
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parameter)]
     parameters: Vec<(String, String)>,
-    /// An XCF file that maps actors to threads, or a BXDF file of buffer sizes
+    /// An XCF file that maps actors to threads and the GPU, or a BXDF file of buffer sizes
     #[arg(long = "config", value_name = "FILE")]
     configs: Vec<PathBuf>,
     /// To which size integers wrap when they are stored
@@ -105,6 +106,8 @@ pub enum Emit {
     Mlir,
     /// The same as LLVM IR
     Llvm,
+    /// The kernels for the GPU, with --target=cuda
+    Ptx,
     /// A drawing for Graphviz
     Dot,
 }
@@ -148,12 +151,13 @@ impl Job {
         let (sources, network) = self.read()?;
         let text = match form {
             Emit::Dot => network.dot(),
-            Emit::Dpn | Emit::Mlir | Emit::Llvm => {
-                compile::text(&network, form, &Optimiser::new(&self.options)?, &self.host()?)?
+            Emit::Dpn | Emit::Mlir | Emit::Llvm | Emit::Ptx => {
+                compile::text(&network, &sources, form, &Optimiser::new(&self.options)?, &self.host()?)?
             }
             Emit::Exe | Emit::Lib => {
                 let (host, scratch) = (self.host()?, files::scratch()?);
-                let code = compile::objects(&network, &Optimiser::new(&self.options)?, &host, scratch.path())?;
+                let code =
+                    compile::objects(&network, &sources, &Optimiser::new(&self.options)?, &host, scratch.path())?;
                 let linker = link::Linker {
                     job: self,
                     host: &host,
@@ -199,7 +203,7 @@ impl Job {
             wrapping,
         };
         let (sources, mut network) = accept(raise_cal::network(&request), &self.top)?;
-        network.actors.iter_mut().for_each(raise_dpn::Actor::group_firings);
+        network.actors.iter_mut().for_each(|actor| Optimiser::prepare(&self.options, actor));
         Ok((sources, network))
     }
 

@@ -7,14 +7,17 @@ use std::sync::Arc;
 
 use raise::options::Options;
 use raise_cal::{Location, Request, Wrapping};
-use raise_dpn::Actor;
 use raise_scop::Span;
 
-use super::report::Report;
+use super::report::{OnGpu, Remark, Report};
 use super::source::{Excerpt, Place, Places, Text};
 use crate::Error;
+use crate::cal::offload::{self, Refusal};
 use crate::cal::optimise::Optimiser;
 use crate::cal::{accept, parameter};
+
+/// The code of a remark that keeps a whole actor from the GPU.
+pub const REFUSED_ACTOR: &str = "actor-not-on-gpu";
 
 pub fn is_cal(file: &Path) -> bool {
     file.extension().is_some_and(|extension| ["cal", "nl", "xdf"].iter().any(|own| extension == *own))
@@ -42,7 +45,7 @@ pub fn report(file: &Path, options: &Options, flags: &[OsString]) -> Result<Repo
     } else {
         accept(raise_cal::actors(file, &roots, &arguments, wrapping), &name)?
     };
-    actors.iter_mut().for_each(Actor::group_firings);
+    actors.iter_mut().for_each(|actor| Optimiser::prepare(options, actor));
 
     let optimiser = Optimiser::new(options)?;
     let (mut report, mut places) = (Report::empty(file, optimiser.mode), Files { sources, texts: HashMap::new() });
@@ -51,6 +54,16 @@ pub fn report(file: &Path, options: &Options, flags: &[OsString]) -> Result<Repo
         let short = actor.name.rsplit('.').next().unwrap_or_default();
         let name = |function: usize| format!("{short}.{}", actor.program.functions[function].name);
         report.add(&outcomes, &excluded, name, optimiser.blas, &mut places);
+        match actor.gpu_version.as_ref().map(|version| offload::plan(version, &optimiser)).transpose()? {
+            Some(Ok(version)) => report.add_gpu(&version.regions, name, &mut places),
+            Some(Err(Refusal { span, reason: message })) => {
+                let remark =
+                    Some(Remark { code: REFUSED_ACTOR.into(), message, help: None, location: places.place(span) });
+                let (location, (routines, kernels)) = (places.place(actor.span), Default::default());
+                report.gpu.push(OnGpu { function: short.into(), location, routines, kernels, remark });
+            }
+            None => {}
+        }
     }
     Ok(report)
 }

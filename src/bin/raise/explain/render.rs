@@ -76,7 +76,11 @@ fn nest(nest: &Nest) -> Group<'_> {
 
 fn on_gpu(OnGpu { function, location, routines, kernels, remark }: &OnGpu) -> Group<'_> {
     if let Some(remark) = remark {
-        let title = Level::NOTE.primary_title(format!("this nest in `{function}` stays on the CPU")).id(&remark.code);
+        let title = match remark.code == super::actors::REFUSED_ACTOR {
+            true => format!("the actor `{function}` cannot go to the GPU"),
+            false => format!("this nest in `{function}` stays on the CPU"),
+        };
+        let title = Level::NOTE.primary_title(title).id(&remark.code);
         return title.elements(excerpts(location, &[(&remark.location, &remark.message)]));
     }
     let calls = (!routines.is_empty()).then(|| format!("{} of cuBLAS", routines.join(", ")));

@@ -3,18 +3,17 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use raise_dpn::Network;
 
-use crate::diagnostic::Diagnostic;
-use crate::syntax::ast::Name;
+use crate::xml::Value;
+use crate::{Problem, suggestion};
 
 /// The instances that each name stands for.
 pub struct Spelling(HashMap<String, Vec<usize>>);
 
 impl Spelling {
     /// One name may mean different instances to different tools, so a file is read in one spelling throughout.
-    pub fn that_fits(network: &Network, names: &[Name]) -> Self {
-        let own = network.instances.iter().map(|instance| instance.name.clone()).collect_vec();
+    pub fn that_fits(instances: &[&str], names: &[Value]) -> Self {
+        let own = instances.iter().map(|&name| name.to_owned()).collect_vec();
         let without_subscripts = own.iter().map(|name| name.replace('[', "_").replace(']', "")).collect_vec();
         let orcc = without_subscripts.iter().map(|name| name.replace('.', "_")).collect();
         let tycho = numbered(&without_subscripts);
@@ -23,15 +22,17 @@ impl Spelling {
         others.into_iter().fold(own, |best, other| if hits(&other) > hits(&best) { other } else { best })
     }
 
-    pub fn find(&self, name: &Name) -> Result<usize, Diagnostic> {
+    pub fn find(&self, Value { text: name, span }: &Value) -> Result<usize, Problem> {
         // StreamBlocks adds this to a name that is a keyword of C++ or of a hardware language.
-        let unreserved = || self.0.get(name.text.strip_suffix("_r")?);
-        match self.0.get(&name.text).or_else(unreserved).map(Vec::as_slice) {
+        let unreserved = || self.0.get(name.strip_suffix("_r")?);
+        match self.0.get(name).or_else(unreserved).map(Vec::as_slice) {
             Some(&[instance]) => Ok(instance),
-            Some(_) => Err(Diagnostic::error(name.span, format!("`{name}` names several instances"))
+            Some(_) => Err(Problem::new(span.clone(), format!("`{name}` names several instances"))
                 .help("put dots between the names of networks and instances, throughout this file")),
-            None => Err(Diagnostic::error(name.span, format!("the network has no instance `{name}`"))
-                .suggest(&name.text, self.0.keys())),
+            None => Err(Problem {
+                help: suggestion(name, self.0.keys()),
+                ..Problem::new(span.clone(), format!("the network has no instance `{name}`"))
+            }),
         }
     }
 }
