@@ -22,6 +22,10 @@ impl Project {
         project
     }
 
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
     pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
         fs::write(self.0.path().join(name), contents).unwrap();
     }

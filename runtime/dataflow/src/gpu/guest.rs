@@ -69,12 +69,13 @@ impl Guest {
     fn fire(&mut self, node: &mut Node, index: usize, natives: &Natives) -> Outcome {
         let mut is_cut = node.open(self.windows);
         let state = if self.is_tentative { node.state().to_vec() } else { Vec::new() };
-        let result = match self.attempt(node, index, natives) {
+        let attempt = self.attempt(node, index, natives);
+        let result = match attempt {
             Ok(result) => result,
             Err(claim) => {
-                *self.failures.entry(claim).or_default() += 1;
                 node.state()[..state.len()].copy_from_slice(&state);
                 if self.buffers.iter().any(|buffer| buffer.shadow != 0) {
+                    *self.failures.entry(claim).or_default() += 1;
                     self.is_stranded = true;
                     // This ends the phase, as an exit does.
                     natives.note_exit();
@@ -85,13 +86,16 @@ impl Guest {
             }
         };
         let moved = self.close(node, state);
+        if let (Err(claim), 1..) = (attempt, moved) {
+            *self.failures.entry(claim).or_default() += 1;
+        }
         node.conclude(result, moved, is_cut)
     }
 
     /// A version that is not tentative runs its own loops when a kernel declines, so it fails only before it starts.
     fn attempt(&mut self, node: &mut Node, index: usize, natives: &Natives) -> Attempt<i32> {
         let result = self.lane.run(&self.buffers, self.is_tentative, || node.run(Some(self.run), index, natives))?;
-        let mut outcome = if result == call::STOPPED { Err("its kernels would run") } else { Ok(()) };
+        let mut outcome = if result == call::STOPPED { Err("no kernel declined") } else { Ok(()) };
         for (port, end) in shadowed(&node.ends, &self.buffers) {
             let Range { start, end: stop } = end.ring.offsets(&end.progress(&node.ports()[port]));
             end.ring.mirror_by(start, stop, |from, to, bytes| {
