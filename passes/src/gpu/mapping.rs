@@ -16,6 +16,9 @@ const FEW_THREADS: i128 = 128;
 /// So many terms are worth the threads of a block.
 const LONG_SUM: i128 = 128;
 
+/// Trying the ways to distribute more statements than this would use up the budget.
+const MANY_STATEMENTS: usize = 24;
+
 /// Statements that stay together in their loops.
 struct Group {
     members: Vec<Statement>,
@@ -58,6 +61,12 @@ impl Dealer<'_, '_> {
 
     /// The statements of one loop, in an order that the dependences allow.
     fn groups(&self, run: &[Statement], depth: usize) -> Result<Vec<Group>> {
+        if run.len() > MANY_STATEMENTS {
+            let whole = self.group(run.to_vec(), depth)?;
+            if !whole.threads.is_empty() {
+                return Ok(vec![whole]);
+            }
+        }
         let components = match run {
             [only] => vec![vec![only.number]],
             _ => Graph::among(&self.draft.scop, run, self.draft.options.algebra())?.components(
