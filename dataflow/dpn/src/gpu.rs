@@ -16,6 +16,7 @@ impl Actor {
     /// Comes before [`Self::group_firings`]. The version has no bursts, whose firings are no loop.
     pub fn add_gpu_version(&mut self) {
         let mut version = self.clone();
+        version.substitute_formulas();
         version.repeat_firings(SLIDING_FIRINGS);
         let single = version.actions.iter().filter(|action| action.firings == Firings::One).cloned().collect_vec();
         single.iter().for_each(|action| version.mark(action));

@@ -11,6 +11,7 @@ mod counters;
 mod delays;
 mod dot;
 mod firings;
+mod formulas;
 mod gpu;
 mod known;
 mod network;

@@ -193,6 +193,13 @@ fn a_library_takes_a_mapping_and_goes_on_in_a_forked_child() {
 }
 
 #[test]
+fn a_long_action_of_small_functions_is_one_launch() {
+    let (statistics, calls) = Built::new("offload.Stir", 800, "out").run("RAISE_GPU=always", "-c 1");
+    assert_contains(&statistics, "offload.Stir in action (GPU: kernels): ran");
+    assert_eq!(launches(&calls, "").map(|it| it.text("kernel")).unique().count(), 1);
+}
+
+#[test]
 fn a_line_of_input_is_answered_before_the_next() {
     let built = Built::new("offload.Scale -D BY=1", 4, "out");
     built.project.succeeds(
