@@ -22,10 +22,6 @@ impl Project {
         project
     }
 
-    pub fn path(&self) -> &Path {
-        self.0.path()
-    }
-
     pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
         fs::write(self.0.path().join(name), contents).unwrap();
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use raise_scop::Span;
 use raise_scop::program::{Region, Stmt, StmtKind, walk};
 
-use crate::{Action, Actor, Firings};
+use crate::{Action, Actor, Firings, Lifetime, branches};
 
 /// How far a delay line slides before it is copied back, which bounds the firings of a launch.
 const SLIDING_FIRINGS: i128 = 1 << 16;
@@ -17,6 +17,14 @@ impl Actor {
     pub fn add_gpu_version(&mut self) {
         let mut version = self.clone();
         version.substitute_formulas();
+        // With state, a loop under a test is more likely to be rare, such as a reset.
+        if self.memory.values().all(|memory| memory.lifetime != Lifetime::State) {
+            for action in &self.actions {
+                let mut body = mem::take(&mut version.program.functions[action.body].body);
+                branches::sink(&mut version.program, &mut body);
+                version.program.functions[action.body].body = body;
+            }
+        }
         version.repeat_firings(SLIDING_FIRINGS);
         let single = version.actions.iter().filter(|action| action.firings == Firings::One).cloned().collect_vec();
         single.iter().for_each(|action| version.mark(action));

@@ -5,6 +5,7 @@
 
 mod accesses;
 mod actor;
+mod branches;
 mod bursts;
 mod code;
 mod counters;

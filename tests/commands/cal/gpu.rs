@@ -4,15 +4,16 @@ use std::fs;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use raise_double::{Call, Libraries, install, read_log};
+use raise_double::{Call, read_log};
 
 use super::{project, xcf};
+use crate::double::{DOUBLE, assemble};
 use crate::project::{Project, assert_contains};
 
 /// The instances of `offload.Top` that can go to the GPU.
 const ABLE: &str = "scale split merge thin total again filter";
 
-/// A network that is built for the GPU as `a.out`, with random bytes in `in` and the double in `driver`.
+/// A network that is built for the GPU as `a.out`, with random bytes in `in`.
 struct Built {
     project: Project,
     /// The files of its outputs. What the CPU writes has `.cpu` after each name.
@@ -22,7 +23,6 @@ struct Built {
 impl Built {
     fn new(network: &str, bytes: usize, outputs: &'static str) -> Self {
         let (project, mut rng) = (project(), Rng::with_seed(6));
-        install(&project.path().join("driver"), Libraries::Driver).unwrap();
         project.write("in", (0..bytes).map(|_| rng.u8(..)).collect_vec());
         project.write("gpu.xcf", xcf(&[("id='0'", "even"), ("id='gpu'", ABLE)]));
         let expected = outputs.split(' ').map(|name| format!("{name}.cpu")).join(" ");
@@ -33,10 +33,10 @@ impl Built {
     /// Checks that it writes what the CPU does, and gives its statistics and its calls of the driver.
     #[track_caller]
     fn run(&self, variables: &str, flags: &str) -> (String, Vec<Call>) {
-        let (outputs, log) = (self.outputs, self.project.path().join("log"));
+        let (driver, outputs, log) = (DOUBLE.display(), self.outputs, self.project.path("log"));
         fs::remove_file(&log).ok();
         let statistics = self.project.succeeds(&format!(
-            "LD_LIBRARY_PATH=driver DOUBLE_LOG=log RAISE_STATS=1 {variables} timeout 100 ./a.out {flags} in {outputs} 2>&1
+            "LD_LIBRARY_PATH={driver} DOUBLE_LOG=log RAISE_STATS=1 {variables} timeout 100 ./a.out {flags} in {outputs} 2>&1
              for name in {outputs}; do test -s $name; cmp $name $name.cpu; done"
         ));
         (statistics, read_log(&log).unwrap())
@@ -77,14 +77,11 @@ fn the_transform_crosses_the_bus_once_in_wide_launches() {
     assert!(count("") < BLOCKS / 8);
     assert_eq!(count("RAISE_GPU_FIRINGS=1"), BLOCKS);
 
-    let ptxas = concat!(env!("CARGO_MANIFEST_DIR"), "/vendor/ptxas ", env!("CARGO_TARGET_TMPDIR"));
-    built.project.succeeds(&format!(
-        "for network in video.Idct filters.Downsample blocks.Multiply offload.Top; do
-           raise cal build -I . -I cal $network --target=cuda --emit=ptx -o network.ptx
-           grep -q '[.]entry gpu_' network.ptx
-           \"$({ptxas} 2>fetch.log)\" --gpu-name sm_80 network.ptx
-         done"
-    ));
+    for network in ["video.Idct", "filters.Downsample", "blocks.Multiply", "offload.Top"] {
+        built.project.succeeds(&format!("raise cal build -I . -I cal {network} --target=cuda --emit=ptx -o all.ptx"));
+        assert_contains(&built.project.succeeds("cat all.ptx"), ".entry gpu_");
+        assemble(&built.project.path("all.ptx")).unwrap();
+    }
 }
 
 #[test]
@@ -154,7 +151,6 @@ fn after_any_failure_the_cpu_gives_the_same_tokens() {
 #[test]
 fn a_library_takes_a_mapping_and_goes_on_in_a_forked_child() {
     let project = project();
-    install(&project.path().join("driver"), Libraries::Driver).unwrap();
     // A sum of what comes out, with a fork while there are tokens between the actors.
     project.write(
         "main.c",
@@ -186,8 +182,9 @@ fn a_library_takes_a_mapping_and_goes_on_in_a_forked_child() {
          gcc -Wall -Werror main.c libidct.a -lm -pthread; ./a.out",
     );
     assert!(expected.starts_with("192 "), "{expected}");
-    let run = "LD_LIBRARY_PATH=driver ./a.out -v 1 -m cal/video/Idct.gpu.xcf -m narrow.bxdf 2>statistics";
-    assert_eq!(project.succeeds(run), expected);
+    let driver = DOUBLE.display();
+    let run = format!("LD_LIBRARY_PATH={driver} ./a.out -v 1 -m cal/video/Idct.gpu.xcf -m narrow.bxdf 2>statistics");
+    assert_eq!(project.succeeds(&run), expected);
     let statistics = project.succeeds("cat statistics");
     assert_contains(&statistics, "lost tokens again: could not confirm that this process was not forked");
 }
@@ -200,15 +197,22 @@ fn a_long_action_of_small_functions_is_one_launch() {
 }
 
 #[test]
+fn a_token_may_choose_between_loops() {
+    let (_, calls) = Built::new("offload.Choose", 1600, "out").run("RAISE_GPU=always", "-c 1");
+    assert!((1..20).contains(&launches(&calls, "").count()), "{calls:?}");
+}
+
+#[test]
 fn a_line_of_input_is_answered_before_the_next() {
     let built = Built::new("offload.Scale -D BY=1", 4, "out");
-    built.project.succeeds(
+    let driver = DOUBLE.display();
+    built.project.succeeds(&format!(
         "mkfifo question answer
-         LD_LIBRARY_PATH=driver RAISE_GPU=always DOUBLE_LOG=log timeout 100 ./a.out question answer &
+         LD_LIBRARY_PATH={driver} RAISE_GPU=always DOUBLE_LOG=log timeout 100 ./a.out question answer &
          exec 3>question 4<answer
          for turn in 1 2 3; do printf abcd >&3; test $(head -c 4 <&4) = bbcd; done
          exec 3>&-; wait $!; test $(grep -c cuLaunchKernel log) = 3",
-    );
+    ));
 }
 
 #[test]
