@@ -51,7 +51,8 @@ fn outline(plan: &Plan, nodes: &[Node]) -> String {
             array if matches!(array.storage, Storage::Temporary) => format!("temporary{}", array.dimensions.len()),
             array => array.name.clone(),
         },
-        _ => String::new(),
+        Node::Lanes(_) | Node::Define { .. } | Node::Prefetch(_) => String::new(),
+        Node::Launch(_) | Node::Cublas(_) | Node::Barrier => unreachable!("these plans are for the CPU"),
         Node::Raised(it) => {
             [it.start.as_ref().map(|_| "start"), Some(&*it.tactic), it.finish.as_ref().map(|_| "finish")]
                 .iter()
@@ -264,4 +265,21 @@ fn each_refusal_has_its_cause() {
         let Outcome::Left { remark, .. } = outcome(body, FloatMode::Relaxed) else { panic!("{body} was planned") };
         assert_eq!(remark.cause.code(), cause, "{body}");
     }
+}
+
+#[test]
+fn dependences_that_isl_cannot_coalesce_still_give_a_plan() {
+    let body = "int total = 1;
+        for (int i = 1; i < n; i++)
+          for (int j = 0; j < n; j += 3) {
+            if (i > j && i + j < m) continue;
+            for (int k = n; k-- > 0;) {
+              z[(i - 2) % 4] = z[j];
+              if (j == 2) x[i] += total; else total += (j - x[j]) * a[k * p + i];
+              x[k] = a[k * p + i] - x[k];
+            }
+          }";
+    let text = format!("void nest({PARAMETERS}) {{ {body} }}");
+    let unit = parse(text.into(), &Dialect::default()).unwrap();
+    assert!(optimise(unit.program(), Options { always: true, ..Options::default() })[0].planned().is_some());
 }

@@ -10,6 +10,8 @@ object! {
 notation!(PwAff, isl_pw_aff_read_from_str, isl_pw_aff_to_str);
 
 impl PwAff {
+    coalesce!(isl_pw_aff_coalesce);
+
     pub fn constant(value: i128) -> Self {
         // SAFETY: the function consumes its arguments and gives a new object.
         Self(unsafe { sys::isl_pw_aff_val_on_domain(Set::universe().give(), value.give()) })
@@ -39,7 +41,6 @@ impl PwAff {
         pub fn intersect_params(parameters: &Set) -> Self = isl_pw_aff_intersect_params;
         /// A simpler function that equals this one within `parameters`.
         pub fn gist_params(parameters: &Set) -> Self = isl_pw_aff_gist_params;
-        pub fn coalesce() -> Self = isl_pw_aff_coalesce;
         /// Turns the dimensions of the domain into the parameters that `tuple` names.
         pub fn bind_domain(tuple: &Tuple) -> Self = isl_pw_aff_bind_domain;
         fn scale_down(divisor: i128) -> Self = isl_pw_aff_scale_down_val;

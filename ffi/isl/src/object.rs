@@ -131,3 +131,16 @@ macro_rules! methods {
         }
     )*};
 }
+
+/// Declares the method that joins an object's pieces. isl 0.27 fails on some with strides, which then stay apart.
+macro_rules! coalesce {
+    ($function:ident) => {
+        /// The same value, in fewer pieces if possible.
+        #[must_use]
+        pub fn coalesce(&self) -> Self {
+            // SAFETY: the function consumes a new reference to the object, and gives its result.
+            let joined = Self(unsafe { $crate::sys::$function($crate::object::Argument::give(self)) });
+            if joined.0.is_null() { self.clone() } else { joined }
+        }
+    };
+}

@@ -103,6 +103,8 @@ impl MapList {
 }
 
 impl UnionMap {
+    coalesce!(isl_union_map_coalesce);
+
     pub fn empty() -> Self {
         // SAFETY: the context lives as long as the thread.
         Self(unsafe { sys::isl_union_map_empty_ctx(context()) })
@@ -110,7 +112,6 @@ impl UnionMap {
 
     methods! { take:
         pub fn union(other: &Self) -> Self = isl_union_map_union;
-        pub fn coalesce() -> Self = isl_union_map_coalesce;
         pub fn intersect(other: &Self) -> Self = isl_union_map_intersect;
         pub fn subtract(other: &Self) -> Self = isl_union_map_subtract;
         pub fn domain() -> UnionSet = isl_union_map_domain;

@@ -12,6 +12,8 @@ object! {
 notation!(Set, isl_set_read_from_str, isl_set_to_str);
 
 impl Set {
+    coalesce!(isl_set_coalesce);
+
     /// Every value of the parameters.
     pub fn universe() -> Self {
         // SAFETY: the first function gives the space that the second consumes.
@@ -30,7 +32,6 @@ impl Set {
         pub fn union(other: &Self) -> Self = isl_set_union;
         pub fn subtract(other: &Self) -> Self = isl_set_subtract;
         pub fn complement() -> Self = isl_set_complement;
-        pub fn coalesce() -> Self = isl_set_coalesce;
         /// A simpler set that equals this one within `context`.
         pub fn gist(context: &Self) -> Self = isl_set_gist;
         /// A superset with no existentially quantified variable.
@@ -108,6 +109,8 @@ impl SetList {
 }
 
 impl UnionSet {
+    coalesce!(isl_union_set_coalesce);
+
     pub fn empty() -> Self {
         // SAFETY: the context lives as long as the thread.
         Self(unsafe { sys::isl_union_set_empty_ctx(context()) })
@@ -119,7 +122,6 @@ impl UnionSet {
         /// Every tuple in the spaces that this set uses.
         pub fn universe() -> Self = isl_union_set_universe;
         pub fn intersect(other: &Self) -> Self = isl_union_set_intersect;
-        pub fn coalesce() -> Self = isl_union_set_coalesce;
         /// From each element to itself.
         pub fn identity() -> UnionMap = isl_union_set_identity;
         /// From each element to the empty tuple.
