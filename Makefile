@@ -7,11 +7,11 @@ CARGO_TARGET_DIR ?= target
 EVERYTHING := --release --workspace --locked
 BUILT := $(CARGO_TARGET_DIR)/release
 ARCHIVE := raise-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-x86_64-linux
-SCRIPTS := .ci/run bench/blas/run examples/compare vendor/cargo vendor/install vendor/libpet vendor/mkl vendor/ptxas vendor/wheel
+SCRIPTS := .ci/run bench/blas/run bench/gpu/build bench/gpu/check examples/compare vendor/cargo vendor/install vendor/libpet vendor/mkl vendor/ptxas vendor/wheel
 # The matcher library and the crates that it needs. They must package, and must build without LLVM.
 LIBRARY := --package raise-isl --package raise-scop --package raise-matchers
 
-.PHONY: build demo test fuzz bench bench-blas mkl lint install dist clean
+.PHONY: build demo test fuzz bench bench-blas gpu-check mkl lint install dist clean
 .NOTPARALLEL:
 
 build:
@@ -45,6 +45,12 @@ bench: build
 bench-blas: build
 	@vendor/install test
 	@CARGO_TARGET_DIR=$(CARGO_TARGET_DIR) bench/blas/run $(BUILT)/raise-cc $(ONLY)
+
+# Building it needs no GPU. docs/gpu.md says what it checks.
+gpu-check: build
+	rm -rf $(CARGO_TARGET_DIR)/gpu-check
+	bench/gpu/build $(BUILT) $(CARGO_TARGET_DIR)/gpu-check
+	@echo "Copy $(CARGO_TARGET_DIR)/gpu-check to a machine with a GPU, and run its script, check"
 
 # Without MKLROOT, intel-mkl-src would download a release of 2020.
 mkl:

@@ -175,3 +175,17 @@ fn ptx_and_reasons_are_printed() {
     project.succeeds("echo 'int none;' | raise --emit=ptx - -o none.ptx");
     assemble(&project.path("none.ptx")).unwrap();
 }
+
+#[test]
+fn the_check_for_real_machines_passes_on_the_double_and_notices_a_fallback() {
+    let project = Project::new();
+    project.succeeds(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        r#"/bench/gpu/build "$(dirname "$(command -v raise)")" folder memory"#
+    ));
+    let check = format!("LD_LIBRARY_PATH={} folder/check 40", DOUBLE.display());
+    let report = project.succeeds(&check);
+    assert_eq!(report.matches("ok  ").count(), 5);
+    assert_contains(&report, "| 3mm |");
+    assert_contains(&project.fails(&format!("DOUBLE_FAIL=cuLaunchKernel {check}")), "5 checks failed");
+}

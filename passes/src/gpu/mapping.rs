@@ -51,12 +51,13 @@ impl Dealer<'_, '_> {
                 jobs.extend(self.jobs(group, depth)?);
             }
         }
-        let join =
-            |first: Job, second: Job| match [&first, &second].iter().all(|it| it.is_serial() && it.depth == depth) {
-                true => Ok(serial([first.statements, second.statements].concat(), depth)),
-                false => Err((first, second)),
-            };
-        Ok(jobs.into_iter().coalesce(join).collect())
+        let is_here = |job: &Job| job.is_serial() && job.depth == depth;
+        jobs.dedup_by(|next, last| {
+            let are_one = is_here(last) && is_here(next);
+            last.statements.extend(next.statements.extract_if(.., |_| are_one));
+            are_one
+        });
+        Ok(jobs)
     }
 
     /// The statements of one loop, in an order that the dependences allow.

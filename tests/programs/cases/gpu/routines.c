@@ -101,6 +101,7 @@ int main(void) {
   double *huge = doubles(n * n);
   for (volatile int i = 0; i < n * n; i++) huge[i] = 0x1p40;
   cancelling(n, (void *)huge, (void *)huge, (void *)c);
+  result('d', c, n * n);
   triangles(n, left, right, (void *)c);
   ((double *)right)[n * n / 2] = INFINITY;
   triangles(n, left, right, (void *)c);
