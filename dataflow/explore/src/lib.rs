@@ -1,0 +1,4 @@
+//! Design-space exploration of dataflow networks.
+
+pub mod findings;
+pub mod show;
