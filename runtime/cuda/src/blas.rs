@@ -70,6 +70,10 @@ impl Call {
         if alpha == 0.0 {
             return Err(Failure(c"no factor of a product is zero"));
         }
+        // It would also scale the zeros around a triangle.
+        if !alpha.is_finite() {
+            return Err(Failure(c"each factor of a product is finite"));
+        }
         let product = Product { routine, batch, rows, columns, depth, alpha: [alpha, 0.0], beta, a, b, c }.in_columns();
         let (arguments, batch) = product.arguments().zip(c_int::try_from(batch).ok()).ok_or(unsuited)?;
         let (word, strides) = (arguments.map(Word), [product.a, product.b, product.c].map(|it| it.batch_stride));

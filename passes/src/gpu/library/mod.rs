@@ -120,13 +120,15 @@ impl Expansion<'_> {
         };
         let ((alpha, mut others), mut operands) = (term.split_factors(), term.operands.clone());
         for (at, operand) in operands.iter_mut().enumerate() {
+            let is_usable = are_whole[at] && others.is_empty() && term.is_plain(operand, at);
+            others.push(Factor { inverse: false, expr: self.scop.read(operand.clone()) });
+            let scaled = Expr::product(self.statement.value.ty, std::mem::take(&mut others));
             // A zero that fills the other operand would spread it, and `ger` may skip it beside a true zero.
             if !are_whole[1 - at] || kind == Kind::Ger {
-                self.require_finite(term, at);
+                self.require_finite(term, at, scaled.clone());
             }
-            if !(are_whole[at] && others.is_empty() && term.is_plain(operand, at)) {
-                others.push(Factor { inverse: false, expr: self.scop.read(operand.clone()) });
-                *operand = self.copy(term, at, Expr::product(self.statement.value.ty, std::mem::take(&mut others)))?;
+            if !is_usable {
+                *operand = self.copy(term, at, scaled)?;
             }
         }
         let [a, b] = operands;
@@ -169,9 +171,9 @@ impl Expansion<'_> {
         Ok(dense)
     }
 
-    fn require_finite(&mut self, term: &Term, operand: usize) {
-        let (value, alarm) =
-            (self.scop.read(term.operands[operand].clone()), Element { array: self.alarm, subscripts: Vec::new() });
+    /// `value` is what cuBLAS gets for the operand.
+    fn require_finite(&mut self, term: &Term, operand: usize, value: Expr) {
+        let alarm = Element { array: self.alarm, subscripts: Vec::new() };
         let infinity = Expr::float(value.ty, f64::INFINITY);
         let above = Expr::compare(Comparison::Gt, value.clone(), Expr::unary(UnaryOp::Negate, infinity.clone()));
         let is_finite = above.and(Expr::compare(Comparison::Lt, value, infinity));
