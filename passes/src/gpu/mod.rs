@@ -9,6 +9,7 @@ mod kernels;
 mod library;
 mod mapping;
 mod memory;
+mod parameters;
 mod space;
 
 use itertools::Itertools;
@@ -119,6 +120,7 @@ pub(crate) fn plan(mut draft: Draft, scans: Vec<Scan>, span: Span, choice: Use) 
     let gate = if choice == Use::Always { Expr::truth(true) } else { estimate.gate };
     let objection = (gate == Expr::truth(false)).then_some(Remark { span, cause: Cause::TooSmall });
     let (arrays, offload) = memory.finish(prelude.scop.variables.add("session", Type::Pointer, Role::Value));
+    parameters::check(&body, &arrays)?;
     Ok((prelude.finish(arrays, &gate, body, objection, Some(offload)), tree, notes))
 }
 
