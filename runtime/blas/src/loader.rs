@@ -40,10 +40,16 @@ impl Scope {
 
     /// The file that defines a symbol.
     pub fn file_of(self, name: &CStr) -> Option<&'static CStr> {
+        // SAFETY: it is only an address.
+        self.file_at(unsafe { self.find(name) }?)
+    }
+
+    /// The file that is loaded at an address.
+    pub fn file_at(self, address: *mut c_void) -> Option<&'static CStr> {
         let mut facts = [ptr::null(); _];
         // SAFETY: this is the type of `dladdr`, whose first fact is a name that lasts as long as the library.
         unsafe {
-            Self::global()?.find::<Locate>(c"dladdr")?(self.find(name)?, &mut facts);
+            Self::global()?.find::<Locate>(c"dladdr")?(address, &mut facts);
             facts[0].as_ref().map(|file| CStr::from_ptr(file))
         }
     }

@@ -2,12 +2,11 @@
 
 use std::ffi::c_void;
 
-use cudarc::driver::sys;
 use raise_cuda_loader::interface::{Buffer, Claim, Route};
 
-use crate::device;
 use crate::failure::{Result, Status, claim};
 use crate::workspace::Workspace;
+use crate::{device, driver};
 
 fn on_device(work: impl FnOnce() -> Result) -> Claim {
     claim(device::get().and_then(device::Device::enter).and_then(|_current| work()))
@@ -16,7 +15,7 @@ fn on_device(work: impl FnOnce() -> Result) -> Claim {
 pub unsafe extern "C" fn pin(buffer: &mut Buffer) -> Claim {
     on_device(|| {
         // SAFETY: the caller unpins the pages before it frees them.
-        let status = unsafe { sys::cuMemHostRegister_v2(buffer.host as *mut c_void, buffer.bytes, 0) };
+        let status = unsafe { driver::cuMemHostRegister_v2(buffer.host as *mut c_void, buffer.bytes, 0) };
         status.confirms("enough memory can be pinned").map(|()| buffer.is_pinned = true)
     })
 }
@@ -24,7 +23,7 @@ pub unsafe extern "C" fn pin(buffer: &mut Buffer) -> Claim {
 pub unsafe extern "C" fn unpin(buffer: &mut Buffer) {
     if std::mem::take(&mut buffer.is_pinned) {
         // SAFETY: `pin` registered it, and no session is open on it.
-        on_device(|| unsafe { sys::cuMemHostUnregister(buffer.host as *mut c_void) }.confirms("it is unpinned"));
+        on_device(|| unsafe { driver::cuMemHostUnregister(buffer.host as *mut c_void) }.confirms("it is unpinned"));
     }
 }
 
@@ -32,7 +31,7 @@ pub unsafe extern "C" fn add_shadow(buffer: &mut Buffer) -> Claim {
     on_device(|| {
         let mut shadow = 0;
         // SAFETY: the pointer is to the result.
-        let status = unsafe { sys::cuMemAlloc_v2(&mut shadow, buffer.bytes) };
+        let status = unsafe { driver::cuMemAlloc_v2(&mut shadow, buffer.bytes) };
         status.confirms("the GPU has enough memory").map(|()| buffer.shadow = shadow)
     })
 }
@@ -40,7 +39,7 @@ pub unsafe extern "C" fn add_shadow(buffer: &mut Buffer) -> Claim {
 pub unsafe extern "C" fn drop_shadow(buffer: &mut Buffer) {
     if let shadow @ 1.. = std::mem::take(&mut buffer.shadow) {
         // SAFETY: `add_shadow` allocated it, and no session is open on it.
-        on_device(|| unsafe { sys::cuMemFree_v2(shadow) }.confirms("it is freed"));
+        on_device(|| unsafe { driver::cuMemFree_v2(shadow) }.confirms("it is freed"));
     }
 }
 
@@ -70,9 +69,9 @@ pub unsafe fn copy_on(
     // SAFETY: the caller's promise, and the copy is over when this returns.
     unsafe {
         let status = match route {
-            Route::ToShadow => sys::cuMemcpyHtoDAsync_v2(shadow(to), host(from).cast(), bytes, stream),
-            Route::ToHost => sys::cuMemcpyDtoHAsync_v2(arrived.as_mut_ptr().cast(), shadow(from), bytes, stream),
-            Route::WithinShadow => sys::cuMemcpyDtoDAsync_v2(shadow(to), shadow(from), bytes, stream),
+            Route::ToShadow => driver::cuMemcpyHtoDAsync_v2(shadow(to), host(from).cast(), bytes, stream),
+            Route::ToHost => driver::cuMemcpyDtoHAsync_v2(arrived.as_mut_ptr().cast(), shadow(from), bytes, stream),
+            Route::WithinShadow => driver::cuMemcpyDtoDAsync_v2(shadow(to), shadow(from), bytes, stream),
         };
         status.confirms("the tokens can be copied").and(workspace.wait())?;
         host(to).copy_from(arrived.as_ptr(), arrived.len());

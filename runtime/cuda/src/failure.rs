@@ -39,7 +39,7 @@ impl Status for CUresult {
         // A later driver may know codes that the type does not, so only the number is looked at.
         match self as u32 {
             0 => Ok(()),
-            code => Err(Failure::new(claim, crate::device::error_name(code))),
+            code => Err(Failure::new(claim, crate::driver::error_name(code))),
         }
     }
 }

@@ -87,9 +87,8 @@ impl Lane {
     fn wait_for_all_but(&mut self, count: usize) {
         for session in self.running.drain(..self.running.len().saturating_sub(count)) {
             // SAFETY: such a session stores nothing.
-            let (outcome, workspace) = unsafe { session.finish() };
+            let outcome = unsafe { session.finish(|workspace| self.idle.push(workspace)) };
             self.outcome = self.outcome.and(outcome);
-            self.idle.push(workspace);
         }
     }
 }

@@ -10,6 +10,7 @@ mod blas;
 mod buffer;
 mod copy;
 mod device;
+mod driver;
 mod failure;
 mod lane;
 mod pages;

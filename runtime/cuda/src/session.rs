@@ -1,6 +1,6 @@
 //! One run of a region: its arrays go to the device, its work is queued, and its results come back or are dropped.
 
-use cudarc::driver::sys::{self, CUdeviceptr};
+use cudarc::driver::sys::CUdeviceptr;
 use raise_cuda_loader::interface::access::{ALARM, COVERS, READS, WRITES};
 use raise_cuda_loader::interface::{Array, Route};
 
@@ -9,7 +9,7 @@ use crate::failure::{Failure, Result, Status};
 use crate::lane::{self, Home};
 use crate::shape::Shape;
 use crate::workspace::Workspace;
-use crate::{buffer, copy, pages};
+use crate::{buffer, copy, driver, pages};
 
 /// What the driver gives a block of its own, and cuBLAS likes.
 const ALIGNMENT: usize = 256;
@@ -55,7 +55,9 @@ impl Resident {
             Home::Elsewhere | Home::Scattered(..) => false,
         };
         it.offset = take(0);
-        it.old = (it.is_compared() || it.goes_in() && it.shape.as_block().is_none()).then(|| take(1));
+        // A tentative session closes without waiting, and the driver does not promise to have read pageable memory by then.
+        let may_change = lane::is_tentative() && matches!(it.home, Home::Elsewhere);
+        it.old = (it.is_compared() || it.goes_in() && (may_change || it.shape.as_block().is_none())).then(|| take(1));
         it.new =
             (it.is_stored() || it.has(ALARM)).then(|| it.old.filter(|_| !it.is_compared()).unwrap_or_else(|| take(1)));
         it
@@ -122,7 +124,7 @@ impl Session {
         let (target, bytes, stream) = (array.address(self.memory), array.shape.bytes(), self.workspace.stream());
         if array.has(ALARM) {
             // SAFETY: the bytes are the array's.
-            return unsafe { sys::cuMemsetD8Async(target, 0, bytes, stream) }.confirms(COPIES);
+            return unsafe { driver::cuMemsetD8Async(target, 0, bytes, stream) }.confirms(COPIES);
         } else if !array.goes_in() || matches!(array.home, Home::Shadow(_)) {
             return Ok(());
         } else if matches!(array.home, Home::Elsewhere) && !pages::can_read(&array.shape) {
@@ -134,7 +136,7 @@ impl Session {
         unsafe {
             gathered.inspect(|dense| copy::gather(&array.shape, *dense));
             let source = gathered.or(array.shape.as_block()).unwrap_or_default();
-            sys::cuMemcpyHtoDAsync_v2(target, source.cast(), bytes, stream).confirms(COPIES)
+            driver::cuMemcpyHtoDAsync_v2(target, source.cast(), bytes, stream).confirms(COPIES)
         }
     }
 
@@ -159,16 +161,15 @@ impl Session {
             return Ok(());
         }
         // SAFETY: the caller's promise.
-        let (outcome, workspace) = unsafe { self.finish() };
-        lane::give_back(workspace);
-        outcome
+        unsafe { self.finish(lane::give_back) }
     }
 
-    /// Waits for a session that has queued its last copy, and stores its results if all is well.
+    /// Waits for a session that has queued its last copy, and stores its results if all is well. The context is still
+    /// current in `give_back`, which may free memory.
     ///
     /// # Safety
     /// As for [`Self::close`].
-    pub unsafe fn finish(self) -> (Result, Workspace) {
+    pub unsafe fn finish(self, give_back: impl FnOnce(Workspace)) -> Result {
         let mut outcome = self.outcome.and(self.workspace.wait()).and_then(|()| self.check_alarms());
         for array in self.arrays.iter().filter(|array| array.is_stored()) {
             let at = |offset| self.staging.wrapping_add(offset).cast_const();
@@ -180,7 +181,8 @@ impl Session {
                 self.relay(array, Route::ToShadow)
             });
         }
-        (outcome, self.workspace)
+        give_back(self.workspace);
+        outcome
     }
 
     fn download(&self, array: &Resident) -> Result {
@@ -188,7 +190,7 @@ impl Session {
         let Some(target) = array.new.map(|new| self.staging.wrapping_add(new)).or(direct) else { return Ok(()) };
         let (source, stream) = (array.address(self.memory), self.workspace.stream());
         // SAFETY: the array has its room on both sides.
-        unsafe { sys::cuMemcpyDtoHAsync_v2(target.cast(), source, array.shape.bytes(), stream) }.confirms(COPIES)
+        unsafe { driver::cuMemcpyDtoHAsync_v2(target.cast(), source, array.shape.bytes(), stream) }.confirms(COPIES)
     }
 
     fn check_alarms(&self) -> Result {

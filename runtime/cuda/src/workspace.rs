@@ -6,10 +6,10 @@ use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
 use cudarc::cublas::sys::cublasHandle_t;
-use cudarc::driver::sys::{self, CUdeviceptr, CUstream, CUstream_flags};
+use cudarc::driver::sys::{CUdeviceptr, CUstream, CUstream_flags};
 
 use crate::failure::{Result, Status};
-use crate::{blas, device};
+use crate::{blas, device, driver};
 
 /// A larger block is given back after its session, since other programs may need the memory.
 const MOST_KEPT_BYTES: usize = 1 << 30;
@@ -36,7 +36,7 @@ impl Workspace {
         }
         let (mut stream, flags) = (ptr::null_mut(), CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
         // SAFETY: the pointer is to the result.
-        unsafe { sys::cuStreamCreate(&mut stream, flags) }.confirms("the GPU can be used")?;
+        unsafe { driver::cuStreamCreate(&mut stream, flags) }.confirms("the GPU can be used")?;
         Ok(Self { stream, cublas: None, memory: None, staging: None })
     }
 
@@ -62,11 +62,11 @@ impl Workspace {
         // SAFETY: each pointer is to a result.
         unsafe {
             if self.memory.is_none() {
-                sys::cuMemAlloc_v2(&mut memory, on_device).confirms("the GPU has enough memory")?;
+                driver::cuMemAlloc_v2(&mut memory, on_device).confirms("the GPU has enough memory")?;
             }
             let (memory, _) = *self.memory.get_or_insert((memory, on_device));
             if self.staging.is_none() {
-                sys::cuMemHostAlloc(&mut staging, on_host, 0).confirms("enough memory can be pinned")?;
+                driver::cuMemHostAlloc(&mut staging, on_host, 0).confirms("enough memory can be pinned")?;
             }
             Ok((memory, self.staging.get_or_insert((staging.cast(), on_host)).0))
         }
@@ -77,10 +77,10 @@ impl Workspace {
         // SAFETY: the blocks are ours, and nothing is queued.
         unsafe {
             if let Some((memory, _)) = self.memory.take_if(|(_, length)| !kept[0].contains(length)) {
-                _ = sys::cuMemFree_v2(memory);
+                _ = driver::cuMemFree_v2(memory);
             }
             if let Some((staging, _)) = self.staging.take_if(|(_, length)| !kept[1].contains(length)) {
-                _ = sys::cuMemFreeHost(staging.cast());
+                _ = driver::cuMemFreeHost(staging.cast());
             }
         }
     }
@@ -88,6 +88,8 @@ impl Workspace {
     /// Returns when all that is queued is done.
     pub fn wait(&self) -> Result {
         // SAFETY: the stream is ours.
-        unsafe { sys::cuStreamSynchronize(self.stream) }.confirms("every kernel ends well").inspect_err(device::give_up)
+        unsafe { driver::cuStreamSynchronize(self.stream) }
+            .confirms("every kernel ends well")
+            .inspect_err(device::give_up)
     }
 }

@@ -62,11 +62,13 @@ fn the_transform_crosses_the_bus_once_in_wide_launches() {
     let bytes = |name, pinned| {
         named(&calls, name).filter(move |it| it.number("pinned") == Some(pinned)).map(|it| it.number("bytes").unwrap())
     };
-    for direction in ["cuMemcpyHtoD", "cuMemcpyDtoH"] {
-        assert_eq!(bytes(direction, 1).sum::<u64>(), BLOCKS as u64 * 128);
+    // Apart from the tokens, only the table of cosines travels, once for each run of a pass.
+    let passes = statistics.lines().filter(|line| line.contains("video.Pass in"));
+    let runs = passes.filter_map(|line| line.split_once("): ran ")?.1.split(' ').next()?.parse::<u64>().ok());
+    for (direction, tables) in [("cuMemcpyHtoD", runs.sum()), ("cuMemcpyDtoH", 0)] {
+        assert_eq!(bytes(direction, 1).sum::<u64>(), BLOCKS as u64 * 128 + tables * 256);
+        assert_eq!(bytes(direction, 0).count(), 0, "pageable memory might change before it is copied");
     }
-    // Apart from those tokens, only the table of cosines travels.
-    assert!(bytes("cuMemcpyHtoD", 0).all(|bytes| bytes == 256) && bytes("cuMemcpyDtoH", 0).count() == 0);
     let streams =
         ["gpu_0", "gpu_1", "gpu_2"].map(|actor| launches(&calls, actor).map(|it| it.number("stream")).unique());
     assert!(streams.into_iter().flatten().all_unique());

@@ -33,7 +33,7 @@ pub fn find_driver() -> Result<(), &'static CStr> {
         let linker = Scope::global()
             .filter(|linker| linker.can_open())
             .ok_or(c"the program is linked dynamically, so that it can load the driver")?;
-        let is_found = [c"libcuda.so.1", c"libcuda.so"].into_iter().any(|file| linker.open(file).is_some());
+        let is_found = linker.open(c"libcuda.so.1").is_some();
         linker.forget_errors();
         DRIVER.store(if is_found { FOUND } else { MISSING }, Relaxed);
     }
@@ -67,6 +67,10 @@ fn open() -> Option<*mut Interface> {
     let linker = Scope::global()?;
     // SAFETY: this is the symbol's type.
     let interface = linker.open(path.as_c_str()).and_then(|image| unsafe { image.find(INTERFACE) });
+    if interface.is_some() {
+        // This handle is never closed. If `dlclose` unloaded this object, the next copy would start all over again.
+        linker.file_at((&raw const LOADED).cast_mut().cast()).and_then(|file| linker.if_loaded(file));
+    }
     linker.forget_errors();
     interface
 }
