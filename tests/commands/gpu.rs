@@ -36,14 +36,20 @@ fn project() -> Project {
     project
 }
 
+/// Runs a command with the double, and gives its output, its statistics and its calls.
+fn on_double(project: &Project, command: &str) -> (String, Run) {
+    let double = format!("LD_LIBRARY_PATH={} DOUBLE_LOG=log RAISE_STATS=1", DOUBLE.display());
+    let output = project.succeeds(&format!("rm -f log; {double} {command} 2>statistics"));
+    let statistics = String::from_utf8(project.read("statistics")).unwrap();
+    (output, Run { statistics, calls: read_log(&project.path("log")).unwrap() })
+}
+
 /// The result must be right, whatever the settings.
 #[track_caller]
 fn run(project: &Project, settings: &str, work: &str) -> Run {
-    let double = format!("LD_LIBRARY_PATH={} DOUBLE_LOG=log RAISE_STATS=1", DOUBLE.display());
-    let output = project.succeeds(&format!("rm -f log; {double} {settings} ./a.out {work} 2>statistics"));
+    let (output, run) = on_double(project, &format!("{settings} ./a.out {work}"));
     assert_eq!(output, project.succeeds(&format!("./plain {work}")), "{settings}");
-    let statistics = String::from_utf8(project.read("statistics")).unwrap();
-    Run { statistics, calls: read_log(&project.path("log")).unwrap() }
+    run
 }
 
 #[test]
@@ -147,6 +153,117 @@ fn objects_link_with_no_flags() {
     assert_contains(&run(&project, "RAISE_GPU=always", "steps 32").statistics, "the program is linked dynamically");
 }
 
+const ALWAYS: &str = "raise-cc --raise-target=cuda --raise-always -O2";
+
+#[test]
+fn a_block_too_large_to_keep_is_freed() {
+    let project = Project::new();
+    project.write(
+        "sparse.c",
+        "void *calloc(unsigned long, unsigned long);
+         __attribute__((noinline)) void f(int n, float *restrict b, const float *restrict a) {
+           for (int i = 0; i < n; i++) b[i] = a[i * 70000L] + 1;
+         }
+         int main(void) {
+           volatile int n = 4096;
+           float *a = calloc(n * 70000L, 4), *b = calloc(n, 4);
+           f(n, b, a), f(n, b, a);
+           return b[5] != 1;
+         }",
+    );
+    project.succeeds(&format!("{ALWAYS} sparse.c"));
+    // There is room for one such block.
+    let (_, run) = on_double(&project, "DOUBLE_MEMORY=1500000000 ./a.out");
+    assert_contains(&run.statistics, "(GPU: kernels): ran 2 times");
+    assert_eq!(run.named("cuMemFree").count() - run.named("cuMemFreeHost").count(), 2);
+}
+
+#[test]
+fn a_factor_that_makes_an_operand_infinite_does_not_meet_zeros() {
+    let project = Project::new();
+    project.write(
+        "scaled.c",
+        r#"int printf(const char *, ...);
+         double A[20][20], B[20][20], C[20][20], x[20], y[20], s[1];
+         #define EACH for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)
+         __attribute__((noinline)) void triangle(int n, double t) {
+           EACH for (int k = 0; k <= j; k++) C[i][j] += s[0] * A[i][k] * B[k][j];
+         }
+         __attribute__((noinline)) void strict(int n, double t) {
+           EACH for (int k = 0; k < j; k++) C[i][j] += t * A[i][k] * B[k][j];
+         }
+         __attribute__((noinline)) void outer(int n, double t) { EACH C[i][j] += s[0] * x[i] * y[j]; }
+         void (*volatile forms[])(int, double) = {triangle, strict, outer};
+         int main(void) {
+           const double factors[] = {2, 1 / 0., 1e10};
+           for (volatile int trial = 0; trial < 9; trial++) {
+             for (volatile int at = 0; at < 400; at++) {
+               int i = at / 20, j = at % 20;
+               A[i][j] = B[i][j] = x[i] = 1, C[i][j] = 0, y[j] = j;
+             }
+             s[0] = factors[trial % 3], A[0][19] = x[0] = 1e300;
+             forms[trial / 3](20, s[0]);
+             printf("%g %g\n", __builtin_fabs(C[0][0]), C[3][3]);
+           }
+         }"#,
+    );
+    project.succeeds(&format!("{ALWAYS} scaled.c; gcc scaled.c -o plain"));
+    let (output, run) = on_double(&project, "./a.out");
+    assert_eq!(output, project.succeeds("./plain"));
+    for routine in ["dgemm", "dger"] {
+        assert_contains(&run.statistics, &format!("{routine}): ran 1 time"));
+        assert_contains(&run.statistics, &format!("{routine}): declined 2 times"));
+    }
+}
+
+#[test]
+fn a_kernel_with_too_many_parameters_does_not_spoil_the_others() {
+    let project = Project::new();
+    let function = |count: usize| {
+        let each = |text: &str| (0..count).map(|at| text.replace('#', &at.to_string())).collect::<String>();
+        let loops = ["i", "j", "k"].map(|it| format!("for (int {it} = 0; {it} < n; {it}++)")).concat();
+        let (arrays, sum) = (each(", double a#[restrict n][n][n]"), each(" + a#[i][j][k]"));
+        format!("void f{count}(int n, double o[restrict n][n][n]{arrays}) {{ {loops} o[i][j][k] = 1{sum}; }}\n")
+    };
+    project.write("many.c", function(2) + &function(63));
+    let explained = project.succeeds("raise explain --target=cuda --always many.c");
+    assert_contains(&explained, "in `f2` can run on the GPU");
+    assert_contains(&explained, "4096 bytes of parameters");
+    project.succeeds("raise --emit=ptx --always many.c -o many.ptx");
+    assemble(&project.path("many.ptx")).unwrap();
+}
+
+#[test]
+fn a_library_that_is_opened_again_does_not_start_again() {
+    let project = Project::new();
+    project.write("fill.c", "void fill(int n, int *a) { for (int i = 0; i < n; i++) a[i] = i * i; }");
+    project.write(
+        "main.c",
+        r#"#include <dlfcn.h>
+         int a[400];
+         int main(void) {
+           for (int i = 0; i < 3; i++) {
+             void *library = dlopen("./fill.so", RTLD_NOW);
+             ((void (*)(int, int *))dlsym(library, "fill"))(400, a);
+             dlclose(library);
+           }
+           return a[7] != 49;
+         }"#,
+    );
+    project.succeeds(&format!("{ALWAYS} -shared -fPIC fill.c -o fill.so; gcc main.c"));
+    let (_, run) = on_double(&project, "./a.out");
+    assert_eq!(["cuLaunchKernel", "cuStreamCreate", "cuModuleLoadData"].map(|it| run.named(it).count()), [3, 1, 1]);
+}
+
+#[test]
+fn the_stub_of_the_toolkit_does_not_hide_the_driver() {
+    let project = project();
+    project.write("stub.c", "int cuInit(unsigned flags) { return 34; }");
+    project.succeeds("mkdir stubs; gcc -shared -Wl,-soname,libcuda.so.1 stub.c -o stubs/libcuda.so");
+    let settings = format!("RAISE_GPU=always LD_LIBRARY_PATH=stubs:{}", DOUBLE.display());
+    assert_contains(&run(&project, &settings, "steps 32").statistics, "(GPU: kernels): ran 1 time");
+}
+
 #[test]
 fn ptx_and_reasons_are_printed() {
     let project = Project::new();
@@ -187,5 +304,6 @@ fn the_check_for_real_machines_passes_on_the_double_and_notices_a_fallback() {
     let report = project.succeeds(&check);
     assert_eq!(report.matches("ok  ").count(), 5);
     assert_contains(&report, "| 3mm |");
+    assert_eq!(report.matches("The aim of ").count(), 5);
     assert_contains(&project.fails(&format!("DOUBLE_FAIL=cuLaunchKernel {check}")), "5 checks failed");
 }
