@@ -10,6 +10,7 @@ use std::process::Command;
 fn main() {
     println!("cargo::rerun-if-changed=runtime");
     println!("cargo::rerun-if-changed=dataflow/mapping");
+    println!("cargo::rerun-if-changed=dataflow/policy");
     let out_dir = PathBuf::from(variable("OUT_DIR"));
     compile_runtime("runtime/src/lib.rs", "runtime", &out_dir);
     compile_runtime("runtime/blas/src/lib.rs", "blas", &out_dir);

@@ -30,6 +30,8 @@ pub struct Actor {
     /// The first of these whose guard holds fires once, before any other action. They have no inputs.
     pub initialisers: Vec<Action>,
     pub actions: Vec<Action>,
+    /// For each [burst](Firings::Burst), the actions that it fires. All are positions in `actions`.
+    pub bursts: BTreeMap<usize, Vec<usize>>,
     /// The actor starts in the first. There is at least one.
     pub states: Vec<State>,
     /// The same actor with the same state, and its firings [grouped for the GPU](Actor::add_gpu_version).

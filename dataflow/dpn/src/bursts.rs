@@ -31,6 +31,7 @@ impl Actor {
             room = left;
             let burst = self.burst(&run, mode);
             self.states[state].transitions.insert(0, Transition { action: self.actions.len(), next: state });
+            self.bursts.insert(self.actions.len(), run.actions);
             self.actions.push(burst);
         }
     }

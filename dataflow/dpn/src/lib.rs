@@ -16,6 +16,8 @@ mod formulas;
 mod gpu;
 mod known;
 mod network;
+mod tracing;
 
 pub use actor::{Action, Actor, External, Firings, Lifetime, Memory, Port, Rate, State, Transition};
 pub use network::{End, Instance, Link, Network};
+pub use tracing::Footprint;

@@ -15,7 +15,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
         Self { span, message: message.into(), first: None, help: None }
     }
 

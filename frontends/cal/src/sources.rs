@@ -43,6 +43,11 @@ impl Sources {
         start
     }
 
+    /// The path and the text of each.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.files.iter().map(|file| (file.path.as_path(), file.text.as_str()))
+    }
+
     /// A span that runs past the end of its file is cut there.
     pub fn locate(&self, span: Span) -> Location<'_> {
         let Some(file) = self.files[..self.files.partition_point(|file| file.start <= span.start)].last() else {

@@ -1,9 +1,10 @@
 //! Decides, after each phase, on which threads the next one runs and for how long. It reads no clock itself.
 
+use raise_policy::TICKS_PER_MICROSECOND;
+
 use crate::network::Network;
 use crate::node::Usage;
 use crate::placement::Workload;
-use crate::worker::TICKS_PER_MICROSECOND;
 
 const SHORTEST_PHASE: u64 = 2_000 * TICKS_PER_MICROSECOND;
 const LONGEST_PHASE: u64 = 128_000 * TICKS_PER_MICROSECOND;

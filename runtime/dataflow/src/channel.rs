@@ -10,6 +10,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
+use raise_policy::windows;
+
 use crate::Port;
 use crate::error::Result;
 use crate::gpu::Lease;
@@ -196,10 +198,8 @@ impl End {
         if self.reader.is_some() { std::slice::from_ref(&self.ring.writer) } else { &self.ring.readers }
     }
 
-    /// Between threads a call moves at most a quarter of the ring, so that the other side has work meanwhile.
     pub fn set_crossing(&mut self, is_crossing: bool) {
-        let quarter = (self.ring.size / 4 / self.window).max(1) * self.window;
-        self.stride = if is_crossing { quarter } else { usize::MAX };
+        self.stride = if is_crossing { windows::stride(self.ring.size, self.window) } else { usize::MAX };
     }
 
     pub fn is_crossing(&self) -> bool {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use raise_policy::sizes::GROWTH_LIMIT;
+
 use crate::error::{Error, Result, counted};
-use crate::network::{Channel, GROWTH_LIMIT, Network};
+use crate::network::{Channel, Network};
 use crate::waits::{Wait, Waits};
 
 const MOST_REPORTED_LINES: usize = 20;

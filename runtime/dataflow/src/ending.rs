@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::network::Network;
 use crate::node::Mode;
 use crate::waits::Waits;
-use crate::worker::{Share, Whole, Worker, now};
+use crate::worker::{Share, Timing, Whole, Worker, now};
 use crate::{deadlock, gpu};
 
 pub struct Ending {
@@ -32,19 +32,19 @@ impl Ending {
     }
 
     /// Calls every node, and says whether any fired.
-    pub fn sweep(&mut self, network: &mut Network, is_timed: bool) -> Result<bool> {
+    pub fn sweep(&mut self, network: &mut Network, timing: Timing) -> Result<bool> {
         network.follow_exits();
         gpu::recover(network)?;
         let count = network.nodes.len();
         let mut whole = Whole { nodes: &mut network.nodes, natives: &network.natives };
-        let mut worker = Worker::new(&mut whole, count, is_timed);
+        let mut worker = Worker::new(&mut whole, count, timing);
         Ok(worker.round(&mut whole) || self.pace(&mut worker, &mut whole) || gpu::settle(network)?)
     }
 
     /// After a sweep that fired nothing, says whether the network goes on. If not, it has ended normally.
-    pub fn resolve(&mut self, network: &mut Network, is_timed: bool) -> Result<bool> {
+    pub fn resolve(&mut self, network: &mut Network, timing: Timing) -> Result<bool> {
         // An action that moves no token goes unseen, but may have changed what an external tells an earlier node.
-        if self.sweep(network, is_timed)? || grow(network)? || network.natives.announce_end_of_input() {
+        if self.sweep(network, timing)? || grow(network)? || network.natives.announce_end_of_input() {
             return Ok(true);
         }
         if network.is_closing() { Ok(false) } else { deadlock::check(network).map(|()| false) }

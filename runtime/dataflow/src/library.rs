@@ -10,6 +10,7 @@ use crate::natives::Natives;
 use crate::network::Network;
 use crate::options::Options;
 use crate::stats::Stats;
+use crate::worker::Timing;
 use crate::{mapping, stream};
 
 pub struct Library {
@@ -37,8 +38,8 @@ impl Library {
     }
 
     pub fn step(&mut self) -> c_int {
-        let (network, is_timed) = (&mut self.network, self.stats.is_some());
-        let mut goes_on = || Ok(self.ending.sweep(network, is_timed)? || self.ending.resolve(network, is_timed)?);
+        let (network, timing) = (&mut self.network, if self.stats.is_some() { Timing::Counted } else { Timing::Off });
+        let mut goes_on = || Ok(self.ending.sweep(network, timing)? || self.ending.resolve(network, timing)?);
         let result: Result<bool> = goes_on();
         let was_deadlocked = std::mem::replace(&mut self.is_deadlocked, result.is_err());
         result.map(c_int::from).unwrap_or_else(|error| {

@@ -3,30 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use raise_policy::{graph, sizes};
+
 use crate::boundary::Boundary;
 use crate::channel::{End, Party, Ring, Side};
 use crate::description::{Description, Kind, PortType, Terminal};
 use crate::error::Result;
 use crate::gpu::{self, Gpu};
-use crate::graph;
 use crate::natives::Natives;
 use crate::node::{Body, Mode, Node};
-
-/// What a channel holds if the user has not said, unless that is fewer than `DEFAULT_WINDOWS` windows. With less, calls
-/// cost more than the nearer cache saves.
-const DEFAULT_BYTES: usize = 32 << 10;
-const DEFAULT_WINDOWS: usize = 4;
-/// Channels of a large network are shorter, so as to hold this much in all, but no less than `FEWEST_BYTES` each.
-const BYTES_IN_ALL: usize = 8 << 20;
-const FEWEST_BYTES: usize = 1 << 10;
-/// How many times longer a channel without a size becomes when it first connects two threads.
-const CROSSING_FACTOR: usize = 4;
-/// The same three sizes for the channels of actors on the GPU, whose launches should be wide.
-const GPU_BYTES: usize = 8 << 20;
-const GPU_BYTES_IN_ALL: usize = 256 << 20;
-const FEWEST_GPU_BYTES: usize = 256 << 10;
-/// The bytes beyond which a channel does not grow.
-pub const GROWTH_LIMIT: usize = 128 << 20;
+use crate::profile;
 
 pub struct Network {
     /// In topological order, as far as cycles allow.
@@ -91,7 +77,7 @@ impl Network {
         for (rank, vertex) in graph::topological_order(&successors).into_iter().enumerate() {
             declared[vertex] = rank;
         }
-        let default_bytes = (BYTES_IN_ALL / description.links.len().max(1)).clamp(FEWEST_BYTES, DEFAULT_BYTES);
+        let default_bytes = sizes::default_bytes(description.links.len());
         let ends = connect(&shapes, readers, &declared, default_bytes)?;
 
         let mut boundaries = boundaries.into_iter();
@@ -118,8 +104,10 @@ impl Network {
         let (components, grown) = Default::default();
         let mut network = Self { nodes, labels, declared, components, natives, gpu, grown, default_bytes };
         network.components = graph::components(&network.successors());
+        profile::start(&network)?;
         for &index in &network.declared[..instances] {
             network.nodes[index].call(index, &network.natives);
+            profile::note_call(index, &network.nodes[index], 0);
             network.nodes[index].has_fired = false;
         }
         gpu::move_in(&mut network, description);
@@ -161,7 +149,7 @@ impl Network {
 
     pub fn can_grow(&self, channel: Channel) -> bool {
         let reader = self.reader(channel);
-        !reader.is_fixed && reader.capacity <= GROWTH_LIMIT / 2
+        !reader.is_fixed && reader.capacity <= sizes::GROWTH_LIMIT / 2
     }
 
     pub fn double(&mut self, channels: &[Channel]) -> Result<()> {
@@ -176,7 +164,8 @@ impl Network {
     pub fn spread(&mut self, threads: &[usize]) -> Result<()> {
         let crossing = self.channels().filter(|&(writer, channel)| threads[writer] != threads[channel.node]);
         let longer = crossing.filter_map(|(_, channel)| {
-            let capacity = (CROSSING_FACTOR * self.default_bytes).next_multiple_of(self.end(channel).ring.token);
+            let token = self.end(channel).ring.token;
+            let capacity = sizes::crossing(self.default_bytes, token) * token;
             (self.can_grow(channel) && self.reader(channel).capacity < capacity).then_some((channel, capacity))
         });
         self.widen(longer.collect())?;
@@ -262,7 +251,7 @@ fn connect(
     };
     let gpu_ports: usize =
         shapes.iter().filter(|it| it.on_gpu.is_some()).map(|it| it.inputs.len() + it.outputs.len()).sum();
-    let gpu_bytes = (GPU_BYTES_IN_ALL / gpu_ports.max(1)).clamp(FEWEST_GPU_BYTES, GPU_BYTES);
+    let gpu_bytes = sizes::gpu_bytes(gpu_ports);
     let mut inputs: Vec<Vec<_>> = shapes.iter().map(|shape| shape.inputs.iter().map(|_| None).collect()).collect();
     let mut outputs = Vec::with_capacity(shapes.len());
     for (writer, (shape, targets)) in shapes.iter().zip(targets).enumerate() {
@@ -278,11 +267,11 @@ fn connect(
                 .map(|&(reader, port, given)| {
                     let input = &shapes[reader].inputs[port];
                     let bytes = shape.on_gpu.or(shapes[reader].on_gpu).map_or(default_bytes, |_| gpu_bytes);
-                    let tokens = capacity(output.window, input.window, given, bytes / output.token);
+                    let tokens = sizes::capacity(output.window, input.window, given, bytes / output.token);
                     party(reader, port, input, tokens, given.is_some())
                 })
                 .collect();
-            let discarded = shape.on_gpu.map_or(FEWEST_BYTES, |_| gpu_bytes);
+            let discarded = sizes::discarded_bytes(shape.on_gpu.map(|_| gpu_bytes));
             let least = if readers.is_empty() { output.window.max(discarded / output.token) } else { 0 };
             let writer = party(writer, shape.inputs.len() + port, output, least, true);
             let ring = Arc::new(Ring::new(output.token, writer, &readers)?);
@@ -305,12 +294,4 @@ fn connect(
             inputs.chain(outputs.into_iter().map(Ok)).collect()
         })
         .collect()
-}
-
-/// How many tokens a channel holds, given the windows of its writer and its reader.
-fn capacity(written: usize, read: usize, given: Option<usize>, default_tokens: usize) -> usize {
-    let window = written.max(read).max(1);
-    // With less, the writer could lack room while the reader lacks tokens.
-    let needed = written.max(1).saturating_add(read.max(1) - 1);
-    given.unwrap_or(default_tokens.div_ceil(window).max(DEFAULT_WINDOWS).saturating_mul(window)).max(needed)
 }

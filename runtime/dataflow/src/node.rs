@@ -18,8 +18,6 @@ use crate::{Port, Run, call};
 const SMALL_STACK: usize = 64 << 10;
 /// What a larger stack has besides twice the local arrays, for spills and externals.
 pub const SPARE_STACK: usize = 8 << 20;
-/// More windows than a call can gain from.
-pub const MOST_WINDOWS: usize = 1 << 16;
 
 /// Aligned so that nodes on different threads share no cache line.
 #[repr(align(64))]
@@ -92,7 +90,7 @@ impl Node {
             body,
             ends,
             ports,
-            windows: MOST_WINDOWS,
+            windows: raise_policy::windows::MOST,
             mode: Mode::Free,
             is_serial,
             has_fired: false,

@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use raise_policy::windows;
+
 use crate::balance::{Balancer, Meter, Stage};
 use crate::boundary::{self, Boundary};
 use crate::description::Description;
@@ -10,13 +12,13 @@ use crate::error::Result;
 use crate::fault::HandlerStack;
 use crate::natives::Natives;
 use crate::network::Network;
-use crate::node::{MOST_WINDOWS, Mode};
+use crate::node::Mode;
 use crate::options::Options;
 use crate::placement::without_gaps;
 use crate::stats::Stats;
 use crate::team::Team;
-use crate::worker::{Whole, Worker, now};
-use crate::{gpu, mapping, signals, stream};
+use crate::worker::{Timing, Whole, Worker, now};
+use crate::{gpu, mapping, profile, signals, stream};
 
 /// Rounds that are not timed look at the clock this rarely.
 const UNTIMED_ROUNDS: u64 = 16;
@@ -29,7 +31,8 @@ pub fn run(mut description: Description, arguments: &[OsString]) -> Result<()> {
     let _stack = HandlerStack::install();
     let (stats, threads) = (options.wants_stats.then(Stats::start), options.threads);
     let network = Network::new(&mut description, boundaries, Natives::new(options))?;
-    let mut program = Program::new(network, threads, stats.is_some())?;
+    let timing = if stats.is_some() || profile::is_on() { Timing::Counted } else { Timing::Off };
+    let mut program = Program::new(network, threads, timing)?;
     let result = program.run();
     if let Some(stats) = stats {
         stats.print(&program.network, &program.threads);
@@ -46,13 +49,14 @@ struct Program {
     threads: Vec<usize>,
     /// There is none if the user has placed the nodes, or if they can only be on one thread.
     balancer: Option<Balancer>,
-    wants_stats: bool,
+    /// Of calls that the policy has no need to time.
+    timing: Timing,
     /// Of the current phase, if it is on one thread.
     rounds: u64,
 }
 
 impl Program {
-    fn new(mut network: Network, given_threads: Option<usize>, wants_stats: bool) -> Result<Self> {
+    fn new(mut network: Network, given_threads: Option<usize>, timing: Timing) -> Result<Self> {
         let processors = std::thread::available_parallelism().map_or(1, usize::from);
         let (count, most_threads) = (network.nodes.len(), given_threads.unwrap_or(processors));
         let is_mapped = network.labels.iter().any(|label| label.partition.is_some()) || network.gpu.is_used();
@@ -68,7 +72,7 @@ impl Program {
             network.nodes.iter_mut().for_each(|node| node.windows = 1);
         }
         let (team, ending) = (Team::new(processors), Ending::new(&network));
-        let mut program = Self { network, team, ending, threads: vec![0; count], balancer, wants_stats, rounds: 0 };
+        let mut program = Self { network, team, ending, threads: vec![0; count], balancer, timing, rounds: 0 };
         program.place(partitions)?;
         Ok(program)
     }
@@ -101,7 +105,7 @@ impl Program {
                 balancer.plan(&meter.sample(&self.network, elapsed, self.rounds));
                 (elapsed, self.rounds) = (0, 0);
                 if balancer.stage == Stage::Resting {
-                    self.network.nodes.iter_mut().for_each(|node| node.windows = MOST_WINDOWS);
+                    self.network.nodes.iter_mut().for_each(|node| node.windows = windows::MOST);
                 }
                 let threads = balancer.threads.clone();
                 self.place(threads)?;
@@ -116,7 +120,8 @@ impl Program {
         }
         let is_measuring = self.balancer.as_ref().is_some_and(|balancer| balancer.stage != Stage::Resting);
         let mut whole = Whole { nodes: &mut self.network.nodes, natives: &self.network.natives };
-        let mut worker = Worker::new(&mut whole, self.threads.len(), is_measuring || self.wants_stats);
+        let mut worker =
+            Worker::new(&mut whole, self.threads.len(), if is_measuring { Timing::Heeded } else { self.timing });
         while worker.round(&mut whole) || self.ending.pace(&mut worker, &mut whole) {
             self.rounds += 1;
             let may_end = is_measuring || self.rounds.is_multiple_of(UNTIMED_ROUNDS);
@@ -130,7 +135,7 @@ impl Program {
     /// Says whether a network in which no node is ready can go on.
     fn revive(&mut self) -> Result<bool> {
         let Self { network, ending, .. } = self;
-        if ending.sweep(network, self.wants_stats)? {
+        if ending.sweep(network, self.timing)? {
             return Ok(true);
         }
         if boundary::is_input_awaited(network) {
@@ -139,6 +144,6 @@ impl Program {
             }
             return Ok(true);
         }
-        ending.resolve(network, self.wants_stats)
+        ending.resolve(network, self.timing)
     }
 }

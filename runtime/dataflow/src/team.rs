@@ -7,15 +7,16 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle, Thread};
 
+use raise_policy::{PATIENCE, TICKS_PER_MICROSECOND};
+
 use crate::fault::HandlerStack;
 use crate::natives::Natives;
 use crate::network::Network;
 use crate::node::{Node, SPARE_STACK};
-use crate::worker::{Share, TICKS_PER_MICROSECOND, Worker, now};
+use crate::worker::{Share, Timing, Worker, now};
 
-/// How long an idle thread keeps its processor, and how long it then offers it to others before it sleeps.
+/// How long an idle thread keeps its processor. It then offers it to others until it sleeps.
 const SPIN: u64 = 5 * TICKS_PER_MICROSECOND;
-const YIELD: u64 = 500 * TICKS_PER_MICROSECOND;
 /// The whole wait, if there are more threads than processors.
 const CROWDED_YIELD: u64 = 20 * TICKS_PER_MICROSECOND;
 
@@ -149,7 +150,7 @@ fn serve(desk: &Desk, seat: usize) {
 
 /// Whoever makes the condition true must then unpark this thread, which costs no system call unless it sleeps.
 fn wait_until(is_crowded: bool, condition: impl Fn() -> bool) {
-    let (spin, patience) = if is_crowded { (0, CROWDED_YIELD) } else { (SPIN, YIELD) };
+    let (spin, patience) = if is_crowded { (0, CROWDED_YIELD) } else { (SPIN, PATIENCE) };
     let start = now();
     while !condition() {
         match now().wrapping_sub(start) {
@@ -183,7 +184,7 @@ fn move_away(thread: RawPthread) {
 impl Phase {
     fn work(&self, seat: usize) {
         let mut share = Part { phase: self, seat };
-        let mut worker = Worker::new(&mut share, self.threads.len(), true);
+        let mut worker = Worker::new(&mut share, self.threads.len(), Timing::Heeded);
         while !self.is_over.0.load(SeqCst) {
             for (ready, word) in worker.ready.0.iter_mut().zip(self.seats[seat].words()) {
                 if word.load(Relaxed) != 0 {

@@ -1,6 +1,7 @@
 //! Who waits for whom when nothing can fire, and which full channels are to blame.
 
-use crate::graph;
+use raise_policy::graph;
+
 use crate::network::{Channel, Network};
 use crate::node::{Body, Node};
 

@@ -40,6 +40,12 @@ enum Error {
     Codegen(#[from] raise_codegen::Error),
     #[error(transparent)]
     Bench(#[from] raise_polybench::Error),
+    #[error(transparent)]
+    Explore(#[from] raise_explore::Error),
+    #[error("`{}`: {source}", path.display())]
+    Stored { path: PathBuf, source: raise_explore::Error },
+    #[error("this machine has {processors} of the {cores} cores, so only `--evaluate static` can time such mappings")]
+    TooFewProcessors { cores: usize, processors: usize },
     #[error("{0}")]
     Pet(String),
     #[error("nothing is optimised, because {0}")]

@@ -1,7 +1,9 @@
 //! Lets tokens gather before a launch, for as long as more keep coming.
 
+use raise_policy::TICKS_PER_MICROSECOND;
+
 use crate::channel::{End, Side};
-use crate::worker::{TICKS_PER_MICROSECOND, now};
+use crate::worker::now;
 
 /// How long another thread may take between its deliveries.
 const PAUSE: u64 = 250 * TICKS_PER_MICROSECOND;

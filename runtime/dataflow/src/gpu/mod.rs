@@ -20,9 +20,6 @@ use crate::description::Description;
 use crate::error::Result;
 use crate::network::Network;
 
-/// Each waits for the GPU on behalf of some actors.
-const MOST_THREADS: usize = 8;
-
 pub struct Gpu {
     /// Present if any actor is on the GPU.
     driver: Option<Driver>,
@@ -111,7 +108,7 @@ pub fn equip(Network { nodes, components, gpu, .. }: &mut Network) {
 pub fn give_threads(network: &Network, threads: &mut [usize]) {
     let first = threads.iter().max().map_or(0, |last| last + 1);
     let guests = threads.iter_mut().zip(&network.nodes).filter(|(_, node)| node.guest.is_some());
-    guests.zip((first..first + MOST_THREADS).cycle()).for_each(|((thread, _), own)| *thread = own);
+    guests.zip((first..first + raise_policy::MOST_GPU_THREADS).cycle()).for_each(|((thread, _), own)| *thread = own);
 }
 
 fn guests(network: &Network) -> impl Iterator<Item = &Guest> {

@@ -31,6 +31,14 @@ pub const OFFER_GPU: &str = "void __raise1_cuda_channels(void), __raise1_dpn_off
 __attribute__((constructor(101))) static void offer_gpu(void) { __raise1_dpn_offer_gpu(__raise1_cuda_channels); }
 ";
 
+/// Makes a program report to `raise cal explore`, in the files that these variables name.
+pub const PROFILE: &str = r#"char *getenv(const char *);
+void __raise1_dpn_profile(const char *, const char *);
+__attribute__((constructor)) static void profile(void) { __raise1_dpn_profile(getenv("RAISE_TIMES"), getenv("RAISE_RECORDS")); }
+"#;
+pub const TIMES_VARIABLE: &str = "RAISE_TIMES";
+pub const RECORDS_VARIABLE: &str = "RAISE_RECORDS";
+
 /// What C can spell of a name.
 pub fn identifier(name: &str) -> String {
     let plain: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();

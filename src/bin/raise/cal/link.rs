@@ -13,7 +13,7 @@ use raise_dpn::{External, Network, Port};
 use raise_scop::Type;
 
 use super::compile::Code;
-use super::{Job, exits, glue, show};
+use super::{Job, glue, show};
 use crate::host::Host;
 use crate::{Error, assembly};
 
@@ -47,7 +47,8 @@ fn is_undefined(messages: &str, name: &str) -> bool {
 }
 
 impl Linker<'_> {
-    pub fn program(&self, output: Option<&Path>) -> Result<(), Error> {
+    /// `extra` is more glue in C.
+    pub fn program(&self, extra: &str, output: Option<&Path>) -> Result<(), Error> {
         let strings =
             self.network.inputs.iter().chain(&self.network.outputs).filter(|port| port.token == Type::Pointer);
         let refusal = |port: &Port| {
@@ -59,7 +60,8 @@ impl Linker<'_> {
             show(errors, self.sources);
             return Err(Error::InvalidNetwork { name: self.network.name.clone(), errors: errors.len() });
         }
-        let (mut objects, program) = (self.objects(&glue::program(self.network))?, self.scratch.join("program"));
+        let (mut objects, program) =
+            (self.objects(&(glue::program(self.network) + extra))?, self.scratch.join("program"));
         match self.link(&objects, &["-Wl,--gc-sections"], &program) {
             Err(raise::Error::Failed { said, .. }) => {
                 objects.push(self.stand_ins(said)?);
@@ -106,9 +108,7 @@ impl Linker<'_> {
     fn objects(&self, glue: &str) -> Result<Vec<PathBuf>, Error> {
         let runtime = self.write("dataflow.o", RUNTIME)?;
         self.write("options.h", OPTIONS_HEADER)?;
-        let may_exit =
-            |file: &PathBuf| fs::read(file).is_ok_and(|contents| exits::may_exit(&contents, !is_built(file)));
-        let pacing = if self.job.files.iter().any(may_exit) { glue::EXPECT_EXIT } else { "" };
+        let pacing = if self.job.may_exit() { glue::EXPECT_EXIT } else { "" };
         let gpu = if self.code.needs.cuda { glue::OFFER_GPU } else { "" };
         let glue = self.compile_text("glue", &format!("{glue}{pacing}{gpu}{}", assembly::runtime(self.code.needs)))?;
         let mut objects = [&self.code.objects[..], &[runtime, glue]].concat();

@@ -2,6 +2,7 @@
 
 mod compile;
 mod exits;
+mod explore;
 mod glue;
 mod link;
 pub mod offload;
@@ -57,6 +58,10 @@ pub enum Cal {
         #[arg(last = true, value_name = "ARGUMENTS")]
         arguments: Vec<OsString>,
     },
+    /// Find the mapping and the buffer sizes with which a network runs fastest
+    Explore(explore::Explore),
+    /// Print the firings of a trace that `explore` recorded, with their dependences, as lines of JSON
+    Trace { file: PathBuf },
     /// Print the definition of the dpn dialect, for `mlir-opt-22 --irdl-file`
     Dialect,
 }
@@ -138,6 +143,8 @@ impl Cal {
                 drop(scratch);
                 return Ok(process::exit_like(status));
             }
+            Self::Explore(explore) => explore.run()?,
+            Self::Trace { file } => explore::print_trace(&file)?,
             Self::Dialect => files::print(raise_codegen::dpn::DIALECT.as_bytes())?,
         }
         Ok(ExitCode::SUCCESS)
@@ -154,25 +161,29 @@ impl Job {
             Emit::Dpn | Emit::Mlir | Emit::Llvm | Emit::Ptx => {
                 compile::text(&network, &sources, form, &Optimiser::new(&self.options)?, &self.host()?)?
             }
-            Emit::Exe | Emit::Lib => {
-                let (host, scratch) = (self.host()?, files::scratch()?);
-                let code =
-                    compile::objects(&network, &sources, &Optimiser::new(&self.options)?, &host, scratch.path())?;
-                let linker = link::Linker {
-                    job: self,
-                    host: &host,
-                    network: &network,
-                    sources: &sources,
-                    code,
-                    scratch: scratch.path(),
-                };
-                return if form == Emit::Exe { linker.program(output) } else { linker.library(output) };
-            }
+            Emit::Exe => return self.link(&network, &sources, |linker| linker.program("", output)),
+            Emit::Lib => return self.link(&network, &sources, |linker| linker.library(output)),
         };
         match output {
             Some(path) if path != Path::new("-") => Ok(files::write(path, text.as_bytes())?),
             _ => Ok(files::print(text.as_bytes())?),
         }
+    }
+
+    /// Compiles a network, and has `finish` link it.
+    fn link(
+        &self,
+        network: &Network,
+        sources: &Sources,
+        finish: impl FnOnce(&link::Linker) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (host, scratch) = (self.host()?, files::scratch()?);
+        let code = compile::objects(network, sources, &Optimiser::new(&self.options)?, &host, scratch.path())?;
+        finish(&link::Linker { job: self, host: &host, network, sources, code, scratch: scratch.path() })
+    }
+
+    fn may_exit(&self) -> bool {
+        self.files.iter().any(|file| fs::read(file).is_ok_and(|it| exits::may_exit(&it, !link::is_built(file))))
     }
 
     fn check_files(&self, output: Option<&Path>) -> Result<(), Error> {
