@@ -1,6 +1,7 @@
 //! Measures the weights. The trace gives only proportions, since recording slows the firings; plain runs give the scale.
 
 use std::iter;
+use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 use itertools::{Itertools, izip};
@@ -25,6 +26,10 @@ const SLOW: f64 = 2.0;
 const FITS: usize = 3;
 /// What doubling a price weighs, beside the square of a run's relative error.
 const FIRMNESS: f64 = 2e-4;
+/// A run that is further than this from its prediction was probably disturbed, and counts for less.
+const OUTLYING: f64 = 0.05;
+/// So does one with other sizes, for which an actor's kernel may take another path.
+const RESIZED: f64 = 0.1;
 const LEAST_FACTOR: f64 = 0.2;
 
 pub struct Calibration<'a> {
@@ -53,7 +58,7 @@ impl Calibration<'_> {
         let estimator = Estimator::new(self.trace, Weights::new(model, unscaled));
         let alone = self.given.placed(model, |_| Place::Core(0));
         let seconds = runner.run(&Subject { mapping: alone.clone(), kind: Kind::Plain })?.time / 1e9;
-        let (count, repeats) = (PROBES[usize::from(seconds > SLOW)], runner::repeats(seconds));
+        let count = PROBES[usize::from(seconds > SLOW)];
 
         let short = self.resized(&estimator, &alone, |size| size / SHORTENING)?;
         let long = self.resized(&estimator, &alone, |size| size * SHORTENING)?;
@@ -62,7 +67,8 @@ impl Calibration<'_> {
         let probes = self.probes(&estimator, count)?;
         let subjects =
             [&alone, &short].map(timed).into_iter().chain(plain).chain(probes.iter().map(timed)).collect_vec();
-        let mut runs = runner::fastest(runner, &subjects, repeats)?.into_iter();
+        let rounds = runner::rounds(seconds, subjects.len());
+        let mut runs = runner::fastest(runner, &subjects, rounds.clone())?.into_iter();
         let (usual, frequent) = runs.next_tuple().expect("there are two runs on one thread");
         let usual = usual?;
         // An actor whose choices depend on timing can deadlock where its trace does not.
@@ -81,7 +87,7 @@ impl Calibration<'_> {
             weights = self.fit(weights, &measured)?;
         }
         if self.tries_gpu {
-            self.weigh_gpu(&estimator, &mut weights, runner, repeats)?;
+            self.weigh_gpu(&estimator, &mut weights, runner, rounds)?;
         }
         Ok(weights)
     }
@@ -120,10 +126,14 @@ impl Calibration<'_> {
                 other => other?,
             };
             let nodes = account.nodes.iter().zip(run.nodes.iter().map(|usage| usage.time));
+            let error = (path.iter().sum::<f64>() / run.time - 1.0).abs();
+            let trust = (OUTLYING / error).min(1.0) * if mapping.sizes == self.given.sizes { 1.0 } else { RESIZED };
             for (terms, time) in nodes.chain([(&path, run.time)]) {
-                equations.add(&terms.iter().copied().enumerate().collect_vec(), time, run.time.powi(-2));
+                equations.add(&terms.iter().copied().enumerate().collect_vec(), time, trust / run.time.powi(2));
             }
         }
+        // The start is measured by itself. If it took up what other terms miss, a longer input would be misjudged.
+        equations.add(&[(Term::Start as usize, 1.0)], 1.0, 1e6);
         let mut weights = estimator.weights().clone();
         weights.rescale(&equations.solve(&[1.0; TERMS], |_| FIRMNESS, LEAST_FACTOR));
         Ok(weights)
@@ -135,7 +145,7 @@ impl Calibration<'_> {
         estimator: &Estimator,
         weights: &mut Weights,
         runner: &mut dyn Runner,
-        repeats: usize,
+        rounds: RangeInclusive<usize>,
     ) -> Result<()> {
         let model = estimator.model();
         let first = runner.run(&Subject { mapping: self.given.placed(model, |_| Place::Gpu), kind: Kind::Timed })?;
@@ -145,7 +155,7 @@ impl Calibration<'_> {
         }
         let narrow = self.resized(estimator, &wide, |size| size / (SHORTENING * SHORTENING))?;
         let subjects = [wide, narrow].map(|mapping| Subject { mapping, kind: Kind::Timed });
-        let runs = runner::fastest(runner, &subjects, repeats)?.into_iter().collect_tuple();
+        let runs = runner::fastest(runner, &subjects, rounds)?.into_iter().collect_tuple();
         let (wide, narrow) = runs.expect("there are two subjects");
         let wide = wide?;
         for node in wide.nodes.iter().positions(|usage| usage.is_on_gpu) {

@@ -9,7 +9,7 @@ use crate::findings::{Candidate, Findings, Progress, Sample};
 use crate::mapping::{Mapping, Place};
 use crate::replay::{Estimator, Stop};
 use crate::runner::{self, Kind, Runner, Subject};
-use crate::search::{Evaluation, Judge, Moves, Search};
+use crate::search::{Evaluation, Judge, Moves, Search, score};
 use crate::survey::survey;
 use crate::{Error, Result};
 
@@ -79,6 +79,7 @@ impl Exploration<'_> {
         let new = found.into_iter().filter(|it| named.iter().all(|(_, known)| known != it)).collect_vec();
         named.extend(new.into_iter().zip(1..).map(|(mapping, number)| (format!("search {number}"), mapping)));
 
+        self.runner.take_if(|_| (self.is_interrupted)());
         let predictions = named.iter().map(|(_, mapping)| estimator.predict(mapping, &|| false)).collect_vec();
         let candidate = |((name, _), predicted): (&Named, &Result<f64>)| Candidate {
             name: name.clone(),
@@ -97,8 +98,9 @@ impl Exploration<'_> {
         let usable =
             (0..named.len()).filter(|at| !failed.contains(at) && candidates[*at].predicted.is_some()).collect_vec();
         let is_measured = usable.iter().all(|&at| candidates[at].measured.is_some());
-        let time = |&at: &usize| if is_measured { candidates[at].measured } else { candidates[at].predicted };
-        let chosen = usable.iter().copied().min_by(|a, b| time(a).unwrap_or(0.0).total_cmp(&time(b).unwrap_or(0.0)));
+        let time = |at: usize| if is_measured { candidates[at].measured } else { candidates[at].predicted };
+        let score = |&at: &usize| score(time(at).unwrap_or(0.0), &named[at].1, self.given);
+        let chosen = usable.iter().copied().min_by(|a, b| score(a).total_cmp(&score(b)));
         let chosen = chosen.ok_or_else(|| Error::Run("the program failed with every mapping".into()))?;
         candidates[chosen].is_recommended = true;
         let (mapping, measured) = (named.swap_remove(chosen).1, candidates[chosen].measured);
@@ -199,8 +201,10 @@ impl Exploration<'_> {
         let subjects = subjects.chain([automatic]).collect_vec();
         // A mistake here is the user's loss, so it takes more runs if there is time.
         let affordable = (left / (1.5 * seconds * subjects.len() as f64)) as usize;
-        let repeats = affordable.clamp(runner::repeats(seconds).min(3), 2 * runner::repeats(seconds));
-        let mut times = runner::fastest(runner, &subjects, repeats)?.into_iter().map(|run| Some(run.ok()?.time / 1e9));
+        let (least, most) = runner::rounds(seconds, subjects.len()).into_inner();
+        let most = affordable.clamp(least.min(3), most);
+        let mut times =
+            runner::fastest(runner, &subjects, 3 * least..=most)?.into_iter().map(|run| Some(run.ok()?.time / 1e9));
         chosen.iter().zip(&mut times).for_each(|(&at, time)| candidates[at].measured = time);
         let measured = times.next().flatten();
         candidates.push(Candidate { name: AUTOMATIC.into(), predicted: None, measured, is_recommended: false });
@@ -211,12 +215,17 @@ impl Exploration<'_> {
         let Some(runner) = self.runner.as_deref_mut() else { return Ok(Vec::new()) };
         let (mut random, cores) = (Rng::with_seed(!self.plan.seed), self.plan.cores.min(self.plan.processors));
         let mapping = |_| self.given.placed(estimator.model(), |_| Place::Core(random.usize(..cores)));
-        let subjects =
-            (0..self.plan.samples).map(mapping).map(|mapping| Subject { mapping, kind: Kind::Plain }).collect_vec();
+        let drawn = (0..self.plan.samples).map(mapping).collect_vec();
+        let subjects = drawn.iter().unique().map(|it| Subject { mapping: it.clone(), kind: Kind::Plain }).collect_vec();
         let mut samples = Vec::new();
-        for (subject, run) in subjects.iter().zip(runner::fastest(runner, &subjects, runner::repeats(seconds))?) {
+        for (subject, run) in
+            subjects.iter().zip(runner::fastest(runner, &subjects, runner::rounds(seconds, subjects.len()))?)
+        {
             match (estimator.predict(&subject.mapping, self.is_interrupted), run) {
-                (Ok(predicted), Ok(run)) => samples.push(Sample { predicted, measured: run.time / 1e9 }),
+                (Ok(predicted), Ok(run)) => {
+                    let sample = Sample { predicted, measured: run.time / 1e9 };
+                    samples.extend(drawn.iter().filter(|&it| *it == subject.mapping).map(|_| sample));
+                }
                 (Err(Error::Interrupted), _) => return Err(Error::Interrupted),
                 _ => {}
             }

@@ -27,3 +27,6 @@ pub use runner::Runner;
 pub use search::{Evaluation, Moves};
 pub use trace::Trace;
 pub use weights::Weights;
+
+#[cfg(test)]
+mod tests;

@@ -2,6 +2,7 @@
 
 mod build;
 mod examples;
+mod explore;
 mod firings;
 mod gpu;
 mod mappings;

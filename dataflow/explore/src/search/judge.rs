@@ -75,7 +75,7 @@ impl Judge<'_, '_> {
             return Ok(false);
         };
         let subject = Subject { mapping: mapping.clone(), kind: Kind::Timed };
-        let Some(Ok(run)) = runner::fastest(runner, &[subject], 3)?.pop() else { return Ok(false) };
+        let Some(Ok(run)) = runner::fastest(runner, &[subject], 3..=3)?.pop() else { return Ok(false) };
         let ((account, _), mut weights) =
             (Account::of(&self.estimator, mapping, stop)?, self.estimator.weights().clone());
         for (node, (terms, usage)) in account.nodes.iter().zip(&run.nodes).enumerate() {

@@ -5,6 +5,7 @@ mod loads;
 mod moves;
 
 use std::collections::HashMap;
+use std::mem;
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
@@ -37,6 +38,12 @@ const LEAST_GAIN: f64 = 1e-4;
 /// The most that the search keeps of its best mappings.
 const MOST_KEPT: usize = 64;
 
+/// What mappings are ranked by.
+pub(crate) fn score(time: f64, mapping: &Mapping, given: &Mapping) -> f64 {
+    let sized = mapping.sizes.iter().zip(&given.sizes).filter(|(size, given)| size != given).count();
+    time * (1.0 + PRICE_OF_A_SIZE * sized as f64)
+}
+
 pub(crate) struct Search<'a, 'r, 's> {
     judge: &'s mut Judge<'a, 'r>,
     loads: Loads,
@@ -63,27 +70,32 @@ impl<'a, 'r, 's> Search<'a, 'r, 's> {
 
     /// Goes on until it has long found nothing, or is stopped. `report` hears the best time after each step.
     pub fn run(&mut self, starts: &[Mapping], report: &mut dyn FnMut(f64)) -> Result<()> {
+        match self.walk_often(starts, report).and_then(|()| self.exhaust(report)) {
+            Err(Error::Interrupted) => Ok(()),
+            other => other,
+        }
+    }
+
+    fn walk_often(&mut self, starts: &[Mapping], report: &mut dyn FnMut(f64)) -> Result<()> {
         let (mut starts, mut idle_walks) = (starts.to_vec(), 0);
         for walk in 0.. {
             let before = self.best_score();
             starts.extend(self.fresh_starts(walk));
-            match self.walk(&starts, report) {
-                Err(Error::Interrupted) => break,
-                other => other?,
-            }
-            starts.clear();
+            self.walk(&mem::take(&mut starts), report)?;
             idle_walks = if self.best_score() < before * (1.0 - LEAST_GAIN) { 0 } else { idle_walks + 1 };
-            if idle_walks == PATIENT_WALKS {
-                break;
-            }
-            if idle_walks == 0 {
-                match self.reprofile() {
-                    Err(Error::Interrupted) => break,
-                    other => other?,
-                }
+            match idle_walks {
+                0 => self.reprofile()?,
+                PATIENT_WALKS => break,
+                _ => {}
             }
         }
         Ok(())
+    }
+
+    /// If there are few mappings, it judges those that the walks have missed, and walks on from the best.
+    fn exhaust(&mut self, report: &mut dyn FnMut(f64)) -> Result<()> {
+        let all = self.space().all();
+        if all.is_empty() { Ok(()) } else { self.walk(&all, report) }
     }
 
     fn space(&self) -> Space<'_> {
@@ -101,7 +113,7 @@ impl<'a, 'r, 's> Search<'a, 'r, 's> {
             return vec![best.clone()];
         }
         let start = |number: usize| {
-            let rough = if walk % 3 == 0 { space.in_runs(&mut random) } else { space.random(&mut random) };
+            let rough = if walk.is_multiple_of(3) { space.in_runs(&mut random) } else { space.random(&mut random) };
             if number.is_multiple_of(3) { rough } else { space.descend(&rough, &mut random) }
         };
         (0..STARTS).map(start).collect()
@@ -120,10 +132,7 @@ impl<'a, 'r, 's> Search<'a, 'r, 's> {
     /// Judges mappings, and keeps those that are among the best, even if it is stopped before the last.
     fn scores(&mut self, mappings: &[Mapping]) -> Result<Vec<f64>> {
         let judged = if (self.stop)() { Err(Error::Interrupted) } else { self.judge.judge(mappings, self.stop) };
-        let score = |mapping: &Mapping| {
-            let sized = mapping.sizes.iter().zip(&self.given.sizes).filter(|(size, given)| size != given).count();
-            self.judge.times.get(mapping).map_or(f64::INFINITY, |time| time * (1.0 + PRICE_OF_A_SIZE * sized as f64))
-        };
+        let score = |it| self.judge.times.get(it).map_or(f64::INFINITY, |&time| score(time, it, self.given));
         let scores = mappings.iter().map(score).collect_vec();
         for (&score, mapping) in scores.iter().zip(mappings).filter(|(score, _)| score.is_finite()) {
             if self.best.iter().all(|(_, kept)| kept != mapping) {

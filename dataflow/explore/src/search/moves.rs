@@ -16,6 +16,8 @@ const RESIZING: u64 = 4;
 const MOST_RESIZING: u64 = 64;
 /// The moves that a fresh start tries for each node, and in all.
 const DESCENT: (usize, usize) = (40, 20_000);
+/// The most choices of places that are tried one by one.
+const MOST_ENUMERATED: usize = 1 << 13;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moves {
@@ -146,6 +148,22 @@ impl Space<'_> {
                 .then(|| Move::Resize(link, if size == usual[link] { self.given.sizes[link] } else { Some(size) }))
         };
         (0..count).filter_map(resize).collect()
+    }
+
+    /// Every way to place the nodes, or none if there are too many.
+    pub fn all(&self) -> Vec<Mapping> {
+        let (model, movable) = (self.estimator.model(), self.movable());
+        // Cores are alike, so a node need only try those of the nodes before it, the main thread, and one more.
+        let choices = movable.iter().enumerate().map(|(before, &node)| {
+            self.places(node).filter(|&place| place <= Place::Core(before + 1) || place == Place::Gpu).collect_vec()
+        });
+        if choices.clone().map(|places| places.len()).fold(1, usize::saturating_mul) > MOST_ENUMERATED {
+            return Vec::new();
+        }
+        let mapping = |places: Vec<Place>| {
+            self.given.placed(model, |node| movable.binary_search(&node).map_or(Place::Core(0), |at| places[at]))
+        };
+        choices.multi_cartesian_product().map(mapping).unique().collect()
     }
 
     pub fn random(&self, random: &mut Rng) -> Mapping {

@@ -7,7 +7,7 @@ mod summary;
 use std::ffi::OsString;
 use std::fs;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
 use std::time::Duration;
 
@@ -184,7 +184,9 @@ impl Explore {
 
     fn model(&self, network: &Network, sources: &Sources) -> Result<Model, Error> {
         let Job { files, configs, parameters, wrap, .. } = &self.job;
-        let texts = sources.files().filter(|(path, _)| !configs.iter().any(|config| files::are_same(config, path)));
+        // The texts that come with the compiler are no files, and must not tie a trace to one release.
+        let is_source = |path: &Path| path.is_file() && !configs.iter().any(|config| files::are_same(config, path));
+        let texts = sources.files().filter(|(path, _)| is_source(path));
         let mut sums: Vec<_> = texts.map(|(path, text)| (path, checksum(text.as_bytes()))).collect();
         for file in files.iter().filter(|file| !link::is_built(file)) {
             sums.push((file, checksum(&fs::read(file).map_err(raise::Error::io("read", file))?)));
