@@ -1,8 +1,8 @@
 //! Temporary folders, and output that appears whole or not at all.
 
 use std::env;
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{self, Path};
 
@@ -27,11 +27,19 @@ pub fn is_special(path: &Path) -> bool {
 
 /// Gives `path` these contents in one step. A file that is already there passes on its permissions.
 pub fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    let written = if is_special(path) { fs::write(path, contents) } else { replace(path, contents) };
+    write_from(path, contents)
+}
+
+/// Like [`write`], for contents that need not fit in memory.
+pub fn write_from(path: &Path, mut contents: impl Read) -> Result<(), Error> {
+    let written = match is_special(path) {
+        true => File::create(path).and_then(|mut file| io::copy(&mut contents, &mut file)).map(drop),
+        false => replace(path, &mut contents),
+    };
     written.map_err(Error::io("write", path))
 }
 
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, contents: &mut impl Read) -> io::Result<()> {
     process::defer_signals();
     let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
@@ -40,7 +48,7 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     if let Ok(old) = fs::metadata(&path) {
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.write_all(contents)?;
+    io::copy(contents, file.as_file_mut())?;
     file.into_temp_path().persist(&path)?;
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, Write};
 use std::os::fd::FromRawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32};
 use std::time::Duration;
@@ -32,7 +32,10 @@ pub fn defer_signals() {
         INTERRUPTION.store(signal, SeqCst);
         pass_on_interruption();
     }
-    DEFERRING.store(true, SeqCst);
+    // A second time, it would also remove the handler with which `wait_at_most` hears of a child's end.
+    if DEFERRING.swap(true, SeqCst) {
+        return;
+    }
     // SAFETY: the handler uses only atomics and `kill`.
     unsafe {
         for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
@@ -154,13 +157,31 @@ pub fn capture_within(command: &mut Command, input: &[u8], seconds: u64, bytes: 
     capture_with(command, input, |running| running.wait_at_most(seconds))
 }
 
+/// Runs a command without input or output, and for at most so long. Its messages are kept only if it fails.
+pub fn run_quietly(command: &mut Command, seconds: Option<u64>) -> Result<(), Error> {
+    command.stdin(Stdio::null()).stdout(Stdio::null());
+    run_helper(command, |running| match seconds {
+        Some(seconds) => running.wait_at_most(seconds),
+        None => running.wait(),
+    })
+}
+
 fn capture_with(
     command: &mut Command,
     input: &[u8],
     wait: impl FnOnce(&mut Running) -> Result<ExitStatus, Error>,
 ) -> Result<Vec<u8>, Error> {
-    let (output, messages) = (Buffer::of(&[])?, Buffer::of(&[])?);
-    command.stdin(Buffer::of(input)?.share()?).stdout(output.share()?).stderr(messages.share()?);
+    let output = Buffer::of(&[])?;
+    run_helper(command.stdin(Buffer::of(input)?.share()?).stdout(output.share()?), wait)?;
+    output.contents()
+}
+
+fn run_helper(
+    command: &mut Command,
+    wait: impl FnOnce(&mut Running) -> Result<ExitStatus, Error>,
+) -> Result<(), Error> {
+    let messages = Buffer::of(&[])?;
+    command.stderr(messages.share()?);
     // Without a handler, the child must stay in the group that the terminal signals, or that our parent kills.
     if DEFERRING.load(SeqCst) {
         command.process_group(0);
@@ -171,7 +192,7 @@ fn capture_with(
         let said = String::from_utf8_lossy(&messages.contents()?).into_owned();
         return Err(Error::Failed { program: running.program.clone(), status, said });
     }
-    output.contents()
+    Ok(())
 }
 
 /// A file in memory. Unlike a pipe it never blocks, and unlike a temporary file it cannot be left behind.

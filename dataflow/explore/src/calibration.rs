@@ -68,7 +68,7 @@ impl Calibration<'_> {
         let subjects =
             [&alone, &short].map(timed).into_iter().chain(plain).chain(probes.iter().map(timed)).collect_vec();
         let rounds = runner::rounds(seconds, subjects.len());
-        let mut runs = runner::fastest(runner, &subjects, rounds.clone())?.into_iter();
+        let mut runs = runner::fastest(runner, &subjects, rounds.clone(), &|| false)?.into_iter();
         let (usual, frequent) = runs.next_tuple().expect("there are two runs on one thread");
         let usual = usual?;
         // An actor whose choices depend on timing can deadlock where its trace does not.
@@ -155,7 +155,7 @@ impl Calibration<'_> {
         }
         let narrow = self.resized(estimator, &wide, |size| size / (SHORTENING * SHORTENING))?;
         let subjects = [wide, narrow].map(|mapping| Subject { mapping, kind: Kind::Timed });
-        let runs = runner::fastest(runner, &subjects, rounds)?.into_iter().collect_tuple();
+        let runs = runner::fastest(runner, &subjects, rounds, &|| false)?.into_iter().collect_tuple();
         let (wide, narrow) = runs.expect("there are two subjects");
         let wide = wide?;
         for node in wide.nodes.iter().positions(|usage| usage.is_on_gpu) {

@@ -8,7 +8,7 @@ pub enum Error {
     Io(#[from] io::Error),
     #[error("it is not a trace")]
     NotATrace,
-    #[error("it is a trace of version {0}, and this release reads version 1")]
+    #[error("it is a trace of version {0}, and this release reads version {known}", known = crate::trace::VERSION)]
     TraceVersion(String),
     #[error("the trace is truncated, after {firings} firings")]
     Truncated { firings: u64 },

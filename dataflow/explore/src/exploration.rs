@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use itertools::Itertools;
 
-use crate::findings::{Candidate, Findings, Progress, Sample};
+use crate::contest::{Contest, ONE_THREAD, Verdict};
+use crate::findings::{Findings, Progress, Sample};
 use crate::mapping::{Mapping, Place};
 use crate::replay::{Estimator, Stop};
 use crate::runner::{self, Kind, Runner, Subject};
-use crate::search::{Evaluation, Judge, Moves, Search, score};
+use crate::search::{Evaluation, Judge, Moves, Search};
 use crate::survey::survey;
 use crate::{Error, Result};
 
@@ -18,12 +19,7 @@ const SEARCH_SHARE: f64 = 0.75;
 const FINALISTS: usize = 5;
 /// How long the smallest buffers are looked for.
 const SMALLEST_BUFFERS: Duration = Duration::from_secs(30);
-/// The automatic mapping is worth a remark if it is faster by this factor.
-const CLEAR_LEAD: f64 = 1.03;
 const MOST_PROGRESS: usize = 2000;
-/// The candidates that the others are compared with.
-const ONE_THREAD: &str = "one thread";
-const AUTOMATIC: &str = "automatic";
 
 #[derive(Clone, Copy)]
 pub struct Plan {
@@ -76,43 +72,26 @@ impl Exploration<'_> {
         }
         let mut named = self.baselines(&estimator);
         let (estimator, found, progress) = self.search(estimator, &named, start)?;
-        let new = found.into_iter().filter(|it| named.iter().all(|(_, known)| known != it)).collect_vec();
+        let new = found.into_iter().unique().filter(|it| named.iter().all(|(_, known)| known != it)).collect_vec();
         named.extend(new.into_iter().zip(1..).map(|(mapping, number)| (format!("search {number}"), mapping)));
 
         self.runner.take_if(|_| (self.is_interrupted)());
-        let predictions = named.iter().map(|(_, mapping)| estimator.predict(mapping, &|| false)).collect_vec();
-        let candidate = |((name, _), predicted): (&Named, &Result<f64>)| Candidate {
-            name: name.clone(),
-            predicted: predicted.as_ref().ok().copied(),
-            measured: None,
-            is_recommended: false,
-        };
-        let mut candidates = named.iter().zip(&predictions).map(candidate).collect_vec();
-        let Some(shortest) = candidates.iter().filter_map(|it| it.predicted).reduce(f64::min) else {
-            return Err(predictions.into_iter().find_map(Result::err).unwrap_or(Error::Interrupted));
-        };
-        (self.report)(Stage::Measuring);
-        let left = self.plan.budget.saturating_sub(start.elapsed()).as_secs_f64();
-        let failed = unless_interrupted(self.measure(&named, &mut candidates, shortest, left))?.unwrap_or_default();
-        remarks.extend(failed.iter().map(|&at| format!("The program failed with the mapping `{}`.", named[at].0)));
-        let usable =
-            (0..named.len()).filter(|at| !failed.contains(at) && candidates[*at].predicted.is_some()).collect_vec();
-        let is_measured = usable.iter().all(|&at| candidates[at].measured.is_some());
-        let time = |at: usize| if is_measured { candidates[at].measured } else { candidates[at].predicted };
-        let score = |&at: &usize| score(time(at).unwrap_or(0.0), &named[at].1, self.given);
-        let chosen = usable.iter().copied().min_by(|a, b| score(a).total_cmp(&score(b)));
-        let chosen = chosen.ok_or_else(|| Error::Run("the program failed with every mapping".into()))?;
-        candidates[chosen].is_recommended = true;
-        let (mapping, measured) = (named.swap_remove(chosen).1, candidates[chosen].measured);
-
+        let mut contest = Contest::new(&estimator, self.plan, self.given, named)?;
+        if let Some(runner) = self.runner.as_deref_mut() {
+            (self.report)(Stage::Measuring);
+            unless_interrupted(contest.measure(runner, &|| start.elapsed() > self.plan.budget))?;
+        }
         (self.report)(Stage::Sampling);
-        let samples = unless_interrupted(self.sample(&estimator, shortest))?.unwrap_or_default();
+        let samples = unless_interrupted(self.sample(&estimator, contest.shortest, &mut remarks))?.unwrap_or_default();
+        let Verdict { mapping, measured, candidates, remarks: verdicts } = contest.decide()?;
+        remarks.extend(verdicts);
+
         (self.report)(Stage::Surveying);
         let (deadline, is_interrupted) = (Instant::now() + SMALLEST_BUFFERS, self.is_interrupted);
         let smallest =
             unless_interrupted(estimator.smallest_buffers(&|| is_interrupted() || Instant::now() > deadline))?;
-        remarks.extend(self.verdicts(&mapping, &candidates, measured));
-        candidates.sort_by_key(|it| ![ONE_THREAD, AUTOMATIC].contains(&it.name.as_str()));
+        remarks.extend(is_interrupted().then(|| "It was interrupted, and this is the best mapping until then.".into()));
+        remarks.extend(smallest.is_none().then(|| "There was no time to find the smallest buffers.".into()));
         let Plan { cores, processors, .. } = self.plan;
         let surveyed = survey(&estimator, &mapping, self.given, smallest.as_deref())?;
         let findings = Findings { cores, processors, measured, remarks, candidates, samples, progress, ..surveyed };
@@ -132,22 +111,6 @@ impl Exploration<'_> {
             return Vec::new();
         };
         vec![remark]
-    }
-
-    fn verdicts(&self, mapping: &Mapping, candidates: &[Candidate], measured: Option<f64>) -> Vec<String> {
-        let automatic = candidates.last().filter(|it| it.predicted.is_none()).and_then(|it| it.measured);
-        let verdicts = [
-            ((self.is_interrupted)(), "It was interrupted, and this is the best mapping until then."),
-            (
-                automatic.zip(measured).is_some_and(|(automatic, own)| automatic * CLEAR_LEAD < own),
-                "The automatic mapping measured faster than any fixed one: the program is best left without one.",
-            ),
-            (
-                mapping.sizes != self.given.sizes,
-                "A channel with a size does not grow, so try the sizes on other inputs too.",
-            ),
-        ];
-        verdicts.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.into()).collect()
     }
 
     fn baselines(&self, estimator: &Estimator) -> Vec<Named> {
@@ -174,53 +137,30 @@ impl Exploration<'_> {
         let runner = self.runner.as_deref_mut().map(|runner| runner as &mut dyn Runner);
         let (evaluation, processors) = (plan.evaluation, plan.processors);
         let mut judge = Judge { estimator, evaluation, runner, processors, times: Default::default() };
-        let (mut found, mut progress) = Default::default();
+        let (mut found, mut progress) = (Vec::new(), Vec::new());
         if let Some(mut search) = unless_interrupted(Search::new(&mut judge, self.given, &plan, &stop))? {
             search.run(&starts, &mut |best| (self.report)(Stage::Searching(best)))?;
             let (stride, last) = (search.progress.len().div_ceil(MOST_PROGRESS).max(1), search.progress.pop());
             progress = search.progress.iter().copied().step_by(stride).chain(last).collect();
             found = finalists(search.best.into_iter().map(|(_, mapping)| mapping).collect(), self.given);
         }
+        for mapping in &mut found {
+            if let Some(pruned) = unless_interrupted(judge.prune(mapping.clone(), self.given, is_interrupted))? {
+                *mapping = pruned;
+            }
+        }
         Ok((judge.estimator, found, progress))
     }
 
-    /// Measures what this machine has the cores for, and the automatic mapping. Gives the candidates that failed.
-    fn measure(
-        &mut self,
-        named: &[Named],
-        candidates: &mut Vec<Candidate>,
-        seconds: f64,
-        left: f64,
-    ) -> Result<Vec<usize>> {
-        let Some(runner) = self.runner.as_deref_mut() else { return Ok(Vec::new()) };
-        let fits = |&at: &usize| named[at].1.cores() <= self.plan.processors && candidates[at].predicted.is_some();
-        let chosen = (0..named.len()).filter(fits).collect_vec();
-        let automatic =
-            Subject { mapping: self.given.clone(), kind: Kind::Automatic(self.plan.cores.min(self.plan.processors)) };
-        let subjects = chosen.iter().map(|&at| Subject { mapping: named[at].1.clone(), kind: Kind::Plain });
-        let subjects = subjects.chain([automatic]).collect_vec();
-        // A mistake here is the user's loss, so it takes more runs if there is time.
-        let affordable = (left / (1.5 * seconds * subjects.len() as f64)) as usize;
-        let (least, most) = runner::rounds(seconds, subjects.len()).into_inner();
-        let most = affordable.clamp(least.min(3), most);
-        let mut times =
-            runner::fastest(runner, &subjects, 3 * least..=most)?.into_iter().map(|run| Some(run.ok()?.time / 1e9));
-        chosen.iter().zip(&mut times).for_each(|(&at, time)| candidates[at].measured = time);
-        let measured = times.next().flatten();
-        candidates.push(Candidate { name: AUTOMATIC.into(), predicted: None, measured, is_recommended: false });
-        Ok(chosen.into_iter().filter(|&at| candidates[at].measured.is_none()).collect())
-    }
-
-    fn sample(&mut self, estimator: &Estimator, seconds: f64) -> Result<Vec<Sample>> {
+    fn sample(&mut self, estimator: &Estimator, seconds: f64, remarks: &mut Vec<String>) -> Result<Vec<Sample>> {
         let Some(runner) = self.runner.as_deref_mut() else { return Ok(Vec::new()) };
         let (mut random, cores) = (Rng::with_seed(!self.plan.seed), self.plan.cores.min(self.plan.processors));
         let mapping = |_| self.given.placed(estimator.model(), |_| Place::Core(random.usize(..cores)));
         let drawn = (0..self.plan.samples).map(mapping).collect_vec();
         let subjects = drawn.iter().unique().map(|it| Subject { mapping: it.clone(), kind: Kind::Plain }).collect_vec();
         let mut samples = Vec::new();
-        for (subject, run) in
-            subjects.iter().zip(runner::fastest(runner, &subjects, runner::rounds(seconds, subjects.len()))?)
-        {
+        let runs = runner::fastest(runner, &subjects, runner::rounds(seconds, subjects.len()), &|| false)?;
+        for (subject, run) in subjects.iter().zip(runs) {
             match (estimator.predict(&subject.mapping, self.is_interrupted), run) {
                 (Ok(predicted), Ok(run)) => {
                     let sample = Sample { predicted, measured: run.time / 1e9 };
@@ -230,6 +170,8 @@ impl Exploration<'_> {
                 _ => {}
             }
         }
+        let failed = drawn.len() - samples.len();
+        remarks.extend((failed > 0).then(|| format!("The program failed with {failed} of the random mappings.")));
         Ok(samples)
     }
 }

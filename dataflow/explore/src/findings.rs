@@ -35,6 +35,7 @@ pub struct Findings {
 pub struct Partition {
     /// Such as `core 1` or `GPU`.
     pub name: String,
+    pub is_gpu: bool,
     /// The actors on the GPU overlap, so there it may exceed the time of the run.
     pub busy: f64,
 }

@@ -4,6 +4,8 @@
 //! and an [`Exploration`] searches for the best. Building and running the program are left to a [`Runner`].
 
 mod calibration;
+mod checksum;
+mod contest;
 mod error;
 mod exploration;
 pub mod findings;
@@ -19,6 +21,7 @@ pub mod trace;
 pub mod weights;
 
 pub use calibration::Calibration;
+pub use checksum::Checksum;
 pub use error::{Error, Result};
 pub use exploration::{Advice, Exploration, Plan, Stage};
 pub use mapping::{Mapping, Place};

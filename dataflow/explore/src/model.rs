@@ -1,6 +1,6 @@
 //! A network without its code: all that a trace says of the program that it came from.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use raise_dpn::{self as dpn, Network};
@@ -12,11 +12,19 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Model {
     pub network: String,
-    /// What tells this version of the program from others: checksums of its files, and the values of its parameters.
-    pub identity: BTreeMap<String, String>,
+    pub identity: Identity,
     /// The instances, then the network's inputs, then its outputs.
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
+}
+
+/// What tells one version of a program from another.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Identity {
+    /// Checksums by name, without the folder, so that the sources can move.
+    pub files: BTreeMap<String, String>,
+    /// The values of parameters and options, by a phrase that names each.
+    pub settings: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -34,6 +42,8 @@ pub struct Node {
     pub is_pinned: bool,
     /// Whether it is a source that fires only when no token is in flight.
     pub is_paced: bool,
+    /// Whether its tokens are its only effect.
+    pub is_silent: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,7 +83,7 @@ pub struct Externals {
 
 impl Model {
     /// The network's firings must have been grouped.
-    pub fn of(network: &Network, identity: BTreeMap<String, String>, externals: Externals) -> Self {
+    pub fn of(network: &Network, identity: Identity, externals: Externals) -> Self {
         let classes = network.actors.iter().map(|actor| Node::of_actor(actor, externals)).collect_vec();
         let instances = network.instances.iter().map(|it| Node { name: it.name.clone(), ..classes[it.actor].clone() });
         let inputs = network.inputs.iter().map(|port| Node::of_port(port, 0));
@@ -110,18 +120,25 @@ impl Model {
 
     /// Whether a trace with this model comes from the `current` program. The compiler may have chosen other bursts.
     pub fn check_against(&self, current: &Self) -> Result<()> {
-        let keys: BTreeSet<_> = self.identity.keys().chain(current.identity.keys()).collect();
-        let changed = keys.into_iter().find(|&key| self.identity.get(key) != current.identity.get(key));
-        let outline = |model: &Self| {
-            let names = model.nodes.iter().map(|node| node.name.clone());
-            names.chain((0..model.links.len()).map(|link| model.link_name(link))).collect_vec()
-        };
-        Err(Error::OtherProgram(match changed {
+        let [old, new] = [self, current].map(|model| &model.identity);
+        // A namespace is read whole, so a file that only one of them has may be no part of the network.
+        let file = old.files.iter().find(|&(name, sum)| new.files.get(name).is_some_and(|it| it != sum));
+        let mut settings = old.settings.keys().chain(new.settings.keys());
+        let setting = settings.find(|&name| old.settings.get(name) != new.settings.get(name));
+        Err(Error::OtherProgram(match (file, setting) {
             _ if self.network != current.network => format!("it is of `{}`", self.network),
-            Some(key) => format!("{key} differs"),
-            None if outline(self) != outline(current) => "its instances or channels differ".into(),
-            None => return Ok(()),
+            (Some((name, _)), _) => format!("the file `{name}` differs"),
+            (_, Some(name)) => format!("{name} differs"),
+            _ if self.outline() != current.outline() => "its instances, actions or channels differ".into(),
+            _ => return Ok(()),
         }))
+    }
+
+    fn outline(&self) -> impl PartialEq {
+        let nodes = self.nodes.iter().map(|node| {
+            (&node.name, node.own_actions().map(|(_, action)| (&action.name, &action.rates)).collect_vec())
+        });
+        (nodes.collect_vec(), (0..self.links.len()).map(|link| self.link_name(link)).collect_vec())
     }
 
     /// Whether everything refers to something, in a model that came from a file.
@@ -159,6 +176,7 @@ impl Node {
             has_states: actor.states.len() > 1,
             is_pinned: is_serial && externals.are_foreign,
             is_paced: is_serial && externals.may_exit,
+            is_silent: actor.is_silent(),
         }
     }
 
@@ -217,10 +235,4 @@ impl Port {
     fn of(port: &dpn::Port) -> Self {
         Self { name: port.name.clone(), token_bytes: port.token.size() as usize }
     }
-}
-
-/// FNV-1a, which is the same in every release.
-pub fn checksum(bytes: &[u8]) -> String {
-    let step = |sum: u64, &byte: &u8| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", bytes.iter().fold(0xcbf2_9ce4_8422_2325, step))
 }

@@ -74,16 +74,17 @@ pub(crate) fn rounds(seconds: f64, subjects: usize) -> RangeInclusive<usize> {
 }
 
 /// The fastest run of each subject, or how it failed. They take turns, so that a slow spell of the machine hits all,
-/// and go on until some rounds were clear of such spells.
+/// and go on until some rounds were clear of such spells, or it `is_late`.
 pub(crate) fn fastest(
     runner: &mut dyn Runner,
     subjects: &[Subject],
     rounds: RangeInclusive<usize>,
+    is_late: &dyn Fn() -> bool,
 ) -> Result<Vec<Result<Run>>> {
     let mut best: Vec<Result<Run>> =
         subjects.iter().map(|_| Ok(Run { time: f64::INFINITY, ..Run::default() })).collect();
     let mut history: Vec<Vec<f64>> = Vec::new();
-    while history.len() < *rounds.end() {
+    while history.len() < *rounds.end() && (history.len() < ROUNDS.0 || !is_late()) {
         let mut times = vec![0.0; subjects.len()];
         for (subject, best, time) in izip!(subjects, &mut best, &mut times) {
             let Ok(Run { time: record, .. }) = *best else { continue };

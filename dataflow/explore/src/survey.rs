@@ -102,7 +102,10 @@ pub fn survey(estimator: &Estimator, mapping: &Mapping, given: &Mapping, smalles
         network: model.network.clone(),
         firings: estimator.trace.firings,
         predicted: outcome.time / 1e9,
-        partitions: names.enumerate().map(|(number, name)| Partition { name, busy: load(number) }).collect(),
+        partitions: names
+            .enumerate()
+            .map(|(number, name)| Partition { name, is_gpu: number == mapping.cores(), busy: load(number) })
+            .collect(),
         channels: model.links.iter().enumerate().map(channel).collect(),
         critical_overhead: (outcome.time - critical.iter().sum::<f64>()).max(0.0) / 1e9,
         timeline: calls.sorted_by(|a, b| a.start.total_cmp(&b.start)).collect(),

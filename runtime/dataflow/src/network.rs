@@ -111,6 +111,7 @@ impl Network {
             network.nodes[index].has_fired = false;
         }
         gpu::move_in(&mut network, description);
+        profile::note_initialised();
         Ok(network)
     }
 

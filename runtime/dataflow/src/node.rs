@@ -12,7 +12,7 @@ use crate::gpu::Guest;
 use crate::memory::{Block, Stack};
 use crate::natives::Natives;
 use crate::spin::Spin;
-use crate::{Port, Run, call};
+use crate::{Port, Run, call, profile};
 
 /// Local arrays up to this size fit on any thread's stack.
 const SMALL_STACK: usize = 64 << 10;
@@ -171,6 +171,7 @@ impl Node {
             Body::Actor { run, state, stack, .. } => unsafe {
                 let state = state.at(0).cast::<c_void>();
                 if self.is_serial || stack.is_some() || version.is_some() {
+                    profile::note_caller(index);
                     let top = stack.as_ref().map_or(ptr::null_mut(), Stack::top);
                     call::guarded(version.unwrap_or(*run), state, ports, top, natives, index)
                 } else {

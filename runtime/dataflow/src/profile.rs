@@ -2,11 +2,12 @@
 //!
 //! Both files are completed as the process exits, since an external may end it. `docs/explore.md` has the trace's format.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -26,10 +27,14 @@ const BUFFER_BYTES: usize = 256 << 10;
 /// The file for the times, and the one that the records are added to.
 static PATHS: OnceLock<[Option<PathBuf>; 2]> = OnceLock::new();
 static PROFILE: OnceLock<Profile> = OnceLock::new();
+/// When the actors were initialised. The time before that is part of the program's start.
+static BEGINNING: OnceLock<(Instant, u64)> = OnceLock::new();
 
 thread_local! {
-    /// The actions that the current call has fired, each with how many times in a row.
-    static RUNS: RefCell<Vec<(u64, u64)>> = const { RefCell::new(Vec::new()) };
+    /// The actions that the current call has fired, each with how many times in a row. It outlives an `exit`.
+    static RUNS: RefCell<ManuallyDrop<Vec<(u64, u64)>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+    /// The last node to be called that has externals, one of which may exit before the call ends.
+    static CALLER: Cell<usize> = const { Cell::new(0) };
 }
 
 unsafe extern "C" {
@@ -38,7 +43,6 @@ unsafe extern "C" {
 }
 
 struct Profile {
-    start: (Instant, u64),
     /// In the network's order.
     tallies: Vec<Tally>,
     recorder: Option<Mutex<Recorder>>,
@@ -93,9 +97,18 @@ pub fn start(network: &Network) -> Result<()> {
     let mut tallies: Vec<Tally> = network.nodes.iter().map(|_| Tally::default()).collect();
     network.declared.iter().enumerate().for_each(|(number, &index)| tallies[index].number = number);
     let recorder = records.as_deref().map(|path| Recorder::open(path, tallies.len())).transpose()?.map(Mutex::new);
-    PROFILE.get_or_init(|| Profile { start: (Instant::now(), now()), tallies, recorder });
+    PROFILE.get_or_init(|| Profile { tallies, recorder });
     atexit(finish);
     Ok(())
+}
+
+pub fn note_initialised() {
+    BEGINNING.get_or_init(|| (Instant::now(), now()));
+}
+
+#[inline]
+pub fn note_caller(index: usize) {
+    CALLER.set(index);
 }
 
 /// Says whether that took time, which the next call should not be blamed for.
@@ -124,10 +137,11 @@ impl Profile {
         true
     }
 
-    /// The nanoseconds since the start, and then a line for each node: its number, its nanoseconds, its calls, its side.
+    /// The nanoseconds since the beginning, and then a line for each node: its number, its nanoseconds, its calls, its side.
     fn times(&self) -> String {
-        let elapsed = self.start.0.elapsed().as_nanos() as f64;
-        let per_tick = elapsed / now().saturating_sub(self.start.1).max(1) as f64;
+        let (instant, ticks) = BEGINNING.get_or_init(|| (Instant::now(), now()));
+        let elapsed = instant.elapsed().as_nanos() as f64;
+        let per_tick = elapsed / now().saturating_sub(*ticks).max(1) as f64;
         let mut text = format!("{elapsed}\n");
         for Tally { number, ticks, calls, is_on_gpu } in &self.tallies {
             let side = if is_on_gpu.load(Relaxed) { "gpu" } else { "cpu" };
@@ -184,6 +198,9 @@ extern "C" fn finish() {
     }
     if let Some(recorder) = &profile.recorder {
         let mut recorder = recorder.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(tally) = profile.tallies.get(CALLER.get()) {
+            RUNS.with_borrow_mut(|runs| recorder.add_call(tally.number, 0, runs));
+        }
         recorder.add(0);
         recorder.flush();
     }

@@ -46,6 +46,8 @@ enum Error {
     Stored { path: PathBuf, source: raise_explore::Error },
     #[error("this machine has {processors} of the {cores} cores, so only `--evaluate static` can time such mappings")]
     TooFewProcessors { cores: usize, processors: usize },
+    #[error("the program's `{0}` would override the mappings that are tried: use --config or --cores")]
+    MapsItself(String),
     #[error("{0}")]
     Pet(String),
     #[error("nothing is optimised, because {0}")]

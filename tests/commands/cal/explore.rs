@@ -117,6 +117,8 @@ fn bad_input_is_named_and_leaves_the_earlier_results() {
         ),
         (":", "-D COUNT=9", "another version of the program: the parameter `COUNT` differs"),
         ("sed -i 's/\"second\"/\"secund\"/' stored/weights.exdf", "", "no action `secund`"),
+        (":", "--config found/mapping.xcf", "would replace the input"),
+        (":", "-- -c2", "would override the mappings"),
         (":", "--config unknown.xcf", "no instance `pear`"),
         (":", "--config partial.xcf", "no partition has `pair`"),
     ] {
@@ -124,18 +126,69 @@ fn bad_input_is_named_and_leaves_the_earlier_results() {
     }
     let failure = project.fails("raise cal explore stored/Pairs.cal -o found -- --no-such-flag");
     assert_contains(&failure, "the program failed");
+    assert_contains(&project.fails("raise cal explore stored/Pairs.cal -o found -- -h"), "so there is no trace");
+    assert_contains(&project.fails("raise cal explore stored/Pairs.cal -o found -D COUNT=-1"), "no action fired");
     project.succeeds("diff -r earlier found");
     project.assert_no_temporaries();
+}
+
+#[test]
+fn weights_in_the_folder_for_the_results_stay_as_they_are() {
+    let project = with_stored();
+    project.succeeds(
+        "echo '<!-- mine -->' >>stored/weights.exdf; cp -r stored before
+         echo 'namespace stored: actor Unused() ==> : end end' >stored/Unused.cal
+         raise cal explore -I stored stored.Pairs -o stored --weights stored --trace stored/run.trace --no-run
+         for file in weights.exdf run.trace; do cmp before/$file stored/$file; done; test -s stored/mapping.xcf",
+    );
+}
+
+#[test]
+fn the_smallest_buffers_keep_all_that_is_printed() {
+    let project = Project::new();
+    project.write(
+        "Top.cal",
+        "namespace tees:
+           actor Tee() ==> int Out :
+             int n := 0;
+             action ==> Out:[n] guard n < 300 do println(\"\" + n); n := n + 1; end
+           end
+           actor Head() int In ==> : int n := 0; action In:[x] ==> guard n < 10 do n := n + 1; end end
+           network Top() ==> : entities tee = Tee(); head = Head(); structure tee.Out --> head.In; end
+         end",
+    );
+    let lines = project.succeeds(
+        "raise cal explore Top.cal -o found --time 0.2 >/dev/null
+         raise cal run Top.cal --config found/smallest.bxdf | wc -l",
+    );
+    assert_eq!(lines, "300\n");
+}
+
+#[test]
+fn a_run_that_does_not_end_is_given_up() {
+    let project = Project::new();
+    project.write(
+        "Top.cal",
+        "namespace moody:
+           external procedure work() end
+           actor Top() ==> : int n := 0; action ==> guard n < 1 do work(); n := 1; end end
+         end",
+    );
+    // Only the traced run ends.
+    let work = "#include <stdlib.h>\n#include <unistd.h>\nvoid work(void) { if (!getenv(\"RAISE_RECORDS\")) pause(); }";
+    project.write("work.c", work);
+    assert_contains(&project.fails("raise cal explore Top.cal work.c -o found"), "took longer than");
 }
 
 #[test]
 fn an_interrupted_search_writes_its_best() {
     let project = project();
     project.write("in", "GATTACA\n".repeat(500));
-    // The weights are written just before the search starts, and this one would go on for minutes.
+    // The scratch folder is made once signals are caught, and this search would go on for minutes.
     let status = project.succeeds(
-        "raise cal explore -I cal genes.SmithWaterman -o found --cores 64 --time 3600 -- in >summary & explorer=$!
-         until test -e found/weights.cxdf; do kill -0 $explorer; sleep 0.02; done
+        "explore='raise cal explore -I cal genes.SmithWaterman'; $explore -o first --time 0 -- in >/dev/null; mkdir scratch
+         TMPDIR=scratch $explore -o found --weights first --trace first/run.trace --no-run --cores 64 --time 3600 >summary &
+         explorer=$!; until test -n \"$(ls scratch)\"; do kill -0 $explorer; sleep 0.02; done
          kill -TERM $explorer; { wait $explorer || echo $?; } 2>/dev/null",
     );
     assert_eq!(status, "143\n");
@@ -169,6 +222,6 @@ fn a_program_that_its_c_ends_is_traced_to_its_last_token() {
     project
         .write("next.c", "#include <stdlib.h>\nint next(void) { static int n; if (n == 50) exit(0); return n++; }\n");
     let summary = project.succeeds("raise cal explore Top.cal next.c -o found --time 0.2");
-    assert_contains(&summary, "100 firings");
+    assert_contains(&summary, "101 firings");
     assert_contains(&summary, "it runs on one thread under any mapping");
 }

@@ -18,7 +18,7 @@ struct Wait {
 }
 
 impl<O: Observer> Machine<'_, O> {
-    /// Says whether the replay goes on. Firings whose tokens no sink waits for may be left, as in a run that an exit ends.
+    /// Says whether the replay goes on. Firings that lead to no effect may be left, such as those of an endless source.
     pub fn unblock(&mut self, growth: Growth) -> Result<bool> {
         let blamed = self.blamed();
         if blamed.is_empty() {
@@ -56,20 +56,21 @@ impl<O: Observer> Machine<'_, O> {
         })
     }
 
-    /// The waits of a cycle, or the last of those that lead from a sink to a node that has finished.
+    /// The waits of a cycle, or the last of those that lead from a node that matters to one that has finished.
     fn blamed(&self) -> Vec<Wait> {
-        let is_sink = |&node: &usize| {
-            self.ends[self.estimator.wiring.ends[node].clone()].iter().all(|end| end.is_input || end.peers.is_empty())
+        let matters = |&node: &usize| {
+            let ends = &self.ends[self.estimator.wiring.ends[node].clone()];
+            !self.estimator.model().nodes[node].is_silent || ends.iter().all(|end| end.is_input || end.peers.is_empty())
         };
-        let (sinks, others): (Vec<_>, Vec<_>) = (0..self.nodes.len()).partition(is_sink);
+        let (needed, others): (Vec<_>, Vec<_>) = (0..self.nodes.len()).partition(matters);
         let mut is_seen = vec![false; self.nodes.len()];
-        for (position, &start) in sinks.iter().chain(&others).enumerate() {
+        for (position, &start) in needed.iter().chain(&others).enumerate() {
             let (mut chain, mut node) = (Vec::<Wait>::new(), start);
             while let Some(wait) = self.wait_of(node).filter(|_| !std::mem::replace(&mut is_seen[node], true)) {
                 chain.push(wait);
                 node = wait.on;
             }
-            let last = chain.len().checked_sub(1).filter(|_| position < sinks.len());
+            let last = chain.len().checked_sub(1).filter(|_| position < needed.len());
             if let Some(first) = chain.iter().position(|wait| wait.node == node).or(last) {
                 return chain.split_off(first);
             }

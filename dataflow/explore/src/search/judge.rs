@@ -5,6 +5,7 @@ use std::{panic, thread};
 
 use itertools::Itertools;
 
+use super::score;
 use crate::calibration::Account;
 use crate::mapping::{Mapping, Place};
 use crate::replay::{Estimator, Stop};
@@ -14,13 +15,13 @@ use crate::{Error, Result};
 /// A profile moves a node's weights by the square root of their error, and by this factor at most.
 const MOST_CORRECTION: f64 = 1.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Evaluation {
-    /// By replay, with the weights as they are.
+    /// By replaying the trace
     Static,
-    /// By replay, with weights that are measured again under the best mapping so far.
+    /// The same, with weights that are measured again under each better mapping
     Reprofiled,
-    /// By running the program.
+    /// By running the program
     Measured,
 }
 
@@ -69,13 +70,27 @@ impl Judge<'_, '_> {
         })
     }
 
+    /// Takes back each size that does not repay its price.
+    pub fn prune(&mut self, mut mapping: Mapping, given: &Mapping, stop: Stop) -> Result<Mapping> {
+        for link in 0..mapping.sizes.len() {
+            if mapping.sizes[link] != given.sizes[link] {
+                let mut pair = [mapping.clone(), mapping];
+                pair[0].sizes[link] = given.sizes[link];
+                self.judge(&pair, stop)?;
+                let [without, with] = pair.map(|it| (score(self.times[&it], &it, given), it));
+                mapping = if without.0 <= with.0 { without.1 } else { with.1 };
+            }
+        }
+        Ok(mapping)
+    }
+
     /// Corrects the weights by a run of a mapping, if that is the way, and says whether the times so far are void.
     pub fn reprofile(&mut self, mapping: &Mapping, stop: Stop) -> Result<bool> {
         let Some(runner) = self.runner.as_deref_mut().filter(|_| self.evaluation == Evaluation::Reprofiled) else {
             return Ok(false);
         };
         let subject = Subject { mapping: mapping.clone(), kind: Kind::Timed };
-        let Some(Ok(run)) = runner::fastest(runner, &[subject], 3..=3)?.pop() else { return Ok(false) };
+        let Some(Ok(run)) = runner::fastest(runner, &[subject], 3..=3, &|| false)?.pop() else { return Ok(false) };
         let ((account, _), mut weights) =
             (Account::of(&self.estimator, mapping, stop)?, self.estimator.weights().clone());
         for (node, (terms, usage)) in account.nodes.iter().zip(&run.nodes).enumerate() {

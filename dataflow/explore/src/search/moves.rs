@@ -19,19 +19,19 @@ const DESCENT: (usize, usize) = (40, 20_000);
 /// The most choices of places that are tried one by one.
 const MOST_ENUMERATED: usize = 1 << 13;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Moves {
-    /// From the busiest place to the least busy.
+    /// From the busiest core to the least busy
     Balancing,
-    /// To a core that is idle for longer than the actor works.
+    /// To a core that is idle for longer than the actor works
     Idle,
-    /// To a place with which the actor exchanges more tokens than with its own.
+    /// To a core with which the actor exchanges more tokens than with its own
     Communication,
-    /// Anywhere: alone, with a neighbour, or in exchange for another.
+    /// Anywhere: alone, with a neighbour, or in exchange for another
     Random,
-    /// All four in each step.
+    /// All four in each step
     Joint,
-    /// One of the four in each step, more often one that has helped.
+    /// One of the four in each step, more often one that has helped
     Probabilistic,
 }
 

@@ -32,7 +32,9 @@ fn findings(name: &str, time: f64) -> Findings {
         predicted: 2.0 * time,
         measured: Some(time),
         remarks: vec![name.into()],
-        partitions: [name, "GPU"].map(|name| Partition { name: name.into(), busy: time }).into(),
+        partitions: [(name, false), ("GPU", true)]
+            .map(|(name, is_gpu)| Partition { name: name.into(), is_gpu, busy: time })
+            .into(),
         actors: [0, 1, 1].map(actor).into(),
         channels: [(0, 1), (0, 1), (1, 1), (1, 2), (2, 0)].map(channel).into(),
         critical_overhead: time,

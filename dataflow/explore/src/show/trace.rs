@@ -8,11 +8,9 @@ use serde_json::{Value, json};
 use super::partition_name;
 use crate::findings::{Call, Findings};
 
-/// The name of the partition whose actors overlap. The events of a track must not, so each of those has its own.
-const GPU: &str = "GPU";
-
 pub fn timeline(findings: &Findings) -> String {
-    let is_gpu = |partition| partition_name(findings, partition).starts_with(GPU);
+    // The events of a track must not overlap, so each actor on the GPU has its own.
+    let is_gpu = |partition: usize| findings.partitions.get(partition).is_some_and(|it| it.is_gpu);
     let track = |actor: usize| {
         let partition = findings.actors[actor].partition;
         (partition, is_gpu(partition).then_some(actor))

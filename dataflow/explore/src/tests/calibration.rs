@@ -37,7 +37,7 @@ fn runs_go_on_through_a_slow_spell_and_no_longer() {
     let subjects = vec![Subject { mapping: on_cores(&Model::default(), &[0]), kind: Kind::Plain }; 10];
     for (spell, runs) in [(0, 50), (120, 160)] {
         let mut machine = Disturbed(Rng::with_seed(6), spell, 0);
-        let found = runner::fastest(&mut machine, &subjects, 5..=25).unwrap();
+        let found = runner::fastest(&mut machine, &subjects, 5..=25, &|| false).unwrap();
         assert!(found.into_iter().all(|run| run.unwrap().time == 100.0));
         assert_eq!(machine.2, runs);
     }

@@ -34,7 +34,8 @@ impl Script {
         };
         let ports = (0..actions[0].len()).map(|port| Port { name: format!("P{port}"), token_bytes: 4 }).collect();
         let (name, actions) = (name.into(), actions.iter().enumerate().map(action).collect());
-        self.model.nodes.push(Node { name, class: "Class".into(), ports, inputs, actions, ..Node::default() });
+        let class = "Class".into();
+        self.model.nodes.push(Node { name, class, ports, inputs, actions, is_silent: true, ..Node::default() });
         self.model.nodes.len() - 1
     }
 
@@ -54,6 +55,10 @@ impl Script {
     }
 
     fn bytes(&self) -> Vec<u8> {
+        sealed(self.unsealed())
+    }
+
+    fn unsealed(&self) -> Vec<u8> {
         [trace::header(&self.model).as_bytes(), &self.records, &[0]].concat()
     }
 
@@ -81,6 +86,11 @@ impl Script {
         }
         script
     }
+}
+
+fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    trace::seal(std::io::Cursor::new(&mut bytes)).unwrap();
+    bytes
 }
 
 /// All the actions of a node take the same time, and the rest is as usual.

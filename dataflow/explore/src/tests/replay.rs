@@ -80,6 +80,23 @@ fn the_smallest_buffers_suffice_and_a_token_less_is_a_deadlock() {
 }
 
 #[test]
+fn tokens_that_nobody_reads_need_room_only_if_their_writer_has_an_effect() {
+    for (is_silent, size) in [(true, 1), (false, 990)] {
+        let mut script = Script::default();
+        let (source, sink) = (script.actor("source", 0, &[&[1]]), script.actor("sink", 1, &[&[1]]));
+        script.model.nodes[source].is_silent = is_silent;
+        script.link((source, 0), (sink, 0));
+        script.call(source, 1, &[(0, 1000)]);
+        script.call(sink, 1, &[(0, 10)]);
+        let trace = script.trace();
+        let estimator = Estimator::new(&trace, weights(&trace.model, &[1.0; 2]));
+        assert_eq!(estimator.smallest_buffers(NEVER).unwrap(), [size]);
+        let short = Mapping { sizes: vec![Some(500)], ..on_cores(&trace.model, &[0]) };
+        assert_eq!(estimator.predict(&short, NEVER).is_ok(), is_silent);
+    }
+}
+
+#[test]
 fn every_firing_is_replayed_under_any_mapping() {
     let mut random = Rng::with_seed(1);
     for _ in 0..40 {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::replay::Stop;
+use crate::search::Judge;
 use crate::{Advice, Evaluation, Exploration, Moves, Plan, Stage};
 
 /// Its search ends by itself, long before its budget.
@@ -77,6 +78,32 @@ fn a_channel_that_is_too_short_for_two_cores_is_lengthened() {
     let exploration = Exploration { plan: PLAN, given, is_placed: false, runner: None, is_interrupted: NEVER, report };
     let Advice { mapping, findings, .. } = exploration.run(estimator).unwrap();
     assert!(mapping.cores() == 2 && mapping.sizes[0] >= Some(1024) && findings.channels[0].is_chosen, "{mapping:?}");
+}
+
+#[test]
+fn each_size_that_is_recommended_repays_its_price() {
+    let trace = Script::random(8, 1500, &mut Rng::with_seed(9)).trace();
+    let estimator = Estimator::new(&trace, super::weights(&trace.model, &[1e3; 8]));
+    let given = Mapping { sizes: vec![None; trace.model.links.len()], ..on_cores(&trace.model, &[0]) };
+    let mut judge =
+        Judge { estimator, evaluation: Evaluation::Static, runner: None, processors: 1, times: Default::default() };
+    let sized = Mapping { sizes: vec![Some(1 << 14); given.sizes.len()], ..given.clone() };
+    assert_eq!(judge.prune(sized, &given, NEVER).unwrap(), given);
+}
+
+#[test]
+fn a_given_mapping_that_the_plan_does_not_allow_is_passed_over() {
+    let trace = Script::chain(4, 1500).trace();
+    let wide = on_cores(&trace.model, &[0, 1, 2, 3]);
+    let on_gpu = wide.placed(&trace.model, |node| if node == 1 { Place::Gpu } else { Place::Core(0) });
+    for (given, cause) in [(&wide, "too many cores"), (&on_gpu, "no weights there")] {
+        let (estimator, report) = (Estimator::new(&trace, super::weights(&trace.model, &[1e4; 4])), &mut |_| {});
+        let exploration =
+            Exploration { plan: PLAN, given, is_placed: true, runner: None, is_interrupted: NEVER, report };
+        let Advice { mapping, findings, .. } = exploration.run(estimator).unwrap();
+        assert!(mapping.cores() == 2 && !mapping.uses_gpu());
+        assert!(findings.remarks.iter().any(|it| it.contains(cause)), "{:?}", findings.remarks);
+    }
 }
 
 #[test]

@@ -34,12 +34,23 @@ fn other_faults_are_named() {
 }
 
 #[test]
-fn a_changed_byte_gives_an_error_or_a_trace_that_can_be_replayed() {
+fn any_changed_byte_is_noticed() {
+    let bytes = Script::chain(2, 5).bytes();
+    for at in 0..bytes.len() {
+        let mut changed = bytes.clone();
+        changed[at] ^= 1;
+        assert!(Trace::read(&changed[..]).is_err(), "at {at}");
+    }
+}
+
+#[test]
+fn a_faulty_writer_gets_an_error_or_a_trace_that_can_be_replayed() {
     let mut random = Rng::with_seed(3);
-    let (bytes, mut read) = (Script::random(4, 20, &mut random).bytes(), 0);
+    let (bytes, mut read) = (Script::random(4, 20, &mut random).unsealed(), 0);
     for _ in 0..20_000 {
         let (mut changed, at) = (bytes.clone(), random.usize(..bytes.len()));
         changed[at] = if bytes[at].is_ascii_digit() { random.u8(b'0'..=b'9') } else { random.u8(..0x80) };
+        let changed = sealed(changed);
         let Ok(trace) = Trace::read(&changed[..]) else { continue };
         let estimator = Estimator::new(&trace, weights(&trace.model, &[1.0; 4]));
         assert!(estimator.predict(&on_cores(&trace.model, &[0, 1]), NEVER).unwrap().is_finite());
@@ -53,6 +64,22 @@ fn a_changed_byte_gives_an_error_or_a_trace_that_can_be_replayed() {
         read += 1;
     }
     assert!(read > 100, "only {read} were read");
+}
+
+#[test]
+fn a_write_follows_every_read_since_the_last() {
+    let mut script = Script::default();
+    script.actor("source", 0, &[&[0], &[0], &[0]]);
+    script.model.nodes[0].actions[0].reads = vec!["v".into()];
+    script.model.nodes[0].actions[2].writes = vec!["v".into()];
+    script.call(0, 1, &[(0, 2), (1, 1), (0, 1), (2, 1)]);
+    let mut last = Vec::new();
+    let note = |firing: &dependences::Firing| {
+        last = firing.after.iter().map(|it| it.firing).collect();
+        Ok(())
+    };
+    dependences::for_each(&script.bytes()[..], note).unwrap();
+    assert_eq!(last, [0, 1, 3]);
 }
 
 #[test]

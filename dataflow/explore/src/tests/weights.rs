@@ -32,7 +32,8 @@ fn weights_are_read_as_they_were_written() {
 fn other_tools_count_cycles_and_give_a_choice_for_each_pair_of_actions() {
     let (model, mut weights) = (model(), Weights::blank(&model()));
     let actions = "\u{feff}<network>\r\n<actor id='top_source' frequency='2000000'>\r\n\
-        <action id='a0' clockcycles='100' clockcycles-min='90'/></actor><actor id='sink'/></network>";
+        <action id='a0' clockcycles='100' clockcycles-min='90'/></actor>\
+        <actor id='sink'><action id='a0' clockcycles='1'/></actor></network>";
     let choices = "<network><actor id='top_source'><scheduling source='' target='a0' clockcycles='30'/>\
         <scheduling source='a0' target='a0' clockcycles='4'/><scheduling source='a1' target='a0' clockcycles='8'/>\
         </actor></network>";
@@ -42,7 +43,7 @@ fn other_tools_count_cycles_and_give_a_choice_for_each_pair_of_actions() {
     for (file, text) in [(ACTIONS, actions), (File::Scheduling(Side::Cpu), choices), (File::Communication, buffers)] {
         weights.read(file, text, &model).unwrap();
     }
-    assert_eq!(weights.cpu[0], Costs { actions: vec![56.0, 0.0], call: 30.0 });
+    assert_eq!(weights.cpu[0], Costs { actions: vec![56.0, 50.0], call: 30.0 });
     assert_eq!(weights.links[0][0], 4.0);
 }
 
@@ -53,7 +54,7 @@ fn a_faulty_file_gets_its_line_and_its_cause() {
         Weights::blank(&model()).read(ACTIONS, &text, &model()).unwrap_err().to_string()
     };
     assert_eq!(error("<actor id='sinc'/>"), "line 2: there is no actor `sinc` (did you mean `sink`?)");
-    assert_eq!(error("<actor id='sink'/>"), "line 1: there are no weights for `top.source`");
+    assert_eq!(error("<actor id='top.source'/>"), "line 1: there are no weights for `top.source`");
     for number in ["-1", "NaN", "inf", "fast"] {
         let found = error(&format!("<actor id='sink'>\n<action id='a0' clockcycles='{number}'/></actor>"));
         assert_eq!(found, format!("line 3: `{number}` is no number from 0 to 1e18"));

@@ -1,7 +1,8 @@
-//! The graph of a trace, one firing at a time, in memory that does not grow with its length.
+//! The graph of a trace, one firing at a time. It keeps only the firings that a later one can depend on.
 
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufRead};
+use std::ops::Range;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -48,9 +49,9 @@ pub enum Kind {
 struct Past<'a> {
     last: Option<u64>,
     ports: HashMap<usize, u64>,
-    /// The last firing to write each variable, and the last to read it since.
+    /// The last firing to write each variable, and all that have read it since.
     writers: HashMap<&'a str, u64>,
-    readers: HashMap<&'a str, u64>,
+    readers: HashMap<&'a str, Vec<Range<u64>>>,
     /// For each input, the firings whose tokens wait there, and how many those are.
     waiting: HashMap<usize, VecDeque<(u64, u64)>>,
 }
@@ -106,12 +107,19 @@ impl<'a> Graph<'a> {
         for name in action.reads.iter().chain(&action.writes).map(String::as_str).unique() {
             depend(past.writers.get(name).copied(), Kind::State, name);
             if action.writes.iter().any(|it| it == name) {
-                depend(past.readers.remove(name), Kind::State, name);
+                let readers = past.readers.remove(name).into_iter().flatten().flatten();
+                readers.for_each(|reader| depend(Some(reader), Kind::State, name));
                 past.writers.insert(name, now);
             }
         }
         let read = action.guard_reads.iter().chain(&action.reads).filter(|name| !action.writes.contains(name));
-        past.readers.extend(read.map(|name| (name.as_str(), now)));
+        for name in read {
+            let readers = past.readers.entry(name).or_default();
+            match readers.last_mut() {
+                Some(last) if last.end >= now => last.end = now + 1,
+                _ => readers.push(now..now + 1),
+            }
+        }
         for &(port, tokens) in &action.rates {
             for &(reader, input) in self.targets.get(&(number, port)).into_iter().flatten() {
                 self.pasts[reader].waiting.entry(input).or_default().push_back((now, tokens));

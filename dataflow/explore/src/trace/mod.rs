@@ -9,8 +9,9 @@ use std::io::BufRead;
 use itertools::Itertools;
 
 pub(crate) use self::history::{Cursor, History, Work};
-pub use self::reader::header;
+pub(crate) use self::reader::VERSION;
 use self::reader::{Reader, Record};
+pub use self::reader::{header, seal};
 use crate::model::{Model, Node};
 use crate::squares::Equations;
 use crate::{Error, Result};

@@ -1,14 +1,15 @@
-//! The file of a trace, read as a stream: a line with its version, a line with its model, and a record for each call.
+//! The file of a trace, read as a stream: a line with its version, a line with its model, a record for each call,
+//! and a checksum.
 
-use std::io::{BufRead, Read};
+use std::io::{self, BufRead, Read, Seek, Write};
 
 use itertools::Itertools;
 
 use crate::model::Model;
-use crate::{Error, Result};
+use crate::{Checksum, Error, Result};
 
 const SIGNATURE: &str = "raise trace ";
-const VERSION: &str = "1";
+pub(crate) const VERSION: &str = "1";
 const MOST_MODEL_BYTES: u64 = 1 << 30;
 /// Of tokens at a port, and of firings. Sums and differences of such numbers cannot overflow.
 const MOST: u64 = 1 << 48;
@@ -16,6 +17,14 @@ const MOST: u64 = 1 << 48;
 /// What comes before the records, which the program adds.
 pub fn header(model: &Model) -> String {
     format!("{SIGNATURE}{VERSION}\n{}\n", serde_json::to_string(model).expect("a model is plain data"))
+}
+
+/// Adds what comes after them.
+pub fn seal(mut file: impl Read + Write + Seek) -> io::Result<()> {
+    let mut sum = Checksum::default();
+    file.rewind()?;
+    io::copy(&mut file, &mut sum)?;
+    file.write_all(&sum.bytes())
 }
 
 /// One call of a node.
@@ -31,6 +40,7 @@ pub struct Record {
 /// It gives only records that could have happened: no token is read before it is written.
 pub struct Reader<R> {
     input: R,
+    sum: Checksum,
     pub model: Model,
     pub firings: u64,
     /// By node and port.
@@ -64,18 +74,13 @@ impl<R: BufRead> Reader<R> {
         let tokens = model.nodes.iter().map(|node| vec![0; node.ports.len()]).collect();
         let mut writers = model.nodes.iter().map(|node| vec![None; node.inputs]).collect_vec();
         model.links.iter().for_each(|link| writers[link.to.0][link.to.1] = Some(link.from));
-        Ok(Self { input, model, firings: 0, tokens, writers })
+        let sum = Checksum::of(&[first.as_bytes(), &second].concat());
+        Ok(Self { input, sum, model, firings: 0, tokens, writers })
     }
 
     /// Fills in the next record, and says whether there was one.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
-        let Some(node) = (self.number()? as usize).checked_sub(1) else {
-            return if self.input.fill_buf()?.is_empty() {
-                Ok(false)
-            } else {
-                Err(self.damaged("data follows its end"))
-            };
-        };
+        let Some(node) = (self.number()? as usize).checked_sub(1) else { return self.end().map(|()| false) };
         (record.node, record.ticks) = (node, self.number()?);
         record.runs.clear();
         for _ in 0..self.number()? {
@@ -84,6 +89,17 @@ impl<R: BufRead> Reader<R> {
         }
         self.account(record).map_err(|cause| self.damaged(cause))?;
         Ok(true)
+    }
+
+    fn end(&mut self) -> Result<()> {
+        let (expected, mut rest) = (self.sum.bytes(), Vec::new());
+        self.input.by_ref().take(expected.len() as u64 + 1).read_to_end(&mut rest)?;
+        match rest.split_first_chunk() {
+            None => Err(Error::Truncated { firings: self.firings }),
+            Some((sum, _)) if *sum != expected => Err(Error::Damaged("its checksum is wrong".into())),
+            Some((_, [])) => Ok(()),
+            Some(_) => Err(self.damaged("data follows its end")),
+        }
     }
 
     fn account(&mut self, Record { node, runs, .. }: &Record) -> std::result::Result<(), &'static str> {
@@ -111,6 +127,7 @@ impl<R: BufRead> Reader<R> {
         for shift in (0..63).step_by(7) {
             let byte = *self.input.fill_buf()?.first().ok_or(Error::Truncated { firings: self.firings })?;
             self.input.consume(1);
+            self.sum.add(&[byte]);
             number |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
                 return Ok(number);

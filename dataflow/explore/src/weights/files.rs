@@ -119,7 +119,8 @@ impl Weights {
 
     fn read_actors(&mut self, root: Element, file: File, side: Side, model: &Model) -> Checked<()> {
         let nodes = Names::of("actor", model.nodes.iter().map(label).enumerate());
-        let mut is_missing = model.nodes.iter().map(|node| !node.is_boundary()).collect_vec();
+        let mut is_missing =
+            model.nodes.iter().map(|node| !node.is_boundary() && !node.actions.is_empty()).collect_vec();
         for actor in root.all("actor") {
             let number = nodes.find(&actor.require(&["id"])?)?;
             let (node, cycle) = (&model.nodes[number], cycle(actor)?);
@@ -129,8 +130,13 @@ impl Weights {
                 Side::Cpu => &mut self.cpu[number],
                 Side::Gpu => self.gpu[number].get_or_insert_with(|| Costs::blank(node)),
             };
-            for action in actor.all("action") {
-                costs.actions[actions.find(&action.require(&["id"])?)?] = weight(action)?;
+            let given = actor.all("action").map(|it| Ok((actions.find(&it.require(&["id"])?)?, weight(it)?)));
+            let given: HashMap<_, _> = given.collect::<Checked<_>>()?;
+            if !given.is_empty() {
+                // Other tools leave out an action that did not fire for them.
+                let mean = given.values().copied().sorted_by(f64::total_cmp).sum::<f64>() / given.len() as f64;
+                node.own_actions().for_each(|(at, _)| costs.actions[at] = given.get(&at).copied().unwrap_or(mean));
+                is_missing[number] = false;
             }
             // By the action that is chosen after another, or by none if the scheduler has just been called.
             let choices = actor.all("scheduling").map(|choice| {
@@ -141,7 +147,6 @@ impl Weights {
                 let mean = weights[0] + weights.iter().map(|it| it - weights[0]).sum::<f64>() / weights.len() as f64;
                 *target.map_or(&mut costs.call, |target| &mut costs.actions[target]) += mean;
             }
-            is_missing[number] = false;
         }
         match is_missing.iter().position(|&it| it).filter(|_| file == File::Actions(Side::Cpu)) {
             Some(node) => {
@@ -188,7 +193,7 @@ impl Costs {
 
 /// One of the network's own ports may have the name of an instance, or of another port.
 fn label(node: &Node) -> String {
-    if node.is_boundary() { format!("{} {}", ["input", "output"][node.inputs], node.name) } else { node.name.clone() }
+    if node.is_boundary() { format!("{}:{}", ["input", "output"][node.inputs], node.name) } else { node.name.clone() }
 }
 
 /// Things by their names. Other tools write an underscore for each dot.

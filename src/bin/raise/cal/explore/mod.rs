@@ -11,18 +11,20 @@ use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
 use std::time::Duration;
 
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use raise::options::Target;
 use raise::{files, process};
 use raise_cal::Sources;
 use raise_dpn::Network;
-use raise_explore::model::{Externals, Model, checksum};
-use raise_explore::{self as explore, Calibration, Estimator, Exploration, Mapping, Plan, Runner, Stage};
+use raise_explore::model::{Externals, Identity, Model};
+use raise_explore::{
+    self as explore, Calibration, Checksum, Estimator, Evaluation, Exploration, Mapping, Moves, Plan, Runner, Stage,
+};
 
 use self::programs::Programs;
 pub use self::stored::print_trace;
-use super::{Job, Wrap, link};
+use super::{Job, Wrap};
 use crate::Error;
 
 const MOST_CORES: i64 = 1024;
@@ -66,32 +68,6 @@ pub struct Explore {
     arguments: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Moves {
-    /// From the busiest core to the least busy
-    Balancing,
-    /// To a core that is idle for longer than the actor works
-    Idle,
-    /// To the core with which the actor exchanges more tokens
-    Communication,
-    /// Anywhere
-    Random,
-    /// All four in each step
-    Joint,
-    /// One of the four in each step, more often one that has helped
-    Probabilistic,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Evaluation {
-    /// By replaying the trace
-    Static,
-    /// The same, with weights that are measured again under each better mapping
-    Reprofiled,
-    /// By running the program
-    Measured,
-}
-
 fn seconds(text: &str) -> Result<Duration, String> {
     let duration = text.parse().ok().filter(|&it| it <= 1e9).and_then(|it| Duration::try_from_secs_f64(it).ok());
     duration.ok_or_else(|| "expected a number of seconds".into())
@@ -101,39 +77,39 @@ impl Explore {
     pub fn run(mut self) -> Result<(), Error> {
         self.job.march.get_or_insert_with(|| "native".into());
         let plan = self.plan()?;
-        self.job.check_files(None)?;
+        self.check_files()?;
         let (sources, mut network) = self.job.read()?;
         let model = self.model(&network, &sources)?;
         let (given, is_placed) =
             (Mapping::given(&network, &model), network.instances.iter().any(|it| it.partition.is_some()));
         // Each run is told its mapping, or finds its own.
         network.instances.iter_mut().for_each(|instance| (instance.partition, instance.on_gpu) = (None, None));
-        let stored = self.trace.as_deref().map(|path| stored::read_trace(path, &model)).transpose()?;
+        let stored =
+            self.trace.clone().map(|path| stored::read_trace(&path, &model).map(|it| (it, path))).transpose()?;
         let read_weights = |model| self.weights.as_deref().map(|it| stored::read_weights(it, model)).transpose();
-        let weights = read_weights(stored.as_ref().map_or(&model, |trace| &trace.model))?;
+        let weights = read_weights(stored.as_ref().map_or(&model, |(trace, _)| &trace.model))?;
         fs::create_dir_all(&self.output).map_err(raise::Error::io("create", &self.output))?;
 
         let (scratch, bar) = (files::scratch()?, spinner());
-        let mut programs =
-            Programs { job: &self.job, arguments: &self.arguments, model: &model, folder: scratch.path() };
+        let mut programs = Programs::new(&self.job, &self.arguments, &model, scratch.path());
         if !self.no_run {
             programs.build(&network, &sources)?;
         }
-        let trace = match stored {
-            Some(trace) => trace,
-            None => programs.record(network, &sources, &given, &self.output.join(stored::TRACE), &bar)?,
-        };
+        let (trace, trace_path) = stored.map_or_else(|| programs.record(network, &sources, &given, &bar), Ok)?;
+        if trace.firings == 0 {
+            return Err(explore::Error::Run("no action fired, so there is nothing to explore".into()).into());
+        }
         bar.enable_steady_tick(Duration::from_millis(100));
         bar.set_message("measuring the weights");
         let (cores, tries_gpu) = (plan.cores.min(plan.processors), self.job.options.target == Target::Cuda);
         let stop = &process::interrupted;
         let calibration = Calibration { trace: &trace, given: &given, cores, tries_gpu, seed: plan.seed, stop };
-        let mut weights = weights.map_or_else(|| calibration.run(&mut programs), Ok)?;
-        stored::write_weights(&self.output, &weights, &trace.model)?;
-        if !tries_gpu {
-            weights.gpu.fill(None);
-        }
+        let weights = weights.map_or_else(|| calibration.run(&mut programs), Ok)?;
         let lacks_gpu = tries_gpu && weights.gpu.iter().all(Option::is_none);
+        let mut usable = weights.clone();
+        if !tries_gpu {
+            usable.gpu.fill(None);
+        }
 
         let report = &mut |stage| {
             bar.set_message(match stage {
@@ -145,11 +121,24 @@ impl Explore {
         };
         let runner = (!self.no_run).then_some(&mut programs as &mut dyn Runner);
         let exploration = Exploration { plan, given: &given, is_placed, runner, is_interrupted: stop, report };
-        let mut advice = exploration.run(Estimator::new(&trace, weights))?;
+        let mut advice = exploration.run(Estimator::new(&trace, usable))?;
         advice.findings.remarks.extend(lacks_gpu.then(|| "No actor ran on a GPU, so only cores were tried.".into()));
         bar.finish_and_clear();
+
+        // Nothing is written before this, so that the folder never mixes two explorations.
+        stored::copy_trace(&self.output, &trace_path)?;
+        if !self.weights.as_deref().is_some_and(|source| stored::has_weights_of(&self.output, source)) {
+            stored::write_weights(&self.output, &weights, &trace.model)?;
+        }
         stored::write_advice(&self.output, &advice, &trace.model)?;
         Ok(files::print(summary::text(&advice.findings, &self.output).as_bytes())?)
+    }
+
+    fn check_files(&self) -> Result<(), Error> {
+        self.job.check_files(None)?;
+        let mut outputs = stored::ADVICE.iter().map(|name| self.output.join(name));
+        let taken = outputs.find(|output| self.job.configs.iter().any(|config| files::are_same(config, output)));
+        taken.map_or(Ok(()), |output| Err(Error::OutputIsInput(output)))
     }
 
     fn plan(&self) -> Result<Plan, Error> {
@@ -158,28 +147,12 @@ impl Explore {
         if cores > processors && self.evaluate != Evaluation::Static {
             return Err(Error::TooFewProcessors { cores, processors });
         }
-        let moves = match self.moves {
-            Moves::Balancing => explore::Moves::Balancing,
-            Moves::Idle => explore::Moves::Idle,
-            Moves::Communication => explore::Moves::Communication,
-            Moves::Random => explore::Moves::Random,
-            Moves::Joint => explore::Moves::Joint,
-            Moves::Probabilistic => explore::Moves::Probabilistic,
-        };
-        let evaluation = match self.evaluate {
-            Evaluation::Static => explore::Evaluation::Static,
-            Evaluation::Reprofiled => explore::Evaluation::Reprofiled,
-            Evaluation::Measured => explore::Evaluation::Measured,
-        };
-        Ok(Plan {
-            cores,
-            processors,
-            budget: self.time,
-            seed: self.seed,
-            moves,
-            evaluation,
-            samples: self.random.into(),
-        })
+        let mut flags = self.arguments.iter().take_while(|&it| it != "--").map(|it| it.to_string_lossy());
+        if let Some(flag) = flags.find(|it| it.starts_with("-m") || it.starts_with("-c")) {
+            return Err(Error::MapsItself(flag.into()));
+        }
+        let Self { time: budget, seed, moves, evaluate: evaluation, .. } = *self;
+        Ok(Plan { cores, processors, budget, seed, moves, evaluation, samples: self.random.into() })
     }
 
     fn model(&self, network: &Network, sources: &Sources) -> Result<Model, Error> {
@@ -187,19 +160,18 @@ impl Explore {
         // The texts that come with the compiler are no files, and must not tie a trace to one release.
         let is_source = |path: &Path| path.is_file() && !configs.iter().any(|config| files::are_same(config, path));
         let texts = sources.files().filter(|(path, _)| is_source(path));
-        let mut sums: Vec<_> = texts.map(|(path, text)| (path, checksum(text.as_bytes()))).collect();
-        for file in files.iter().filter(|file| !link::is_built(file)) {
-            sums.push((file, checksum(&fs::read(file).map_err(raise::Error::io("read", file))?)));
+        let mut sums: Vec<_> = texts.map(|(path, text)| (Checksum::of(text.as_bytes()).to_string(), path)).collect();
+        for file in files {
+            sums.push((Checksum::of(&fs::read(file).map_err(raise::Error::io("read", file))?).to_string(), file));
         }
-        // Without their folders, so that the sources can move.
-        sums.sort_by(|a, b| a.1.cmp(&b.1));
-        let mut identity = std::collections::BTreeMap::<_, String>::new();
-        for (path, sum) in sums {
-            *identity.entry(format!("the file `{}`", path.file_name().unwrap_or_default().display())).or_default() +=
-                &sum;
+        sums.sort();
+        let mut identity = Identity::default();
+        for (sum, path) in sums {
+            *identity.files.entry(path.file_name().unwrap_or_default().display().to_string()).or_default() += &sum;
         }
-        identity.extend(parameters.iter().map(|(name, value)| (format!("the parameter `{name}`"), value.clone())));
-        identity.extend(matches!(wrap, Wrap::Declared).then(|| ("--wrap".into(), "declared".into())));
+        let parameters = parameters.iter().map(|(name, value)| (format!("the parameter `{name}`"), value.clone()));
+        let wrap = matches!(wrap, Wrap::Declared).then(|| ("--wrap".into(), "declared".into()));
+        identity.settings = parameters.chain(wrap).collect();
         let are_foreign = !files.is_empty() || !self.job.libraries.is_empty();
         Ok(Model::of(network, identity, Externals { are_foreign, may_exit: self.job.may_exit() }))
     }

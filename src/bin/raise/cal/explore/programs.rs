@@ -1,10 +1,8 @@
 //! The two programs that an exploration builds, one plain and one that records its firings, and their runs.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -22,28 +20,38 @@ use crate::cal::{Job, glue};
 
 const PLAIN: &str = "plain";
 const TRACED: &str = "traced";
+/// A mapping can make a program spin for ever. A run gets so many seconds, and so many times as long as the first.
+const GRACE: u64 = 5;
+const MOST_SLOWING: f64 = 50.0;
+/// One on the GPU gets so many times that, since it also loads the driver.
+const GPU_GRACE: u64 = 12;
 
 pub struct Programs<'a> {
-    pub job: &'a Job,
-    pub arguments: &'a [OsString],
-    pub model: &'a Model,
-    pub folder: &'a Path,
+    job: &'a Job,
+    arguments: &'a [OsString],
+    model: &'a Model,
+    folder: &'a Path,
+    /// In seconds, once a run has ended.
+    limit: Option<u64>,
 }
 
-impl Programs<'_> {
+impl<'a> Programs<'a> {
+    pub fn new(job: &'a Job, arguments: &'a [OsString], model: &'a Model, folder: &'a Path) -> Self {
+        Self { job, arguments, model, folder, limit: None }
+    }
+
     pub fn build(&self, network: &Network, sources: &Sources) -> Result<(), Error> {
         self.job.link(network, sources, |linker| linker.program(glue::PROFILE, Some(&self.folder.join(PLAIN))))
     }
 
-    /// Runs on one thread, and puts the trace at `path` once it is whole.
+    /// Runs on one thread, and gives the trace with its file.
     pub fn record(
-        &self,
+        &mut self,
         mut network: Network,
         sources: &Sources,
         given: &Mapping,
-        path: &Path,
         bar: &ProgressBar,
-    ) -> Result<Trace, Error> {
+    ) -> Result<(Trace, PathBuf), Error> {
         for actor in &mut network.actors {
             actor.gpu_version = None;
             actor.instrument();
@@ -51,18 +59,18 @@ impl Programs<'_> {
         self.job.link(&network, sources, |linker| linker.program(glue::PROFILE, Some(&self.folder.join(TRACED))))?;
         bar.enable_steady_tick(Duration::from_millis(100));
         bar.set_message("recording the trace");
-        let mut builder = tempfile::Builder::new();
-        let file = builder
-            .prefix(".raise-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(path.parent().unwrap_or(path));
-        let mut file = file.map_err(raise::Error::io("write", path))?;
-        file.write_all(trace::header(self.model).as_bytes()).map_err(raise::Error::io("write", path))?;
+        let path = self.folder.join("trace");
+        fs::write(&path, trace::header(self.model)).map_err(raise::Error::io("write", &path))?;
         let subject = Subject { mapping: given.placed(self.model, |_| Place::Core(0)), kind: Kind::Plain };
-        self.time(self.command(TRACED, &subject)?.env(glue::RECORDS_VARIABLE, file.path()))?;
-        let trace = stored::read_trace(file.path(), self.model)?;
-        file.persist(path).map_err(|it| raise::Error::io("write", path)(it.error))?;
-        Ok(trace)
+        self.time(self.command(TRACED, &subject)?.env(glue::RECORDS_VARIABLE, &path), &subject)?;
+        let sealed = File::options().read(true).write(true).open(&path).and_then(trace::seal);
+        sealed.map_err(raise::Error::io("write", &path))?;
+        match stored::read_trace(&path, self.model) {
+            Err(Error::Stored { source: explore::Error::Truncated { .. } | explore::Error::Damaged(_), .. }) => {
+                Err(explore::Error::Run("the program ended before its network did, so there is no trace".into()).into())
+            }
+            trace => Ok((trace?, path)),
+        }
     }
 
     fn command(&self, program: &str, Subject { mapping, kind }: &Subject) -> explore::Result<Command> {
@@ -83,11 +91,15 @@ impl Programs<'_> {
     }
 
     /// In nanoseconds.
-    fn time(&self, command: &mut Command) -> explore::Result<f64> {
-        let start = Instant::now();
-        match process::capture(command, &[]) {
+    fn time(&mut self, command: &mut Command, subject: &Subject) -> explore::Result<f64> {
+        let (start, factor) = (Instant::now(), if subject.mapping.uses_gpu() { GPU_GRACE } else { 1 });
+        match process::run_quietly(command, self.limit.map(|it| it * factor)) {
             _ if process::interrupted() => Err(explore::Error::Interrupted),
-            Ok(_) => Ok(start.elapsed().as_nanos() as f64),
+            Ok(()) => {
+                let time = start.elapsed();
+                self.limit.get_or_insert(GRACE + time.mul_f64(MOST_SLOWING).as_secs());
+                Ok(time.as_nanos() as f64)
+            }
             Err(raise::Error::Failed { status, said, .. }) => {
                 Err(explore::Error::Run(format!("the program failed ({status})\n{said}").trim_end().into()))
             }
@@ -100,10 +112,10 @@ impl Runner for Programs<'_> {
     fn run(&mut self, subject: &Subject) -> explore::Result<Run> {
         let (mut command, times) = (self.command(PLAIN, subject)?, self.folder.join("times"));
         if subject.kind != Kind::Timed {
-            return Ok(Run { time: self.time(&mut command)?, ..Run::default() });
+            return Ok(Run { time: self.time(&mut command, subject)?, ..Run::default() });
         }
         fs::write(&times, "")?;
-        let time = self.time(command.env(glue::TIMES_VARIABLE, &times))?;
+        let time = self.time(command.env(glue::TIMES_VARIABLE, &times), subject)?;
         let run = Run::timed(time, &fs::read_to_string(times)?, self.model.nodes.len());
         run.ok_or_else(|| explore::Error::Run("the program ended without reporting its times".into()))
     }

@@ -12,10 +12,14 @@ use raise_explore::{self as explore, Advice, Trace, Weights, show};
 
 use crate::Error;
 
-pub const TRACE: &str = "run.trace";
+const TRACE: &str = "run.trace";
 pub const MAPPING: &str = "mapping.xcf";
 pub const BUFFERS: &str = "buffers.bxdf";
 pub const REPORT: &str = "report.html";
+const SMALLEST: &str = "smallest.bxdf";
+const FIGURES: &str = "report.json";
+const TIMELINE: &str = "timeline.json";
+pub const ADVICE: [&str; 6] = [MAPPING, BUFFERS, SMALLEST, REPORT, FIGURES, TIMELINE];
 
 fn open(path: &Path) -> Result<BufReader<File>, Error> {
     Ok(BufReader::with_capacity(1 << 16, File::open(path).map_err(raise::Error::io("read", path))?))
@@ -60,6 +64,24 @@ pub fn read_weights(folder: &Path, model: &Model) -> Result<Weights, Error> {
     Ok(weights)
 }
 
+pub fn copy_trace(folder: &Path, trace: &Path) -> Result<(), Error> {
+    let path = folder.join(TRACE);
+    // One that came through a pipe is gone.
+    if files::is_special(trace) {
+        replace(&path, None)
+    } else if files::are_same(trace, &path) {
+        Ok(())
+    } else {
+        Ok(files::write_from(&path, open(trace)?)?)
+    }
+}
+
+/// Whether the weights came from the folder itself. They then stay, with all that another tool wrote in them.
+pub fn has_weights_of(folder: &Path, source: &Path) -> bool {
+    let name = WeightsFile::Actions(Side::Cpu).name();
+    files::are_same(&folder.join(name), &source.join(name))
+}
+
 pub fn write_weights(folder: &Path, weights: &Weights, model: &Model) -> Result<(), Error> {
     WeightsFile::ALL.into_iter().try_for_each(|file| replace(&folder.join(file.name()), weights.text(file, model)))
 }
@@ -72,10 +94,10 @@ pub fn write_advice(
     let contents = [
         (MAPPING, Some(mapping.xcf(model))),
         (BUFFERS, Some(mapping.bxdf(model))),
-        ("smallest.bxdf", smallest.as_ref().map(|it| it.bxdf(model))),
+        (SMALLEST, smallest.as_ref().map(|it| it.bxdf(model))),
         (REPORT, Some(show::report(findings))),
-        ("report.json", Some(serde_json::to_string_pretty(findings).expect("findings are plain data") + "\n")),
-        ("timeline.json", Some(show::timeline(findings))),
+        (FIGURES, Some(serde_json::to_string_pretty(findings).expect("findings are plain data") + "\n")),
+        (TIMELINE, Some(show::timeline(findings))),
     ];
     contents.into_iter().try_for_each(|(name, text)| replace(&folder.join(name), text))
 }

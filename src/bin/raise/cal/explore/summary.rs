@@ -24,6 +24,7 @@ pub fn text(findings: &Findings, folder: &Path) -> String {
         findings.actors.iter().filter(|it| it.critical > 0.0).sorted_by(|a, b| b.critical.total_cmp(&a.critical));
     let shares =
         critical.take(MOST_ACTORS).map(|it| format!("{} {:.0}%", it.name, 100.0 * it.critical / findings.predicted));
+    let shares = shares.pad_using(1, |_| "no actor".into());
     writeln!(text, "\nOn the critical path: {}.", shares.format(", ")).ok();
     if let Some([mean, most]) = findings.errors().map(|errors| errors.map(|it| it * 100.0)) {
         let count = findings.samples.len();
@@ -32,5 +33,5 @@ pub fn text(findings: &Findings, folder: &Path) -> String {
     }
     findings.remarks.iter().for_each(|remark| text += &format!("{remark}\n"));
     let [mapping, buffers, report] = [MAPPING, BUFFERS, REPORT].map(|name| folder.join(name).display().to_string());
-    text + &format!("Build with --config {mapping} --config {buffers}. The report is {report}.\n")
+    text + &format!("To use the mapping, build with --config {mapping} --config {buffers}. The report is {report}.\n")
 }
