@@ -10,6 +10,7 @@ mod expr;
 mod extract;
 mod inequalities;
 mod interface;
+pub mod layout;
 mod liveness;
 mod mathematics;
 mod model;

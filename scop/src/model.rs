@@ -109,6 +109,15 @@ pub enum Assumption {
     Apart(Cell, Cell),
 }
 
+impl Assumption {
+    pub(crate) const LIMIT: &str = "fits in 32 bits";
+
+    /// Whether it only keeps a parameter so small that no index overflows 64 bits.
+    pub fn limits_a_parameter(&self) -> bool {
+        matches!(self, Self::Holds { claim, .. } if claim.ends_with(Self::LIMIT))
+    }
+}
+
 /// A place in memory whose value the SCoP keeps in a variable.
 #[derive(Clone, Debug)]
 pub struct Cell {

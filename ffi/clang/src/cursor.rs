@@ -194,6 +194,15 @@ impl<'unit> Cursor<'unit> {
         ask!(self, clang_getCursorTLSKind) != CXTLS_None
     }
 
+    pub fn is_extern(self) -> bool {
+        ask!(self, clang_Cursor_getStorageClass) == CX_SC_Extern
+    }
+
+    /// Whether it is a struct or a union whose members are those of the one around it.
+    pub fn is_anonymous_member(self) -> bool {
+        ask!(self, clang_Cursor_isAnonymousRecordDecl) != 0
+    }
+
     pub fn is_register(self) -> bool {
         ask!(self, clang_Cursor_getStorageClass) == CX_SC_Register
     }

@@ -43,6 +43,7 @@ functions! {
     clang_Cursor_getStorageClass(CXCursor) -> CX_StorageClass;
     clang_Cursor_getVarDeclInitializer(CXCursor) -> CXCursor;
     clang_Cursor_hasVarDeclGlobalStorage(CXCursor) -> c_int;
+    clang_Cursor_isAnonymousRecordDecl(CXCursor) -> c_uint;
     clang_Cursor_isBitField(CXCursor) -> c_uint;
     clang_Cursor_isFunctionInlined(CXCursor) -> c_uint;
     clang_Cursor_isNull(CXCursor) -> c_int;
@@ -102,6 +103,7 @@ functions! {
     clang_isExpression(CXCursorKind) -> c_uint;
     clang_isFunctionTypeVariadic(CXType) -> c_uint;
     clang_isInvalidDeclaration(CXCursor) -> c_uint;
+    clang_isRestrictQualifiedType(CXType) -> c_uint;
     clang_isVolatileQualifiedType(CXType) -> c_uint;
     clang_parseTranslationUnit2(
         CXIndex, *const c_char, *const *const c_char, c_int, *mut CXUnsavedFile, c_uint, CXTranslationUnit_Flags,

@@ -140,6 +140,10 @@ impl<'unit> Type<'unit> {
         ask!(self.canonical(), clang_isConstQualifiedType) != 0
     }
 
+    pub fn is_restrict(self) -> bool {
+        ask!(self.canonical(), clang_isRestrictQualifiedType) != 0
+    }
+
     pub fn is_volatile(self) -> bool {
         ask!(self.canonical(), clang_isVolatileQualifiedType) != 0
     }

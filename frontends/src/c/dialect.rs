@@ -51,6 +51,8 @@ const UNSUPPORTED: &str = "-ftrapv -fsingle-precision-constant -mfpmath=387 -mfp
 
 pub struct Settings {
     pub is_cxx: bool,
+    /// Whether the program form is to be run as it is, with no other compiler.
+    pub is_whole: bool,
     pub clang_arguments: Vec<String>,
     pub unsupported_flag: Option<String>,
     pub wraps: bool,
@@ -82,6 +84,7 @@ impl Settings {
         };
         Self {
             is_cxx,
+            is_whole: false,
             clang_arguments: among(FORWARDED).filter(applies).map(Into::into).collect(),
             unsupported_flag: among(UNSUPPORTED)
                 .chain(flags().filter(|flag| *flag == "-mno-sse2"))

@@ -22,6 +22,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use raise_scop::Span;
+use raise_scop::layout::Layout;
 use raise_scop::program::Program;
 use thiserror::Error;
 
@@ -62,6 +63,7 @@ pub struct Unit {
     source: Source,
     language: Language,
     program: Program,
+    layout: Layout,
     names: Names,
     sites: Sites,
     symbols: HashSet<String>,
@@ -70,13 +72,23 @@ pub struct Unit {
 /// Lowers every function that is defined outside the system headers. An error in the text rules out only the functions
 /// that it touches.
 pub fn parse(preprocessed: Vec<u8>, dialect: &Dialect) -> Result<Unit, Error> {
+    parse_as(preprocessed, dialect, false)
+}
+
+/// Like [`parse`], for C that no other compiler will see. The unit has a [layout](Unit::layout), and `volatile` means nothing.
+pub fn parse_whole(preprocessed: Vec<u8>, dialect: &Dialect) -> Result<Unit, Error> {
+    parse_as(preprocessed, dialect, true)
+}
+
+fn parse_as(preprocessed: Vec<u8>, dialect: &Dialect, is_whole: bool) -> Result<Unit, Error> {
     // Lowering limits its own depth, but libclang recurses along chains of operators of any length.
     const STACK_BYTES: usize = 64 << 20;
     let source = Source::new(preprocessed);
-    let (settings, language) = (Settings::new(dialect, &source), dialect.language);
+    let (mut settings, language) = (Settings::new(dialect, &source), dialect.language);
+    settings.is_whole = is_whole;
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let lower::Output { program, names, sites, symbols } = lower::unit(&source, &settings)?;
-        Ok(Unit { source, language, program, names, sites, symbols })
+        let lower::Output { program, layout, names, sites, symbols } = lower::unit(&source, &settings)?;
+        Ok(Unit { source, language, program, layout, names, sites, symbols })
     })?;
     worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
@@ -89,6 +101,10 @@ pub fn libclang_version() -> Result<String, Error> {
 impl Unit {
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
     }
 
     /// Whether the file defines a symbol of this name, local or not.

@@ -294,7 +294,7 @@ impl Builder<'_> {
                 let condition = compare(Comparison::Ge, low).and(compare(Comparison::Le, high));
                 limits.push(Assumption::Holds {
                     condition,
-                    claim: format!("`{}` fits in 32 bits", self.scop.variables.name(variable)),
+                    claim: format!("`{}` {}", self.scop.variables.name(variable), Assumption::LIMIT),
                 });
             }
             let value = match needed {

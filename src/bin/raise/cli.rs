@@ -13,8 +13,9 @@ use raise::options::Options;
 use crate::bench::{self, Bench};
 use crate::cal::{self, Cal};
 use crate::explain::project;
+use crate::udir::{self, Udir};
 
-const COMPILER_FLAGS: &str = "Compiler flags such as -I, -D, -U, -include, -std and -march may appear anywhere. They \
+pub const COMPILER_FLAGS: &str = "Compiler flags such as -I, -D, -U, -include, -std and -march may appear anywhere. They \
                               go to $RAISE_CC, or cc, which preprocesses the file.";
 
 /// Finds the mathematics in ordinary loops, and replaces them with fast kernels.
@@ -61,6 +62,9 @@ pub enum Subcommand {
     /// Build and run dataflow networks in CAL
     #[command(name = cal::SUBCOMMAND, subcommand)]
     Cal(Box<Cal>),
+    /// Make dataflow graphs of C, and simulate them on dataflow machines
+    #[command(name = udir::SUBCOMMAND, subcommand)]
+    Udir(Box<Udir>),
     #[command(name = project::SUBCOMMAND, hide = true)]
     ExplainEntry { file: PathBuf },
     #[command(name = crate::pet::SUBCOMMAND, hide = true)]
@@ -91,18 +95,27 @@ pub enum Emit {
 }
 
 impl Cli {
-    /// clap cannot parse flags like `-std=c99`, so those are taken out first. So is everything after `--`.
+    /// clap cannot parse flags like `-std=c99`, so those are taken out first. So is everything after `--`,
+    /// unless that is the arguments of a function.
     pub fn parse_with_compiler_flags() -> (Self, Vec<OsString>) {
         let words: Vec<_> = env::args_os().skip(1).collect();
         if words.first().is_some_and(|word| word == bench::SUBCOMMAND || word == cal::SUBCOMMAND) {
             return (Self::parse(), Vec::new());
         }
-        let mut halves = words.splitn(2, |word| word == "--");
-        let mixed = Invocation::parse(halves.next().unwrap_or_default()).arguments;
-        let (ours, theirs): (Vec<_>, Vec<_>) = mixed.iter().partition(|argument| is_ours(argument));
-        let cli = Self::parse_from([OsStr::new("raise")].into_iter().chain(ours.into_iter().flat_map(Argument::words)));
+        let is_udir = words.first().is_some_and(|word| word == udir::SUBCOMMAND);
+        let (mixed, rest) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+        let (arguments, more_flags) =
+            if is_udir { (rest, &[][..]) } else { (&[][..], rest.get(1..).unwrap_or_default()) };
+        let is_number = |argument: &Argument| is_udir && argument.word.to_string_lossy().parse::<f64>().is_ok();
+        let mixed = Invocation::parse(mixed).arguments;
+        let (ours, theirs): (Vec<_>, Vec<_>) =
+            mixed.iter().partition(|argument| is_ours(argument) || is_number(argument));
+        let ours = ours.into_iter().flat_map(Argument::words).chain(arguments.iter().map(OsString::as_os_str));
         let flags = theirs.into_iter().flat_map(Argument::words).map(OsStr::to_owned);
-        (cli, flags.chain(halves.flatten().cloned()).collect())
+        (
+            Self::parse_from([OsStr::new("raise")].into_iter().chain(ours)),
+            flags.chain(more_flags.iter().cloned()).collect(),
+        )
     }
 }
 

@@ -12,6 +12,7 @@ mod explain;
 mod filter;
 mod host;
 mod pet;
+mod udir;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -48,6 +49,18 @@ enum Error {
     TooFewProcessors { cores: usize, processors: usize },
     #[error("the program's `{0}` would override the mappings that are tried: use --config or --cores")]
     MapsItself(String),
+    #[error(transparent)]
+    Udir(#[from] raise_udir::Error),
+    #[error("`{}`: {source}", path.display())]
+    StoredGraph { path: PathBuf, source: raise_udir::Error },
+    #[error("{source}, on {machine}")]
+    Simulation { machine: &'static str, source: raise_udir::Error },
+    #[error("`{}` is a graph, whose function and ordering were chosen when it was made", .0.display())]
+    AlreadyAGraph(PathBuf),
+    #[error("`{}` is C++, and only C becomes a dataflow graph", .0.display())]
+    NotC(PathBuf),
+    #[error("the chart cannot be drawn: {0}")]
+    Chart(String),
     #[error("{0}")]
     Pet(String),
     #[error("nothing is optimised, because {0}")]
@@ -112,6 +125,7 @@ fn run(cli: Cli, flags: Vec<OsString>) -> Result<ExitCode, Error> {
         Some(Subcommand::Doctor) => doctor::run(),
         Some(Subcommand::Bench(bench)) => bench.run(),
         Some(Subcommand::Cal(cal)) => return cal.run(),
+        Some(Subcommand::Udir(udir)) => udir.run(flags),
         Some(Subcommand::Splice { options, program, prefix }) => {
             splice(Compiler { program, prefix }, Invocation::parse(&flags), options)
         }

@@ -37,6 +37,8 @@ impl<'a> Lowerer<'a> {
             let [target, source] = syntax::operands(node)?;
             let place = self.place(target)?;
             return self.copy_record(place, source);
+        } else if self.is_large_record(node.ty()) {
+            return self.record_address(node).map(drop);
         }
         let (place, value) = self.update(node)?;
         self.store(syntax::span(node), &place, value);

@@ -69,7 +69,7 @@ fn is_zero(node: Cursor) -> bool {
 
 impl<'a> Lowerer<'a> {
     fn library_name(&self, node: Cursor<'a>) -> Option<String> {
-        self.standard_name(call::callee(node)?)
+        self.standard_name(call::callee(node)?).filter(|_| !self.settings.is_whole)
     }
 
     /// Lowers a call whose value is not used, if it clears or copies a row.

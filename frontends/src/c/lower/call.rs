@@ -66,6 +66,13 @@ impl<'a> Lowerer<'a> {
     pub(super) fn invoke_with(&mut self, node: Cursor<'a>, ty: Option<Type>, more: &[Expr]) -> Lowered<Option<Expr>> {
         let (callee, function) = callee_name(node).zip(callee(node)).ok_or_else(|| self.unnamed_call(node))?;
         let (name, span, mut arguments) = (self.function_name(function), syntax::span(node), node.parameters());
+        let name = match name.strip_prefix("__builtin_").filter(|_| self.settings.is_whole) {
+            _ if self.settings.is_whole && name == "__assert_fail" => {
+                arguments.clear();
+                "abort".into()
+            }
+            plain => plain.map_or(name.clone(), String::from),
+        };
         let refusal = || Remark { span, cause: Cause::Call(name.clone()) };
         // A built-in function may not evaluate its arguments, or may assign to them.
         let is_builtin = ["__builtin_", "__sync_", "__atomic_"].iter().any(|start| name.starts_with(start));
@@ -95,6 +102,7 @@ impl<'a> Lowerer<'a> {
                 .and_then(|parameter| cxx::referent(parameter.ty()))
             {
                 Some(_) => this.bound_address(argument).map(|address| vec![address]),
+                None if this.is_large_record(argument.ty()) => this.pass_large_record(argument),
                 None if Class::of(argument.ty()) == Class::Record => this.record(argument),
                 None => this.value(argument).map(|value| vec![value]),
             };

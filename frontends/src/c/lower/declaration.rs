@@ -8,7 +8,7 @@ use super::function::EVERYWHERE;
 use super::place::{Location, Place};
 use super::syntax::{self, Class, bare};
 use super::variable::{Binding, Storage, entity};
-use super::{Lowered, Lowerer, arithmetic, unsupported};
+use super::{Lowered, Lowerer, arithmetic, unsupported, whole};
 
 impl<'a> Lowerer<'a> {
     /// Binds a parameter, and returns its variables.
@@ -17,8 +17,12 @@ impl<'a> Lowerer<'a> {
         let mut binding = self.new_binding(declaration, entity(declaration), None);
         binding.extents = self.declared_extents(declaration, self.infers_type(syntax::span(declaration)));
         let variables = binding.storage.variables();
+        let storage = binding.storage;
         self.bindings.insert(entity(declaration), binding);
-        variables
+        match storage {
+            Storage::Memory(object) if self.settings.is_whole => self.receive_record(declaration, object),
+            _ => variables,
+        }
     }
 
     pub(super) fn declarations(&mut self, statement: Cursor<'a>) {
@@ -77,6 +81,13 @@ impl<'a> Lowerer<'a> {
         for variable in binding.storage.variables() {
             self.emit(span, StmtKind::Declare(variable));
         }
+        if let (Storage::Reference(result), true) = (binding.storage, self.is_indirect(declaration)) {
+            return self.or_opaque(declaration, |this| {
+                let arguments = vec![this.size_with(declaration.ty(), &binding.extents, declaration)?];
+                this.emit(span, StmtKind::Call { result: Some(result), function: "alloca".into(), arguments });
+                declaration.initialiser().map_or(Ok(()), |it| Err(unsupported(it, "this initialiser of an array")))
+            });
+        }
         if declaration.initialiser().is_some() || self.special.contains(&entity(declaration)) {
             self.or_opaque(declaration, |this| this.initialise(declaration, &binding));
         }
@@ -91,6 +102,9 @@ impl<'a> Lowerer<'a> {
         let (place, span) = (self.variable_place(declaration, declaration)?, syntax::span(declaration));
         let Some(initialiser) = declaration.initialiser() else { return Ok(()) };
         match (binding.class, binding.storage) {
+            (_, Storage::Memory(object)) if self.settings.is_whole => {
+                self.initialise_object(&whole::address(object), declaration.ty(), initialiser)
+            }
             (Class::Decaying, Storage::Memory(_)) => self.fill_array(declaration, &place, initialiser),
             (Class::Record, _) if self.leaves(declaration.ty()).is_some() => self.copy_record(place, initialiser),
             (Class::Complex(_), _) => {

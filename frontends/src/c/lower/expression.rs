@@ -73,6 +73,7 @@ impl<'a> Lowerer<'a> {
                 Some(inner) => self.effect(inner),
                 None => drop(self.record(node)?),
             },
+            _ if self.is_large_record(node.ty()) => drop(self.record_address(node)?),
             (Kind::Call, ..) if self.bulk_call(node)? => {}
             (Kind::Call, ..) => {
                 // A mathematical function may set `errno`.
@@ -95,6 +96,7 @@ impl<'a> Lowerer<'a> {
             Kind::This => self.this(node),
             Kind::Name => self.named_constant(node).map_or_else(|| self.name(node, ty), Ok),
             Kind::Subscript | Kind::Member => self.read(node),
+            Kind::StringLiteral | Kind::CompoundLiteral if self.settings.is_whole => self.read(node),
             Kind::Unary => self.unary(node),
             Kind::Binary => self.binary(node),
             Kind::Cast => self.explicit_cast(node, ty),

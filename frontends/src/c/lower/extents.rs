@@ -85,9 +85,13 @@ impl<'a> Lowerer<'a> {
 
     /// The bytes in `ty`, which is the type of an expression that was just lowered, or one that it points at.
     pub(super) fn size(&mut self, ty: CType<'a>, expression: Cursor<'a>) -> Lowered<Expr> {
-        let unknown = || unsupported(expression, format!("the size of this `{ty}`"));
-        let count = extent_count(ty);
-        let extents = if count == 0 { Vec::new() } else { self.extents(expression).unwrap_or_default() };
+        let extents = if extent_count(ty) == 0 { Vec::new() } else { self.extents(expression).unwrap_or_default() };
+        self.size_with(ty, &extents, expression)
+    }
+
+    /// The same, given the extents of the declaration that it comes from.
+    pub(super) fn size_with(&self, ty: CType<'a>, extents: &[Expr], node: Cursor<'a>) -> Lowered<Expr> {
+        let (unknown, count) = (|| unsupported(node, format!("the size of this `{ty}`")), extent_count(ty));
         let mut extents = extents.iter().skip(extents.len().checked_sub(count).ok_or_else(unknown)?);
         let mut factors = Vec::new();
         for layer in layers(ty) {

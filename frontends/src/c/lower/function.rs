@@ -32,6 +32,8 @@ pub struct FunctionState<'a> {
     /// With its class.
     pub this: Option<(VarId, Cursor<'a>)>,
     pub returns_reference: bool,
+    /// Whether this is no function, but what initialises a variable of static storage.
+    pub is_static_initialiser: bool,
     /// If the function returns a struct: the last parameters, which say where each of its scalars goes.
     pub results: Vec<VarId>,
     /// The temporary that took the result of the latest call.
@@ -87,7 +89,8 @@ impl<'a> Lowerer<'a> {
                 let object = this.bind_this(cursor, span).into_iter();
                 let mut parameters: Vec<_> =
                     object.chain(cursor.parameters().into_iter().flat_map(|it| this.parameter(it))).collect();
-                for _ in this.leaves(cursor.result_type()).unwrap_or_default() {
+                let large = usize::from(this.is_large_record(cursor.result_type()));
+                for _ in 0..this.leaves(cursor.result_type()).map_or(large, |all| all.len()) {
                     let result = this.new_variable("result", Some(Type::Pointer), false);
                     this.function.results.push(result);
                 }

@@ -15,6 +15,7 @@ mod declaration;
 mod expression;
 mod extents;
 mod function;
+mod initialiser;
 mod opaque;
 mod openmp;
 mod place;
@@ -23,10 +24,12 @@ mod statement;
 mod statics;
 mod syntax;
 mod variable;
+mod whole;
 
 use std::collections::{HashMap, HashSet};
 
 use raise_clang::{Cursor, Kind, TranslationUnit};
+use raise_scop::layout::Layout;
 use raise_scop::program::{Label, Program, Stmt, StmtKind, Variable};
 use raise_scop::{Cause, Expr, ExprKind, Remark, Span, Type, VarId};
 
@@ -47,6 +50,7 @@ type Lowered<T> = Result<T, Remark>;
 #[derive(Default)]
 pub struct Output {
     pub program: Program,
+    pub layout: Layout,
     pub names: Names,
     pub sites: Sites,
     pub symbols: HashSet<String>,
@@ -58,6 +62,8 @@ struct Lowerer<'a> {
     output: Output,
     bindings: HashMap<Entity, Binding>,
     statics: Vec<statics::Static>,
+    /// In a whole program, the variables of static storage that have no layout yet.
+    unplaced: Vec<(VarId, Cursor<'a>)>,
     typedef_extents: HashMap<Entity, Vec<Expr>>,
     /// Variables that the linker or an attribute may make other than they seem.
     special: HashSet<Entity>,
@@ -92,6 +98,7 @@ pub fn unit(source: &Source, settings: &Settings) -> Result<Output, Error> {
             lowerer.output.program.functions.push(function);
         }
     }
+    lowerer.place_statics(&declarations);
     statics::assign(&lowerer.statics, source, &mut lowerer.output.program.functions);
     lowerer.output.symbols = declarations.iter().filter_map(|it| it.defined_symbol(source, settings.is_cxx)).collect();
     Ok(lowerer.output)
@@ -141,6 +148,7 @@ impl<'a> Lowerer<'a> {
             output: Output::default(),
             bindings: HashMap::new(),
             statics: Vec::new(),
+            unplaced: Vec::new(),
             typedef_extents: HashMap::new(),
             special: HashSet::new(),
             special_names: naming.flat_map(|pragma| &pragma.words[1..]).map(String::as_str).collect(),
@@ -151,6 +159,7 @@ impl<'a> Lowerer<'a> {
             function: FunctionState::default(),
             emitted: Vec::new(),
         };
+        lowerer.switched_off.retain(|_| !settings.is_whole);
         lowerer.output.program.signed_overflow_wraps = settings.wraps;
         for declaration in declarations {
             if settings.is_cxx && declaration.class.is_none() {

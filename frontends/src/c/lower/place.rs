@@ -59,7 +59,7 @@ impl Place {
 impl<'a> Lowerer<'a> {
     pub(super) fn place(&mut self, node: Cursor<'a>) -> Lowered<Place> {
         let node = syntax::unwrapped(node);
-        check_access(node)?;
+        self.check_access(node)?;
         self.nested(node, |this| match (node.kind(), node.unary_operator()) {
             (Kind::Name, _) => match node.referenced().filter(syntax::is_variable) {
                 Some(declaration) => this.variable_place(node, declaration),
@@ -84,6 +84,7 @@ impl<'a> Lowerer<'a> {
                 Ok(if part == UnaryOperator::Real { real } else { imaginary })
             }
             (Kind::Member, _) => this.member(node),
+            (Kind::StringLiteral | Kind::CompoundLiteral, _) if this.settings.is_whole => this.literal(node),
             _ if this.settings.is_cxx => this.cxx_place(node),
             _ if Class::of(node.ty()) == Class::Record => this.record_value(node),
             _ => Err(this.unknown_expression(node)),
@@ -92,7 +93,7 @@ impl<'a> Lowerer<'a> {
 
     /// The object that a declaration names at `node`.
     pub(super) fn variable_place(&mut self, node: Cursor<'a>, declaration: Cursor<'a>) -> Lowered<Place> {
-        check_access(node)?;
+        self.check_access(node)?;
         if declaration.is_thread_local() && self.function.restrictions.is_serialised {
             return Err(unsupported(node, "a thread-local variable in a parallel loop"));
         }
@@ -106,6 +107,19 @@ impl<'a> Lowerer<'a> {
             Storage::Unusable(_, kind) => return Err(unsupported(node, kind)),
         };
         Ok(Place { location, class: binding.class })
+    }
+
+    fn check_access(&self, node: Cursor) -> Lowered<()> {
+        let ty = node.ty();
+        if ty.is_volatile() && !self.settings.is_whole {
+            Err(Remark { span: syntax::span(node), cause: Cause::Volatile })
+        } else if ty.has_address_space() {
+            Err(unsupported(node, "an access to another address space"))
+        } else if ty.alignment() < ty.canonical().alignment() {
+            Err(unsupported(node, "an access that may be misaligned"))
+        } else {
+            Ok(())
+        }
     }
 
     fn member(&mut self, node: Cursor<'a>) -> Lowered<Place> {
@@ -185,17 +199,4 @@ impl<'a> Lowerer<'a> {
 fn pointee(pointer: Cursor, address: Expr) -> Lowered<Place> {
     let target = syntax::target(pointer.ty()).ok_or_else(|| syntax::unsupported_type(pointer))?;
     Ok(Place { location: Location::Memory(address), class: Class::of(target) })
-}
-
-fn check_access(node: Cursor) -> Lowered<()> {
-    let ty = node.ty();
-    if ty.is_volatile() {
-        Err(Remark { span: syntax::span(node), cause: Cause::Volatile })
-    } else if ty.has_address_space() {
-        Err(unsupported(node, "an access to another address space"))
-    } else if ty.alignment() < ty.canonical().alignment() {
-        Err(unsupported(node, "an access that may be misaligned"))
-    } else {
-        Ok(())
-    }
 }

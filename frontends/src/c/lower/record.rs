@@ -8,7 +8,7 @@ use raise_scop::{Expr, ExprKind, Span, Type, VarId};
 
 use super::place::{Location, Place};
 use super::syntax::{self, Class};
-use super::{Lowered, Lowerer, arithmetic, unsupported};
+use super::{Lowered, Lowerer, arithmetic, assignment, unsupported, whole};
 
 const MAX_LEAVES: usize = 16;
 
@@ -84,7 +84,10 @@ impl<'a> Lowerer<'a> {
             // An argument may be converted to a transparent union.
             _ if inner.ty().unqualified() != node.ty().unqualified() => Err(syntax::unsupported_type(node)),
             (Kind::CompoundLiteral, &[.., list]) => self.nested(list, |this| this.record(list)),
-            (Kind::InitialiserList, _) => self.nested(inner, |this| this.record_list(inner)),
+            (Kind::InitialiserList, _) => self.attempt(inner, |this| this.record_list(inner)).or_else(|remark| {
+                let object = if self.settings.is_whole { self.literal(inner)? } else { return Err(remark) };
+                Ok(scalars(&object, &leaves).iter().filter_map(Place::read).collect())
+            }),
             _ => Ok(scalars(&self.place(inner)?, &leaves).iter().filter_map(Place::read).collect()),
         }
     }
@@ -122,7 +125,11 @@ impl<'a> Lowerer<'a> {
     /// A struct that is no lvalue: the result of a call, in temporaries.
     pub(super) fn record_value(&mut self, node: Cursor<'a>) -> Lowered<Place> {
         let call = syntax::innermost(node);
-        if call.kind() != Kind::Call {
+        let is_small_result = call.kind() == Kind::Call && !self.is_large_record(call.ty());
+        let is_computed = matches!(call.kind(), Kind::Call | Kind::Conditional) || assignment::is_assignment(call);
+        if self.settings.is_whole && is_computed && !is_small_result {
+            return Ok(Place { location: Location::Memory(self.record_address(call)?), class: Class::Record });
+        } else if call.kind() != Kind::Call {
             return Err(self.unknown_expression(node));
         }
         let (first, mut addresses) = (VarId(self.output.program.variables.len()), Vec::new());
@@ -160,7 +167,22 @@ impl<'a> Lowerer<'a> {
         targets.iter().zip(values).for_each(|(target, value)| self.store(span, target, value));
     }
 
+    /// Stores the scalars that are passed for a struct whose address is taken, and gives their parameters.
+    pub(super) fn receive_record(&mut self, declaration: Cursor<'a>, object: VarId) -> Vec<VarId> {
+        let place = Place { location: Location::Memory(whole::address(object)), class: Class::Record };
+        let Some(leaves) = self.leaves(declaration.ty()) else { return vec![object] };
+        let receive = |(leaf, target): (&Leaf, Place)| {
+            let parameter = self.new_variable(&(declaration.name() + &leaf.path), Some(leaf.ty), false);
+            self.store(syntax::span(declaration), &target, Expr::variable(leaf.ty, parameter));
+            parameter
+        };
+        leaves.iter().zip(scalars(&place, &leaves)).map(receive).collect()
+    }
+
     pub(super) fn return_record(&mut self, operand: Cursor<'a>) -> Lowered<()> {
+        if self.is_large_record(operand.ty()) {
+            return self.copy_object(&Expr::variable(Type::Pointer, self.function.results[0]), operand);
+        }
         for (value, result) in self.record(operand)?.into_iter().zip(self.function.results.clone()) {
             self.emit(syntax::span(operand), StmtKind::Store { address: Expr::variable(Type::Pointer, result), value });
         }

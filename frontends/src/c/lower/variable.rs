@@ -100,7 +100,8 @@ impl<'a> Lowerer<'a> {
         let shared = is_static && owner == entity(declaration)
             || self.function.address_taken.contains(&entity(declaration)) && !declaration.is_register();
         let obstacle = obstacle.or_else(|| self.obstacle(declaration, class));
-        if let (Some(referent), None) = (cxx::referent(declaration.ty()), obstacle) {
+        let referent = cxx::referent(declaration.ty()).or(self.is_indirect(declaration).then(|| declaration.ty()));
+        if let (Some(referent), None) = (referent, obstacle) {
             let (pointer, text) =
                 (self.new_variable(&name, Some(Type::Pointer), false), format!("__builtin_addressof({name})"));
             self.output.names.spell(pointer, Spelling { name, entity: owner, text, form: Form::Value });
@@ -137,6 +138,9 @@ impl<'a> Lowerer<'a> {
         {
             self.statics.push(Static { variable, name: declaration.name(), offset: entity(declaration) });
         }
+        if self.settings.is_whole {
+            self.note_layout(declaration, storage);
+        }
         let constant = if is_static { self.static_constant(declaration, class) } else { None };
         Binding { storage, class, extents: Vec::new(), constant }
     }
@@ -172,7 +176,7 @@ impl<'a> Lowerer<'a> {
         } else if declaration.is_register() && matches!(class, Class::Record | Class::Decaying | Class::Other) {
             Some("a `register` variable that is not a scalar")
         } else {
-            declaration.ty().is_volatile().then_some("a volatile variable")
+            (declaration.ty().is_volatile() && !self.settings.is_whole).then_some("a volatile variable")
         }
     }
 
