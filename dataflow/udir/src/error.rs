@@ -55,7 +55,7 @@ pub enum Fault {
     Memory,
     #[error("the run has passed the cycle limit, of {0}")]
     Cycles(u64),
-    #[error("more than {0} tokens are alive")]
+    #[error("more than {0} tokens are alive, since a loop runs far ahead of what it feeds")]
     Tokens(usize),
 }
 

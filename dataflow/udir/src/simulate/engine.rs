@@ -11,16 +11,17 @@ use super::netlist::{Netlist, Target, Unit};
 use crate::error::Fault;
 use crate::graph::{NodeId, Operator};
 
-/// It bounds the memory, at a few gigabytes.
-const MOST_TOKENS: usize = 1 << 25;
-
 /// A machine's way to hold tokens until their operator fires.
 pub trait Matcher {
     /// Whether the tokens of one operator must arrive in the order of its firings.
     const KEEPS_ORDER: bool;
+    /// It bounds the memory, at a few gigabytes.
+    const MOST_TOKENS: usize;
 
     /// Takes a token, and says whether its operator may now be able to fire.
     fn accept(&mut self, target: Target, token: Token) -> Result<bool, Fault>;
+    /// If not, only a token can change that.
+    fn may_fire(&self, unit: NodeId) -> bool;
     /// Fires an operator if it can, and says whether it did.
     fn fire(&mut self, engine: &mut Engine, unit: NodeId) -> Result<bool, Fault>;
     /// When nothing can fire, the first operator that has not finished.
@@ -106,12 +107,14 @@ impl<'a> Engine<'a> {
                 self.is_awake[unit] = false;
                 if matcher.fire(self, unit).map_err(|fault| (unit, fault))? {
                     (self.firings[unit], last.0) = (self.firings[unit] + 1, unit);
-                    self.wake(unit);
+                    if matcher.may_fire(unit) {
+                        self.wake(unit);
+                    }
                 }
             }
             self.most_tokens = self.most_tokens.max(self.tokens);
-            if self.tokens > MOST_TOKENS {
-                return Err((last.0, Fault::Tokens(MOST_TOKENS)));
+            if self.tokens > M::MOST_TOKENS {
+                return Err((last.0, Fault::Tokens(M::MOST_TOKENS)));
             } else if last.1 > self.most_cycles {
                 return Err((last.0, Fault::Cycles(self.most_cycles)));
             }
@@ -149,7 +152,7 @@ impl<'a> Engine<'a> {
     }
 
     /// That of one firing, which has waited so long for memory.
-    #[inline]
+    #[inline(always)]
     pub fn delay(&mut self, unit: NodeId, waited: u64) -> Delay {
         let (least, most) = self.netlist.units[unit].latency.clone().into_inner();
         let mut arrival =
@@ -161,7 +164,7 @@ impl<'a> Engine<'a> {
         Delay((arrival - self.now) as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, output: usize, token: Token, Delay(cycles): Delay) {
         if self.arrivals.len() <= cycles {
             self.arrivals.resize_with(cycles + 1, Vec::new);
@@ -171,11 +174,11 @@ impl<'a> Engine<'a> {
     }
 
     /// Fires an operator on its inputs, or on the value that its state gives, and says whether it gave a token.
-    #[inline]
+    #[inline(always)]
     pub fn execute(&mut self, id: NodeId, [first, second, third]: [u64; 3], tag: u64) -> Result<bool, Fault> {
-        let Unit { operator, ty, ref outputs, .. } = self.netlist.units[id];
+        let Unit { ref operator, ty, ref outputs, .. } = self.netlist.units[id];
         let (mut token, mut waited) = (Token { value: first, tag }, 0);
-        match operator {
+        match *operator {
             Operator::Arithmetic(it) => token.value = it.apply(ty, [first, second, third]).ok_or(Fault::Division)?,
             Operator::Load | Operator::LoadStream => {
                 let (bytes, wait) = self.memory.access(first, ty, self.now)?;

@@ -17,6 +17,8 @@ pub struct Queues<'a> {
     held: Vec<u64>,
     /// For each operator, whether it is within a loop.
     is_running: Vec<bool>,
+    /// For each operator that takes all its inputs in every firing, how many of those are empty.
+    empty: Vec<Option<u8>>,
     credits: Option<Credits>,
 }
 
@@ -42,7 +44,12 @@ impl<'a> Queues<'a> {
             credits
         });
         let (queues, is_running) = (vec![VecDeque::new(); inputs], vec![false; netlist.units.len()]);
-        Self { netlist, queues, held: vec![0; inputs], is_running, credits }
+        let empty = |Unit { operator, inputs, .. }: &Unit| {
+            let tokens = netlist.constants[inputs.clone()].iter().filter(|it| it.is_none());
+            (!operator.needs_order() && *operator != Operator::Merge).then(|| tokens.count() as u8)
+        };
+        let empty = netlist.units.iter().map(empty).collect();
+        Self { netlist, empty, queues, held: vec![0; inputs + 3], is_running, credits }
     }
 
     #[inline]
@@ -69,27 +76,32 @@ impl<'a> Queues<'a> {
     }
 
     #[inline]
-    fn lacking(&self, wanted: &[Range<usize>; 2]) -> Option<usize> {
-        wanted[0].clone().chain(wanted[1].clone()).find(|&input| self.peek(input).is_none())
+    fn lacking(&self, mut inputs: Range<usize>) -> Option<usize> {
+        inputs.find(|&input| self.queues[input].is_empty() && self.netlist.constants[input].is_none())
     }
 
     fn targets(&self, id: NodeId) -> impl Iterator<Item = &'a Target> + use<'a> {
         self.netlist.targets[self.netlist.units[id].outputs.clone()].iter().flatten()
     }
 
-    /// Moves the first token of an input, or its constant, to where it is held.
-    #[inline]
-    fn take(&mut self, engine: &mut Engine, input: usize) {
-        let Some(value) = self.queues[input].pop_front() else {
-            self.held[input] = self.netlist.constants[input].unwrap_or(0);
-            return;
-        };
-        self.held[input] = value;
-        engine.consume(1);
-        if let Some(credits) = &mut self.credits {
-            credits.room[input] += 1;
-            engine.wake(credits.senders[input]);
+    /// Moves the first token of each input, or its constant, to where it is held. Says how many that has emptied.
+    #[inline(always)]
+    fn take(&mut self, engine: &mut Engine, inputs: Range<usize>) -> u8 {
+        let mut emptied = 0_u8;
+        for input in inputs {
+            let Some(value) = self.queues[input].pop_front() else {
+                self.held[input] = self.netlist.constants[input].unwrap_or(0);
+                continue;
+            };
+            self.held[input] = value;
+            emptied = emptied.saturating_add(self.queues[input].is_empty().into());
+            engine.consume(1);
+            if let Some(credits) = &mut self.credits {
+                credits.room[input] += 1;
+                engine.wake(credits.senders[input]);
+            }
         }
+        emptied
     }
 
     /// Fires an operator that only ordered machines have, and says whether it gave tokens.
@@ -131,28 +143,47 @@ impl<'a> Queues<'a> {
 
 impl Matcher for Queues<'_> {
     const KEEPS_ORDER: bool = true;
+    const MOST_TOKENS: usize = 1 << 27;
 
     #[inline]
     fn accept(&mut self, target: Target, token: Token) -> Result<bool, Fault> {
-        self.queues[target.input].push_back(token.value);
-        Ok(true)
+        let queue = &mut self.queues[target.input];
+        let was_empty = queue.is_empty();
+        queue.push_back(token.value);
+        if let Some(empty) = &mut self.empty[target.unit] {
+            *empty -= u8::from(was_empty);
+        }
+        Ok(was_empty && self.may_fire(target.unit))
+    }
+
+    #[inline]
+    fn may_fire(&self, unit: NodeId) -> bool {
+        self.empty[unit].is_none_or(|empty| empty == 0)
     }
 
     #[inline]
     fn fire(&mut self, engine: &mut Engine, id: NodeId) -> Result<bool, Fault> {
-        let (unit, wanted) = (&self.netlist.units[id], self.wanted(id));
-        let is_full = |credits: &Credits| self.targets(id).any(|target| credits.room[target.input] == 0);
-        if self.lacking(&wanted).is_some()
-            || self.credits.as_ref().is_some_and(|it| unit.inputs.is_empty() || is_full(it))
-        {
+        let Unit { operator, inputs, .. } = &self.netlist.units[id];
+        let is_full = |credits: &Credits| inputs.is_empty() || self.targets(id).any(|it| credits.room[it.input] == 0);
+        if self.credits.as_ref().is_some_and(is_full) {
             return Ok(false);
         }
-        wanted.into_iter().flatten().for_each(|input| self.take(engine, input));
-        let has_sent = if unit.operator.needs_order() {
+        match self.empty[id] {
+            Some(0) => self.empty[id] = Some(self.take(engine, inputs.clone())),
+            Some(_) => return Ok(false),
+            None => {
+                let [first, second] = self.wanted(id);
+                if self.lacking(first.clone()).or_else(|| self.lacking(second.clone())).is_some() {
+                    return Ok(false);
+                }
+                self.take(engine, first);
+                self.take(engine, second);
+            }
+        }
+        let has_sent = if self.empty[id].is_none() && operator.needs_order() {
             self.iterate(engine, id)?
         } else {
-            let held = &self.held[unit.inputs.clone()];
-            engine.execute(id, [0, 1, 2].map(|position| held.get(position).copied().unwrap_or(0)), 0)?
+            engine.execute(id, *self.held[inputs.start..].first_chunk().expect("there is room after the last"), 0)?
         };
         let targets = self.targets(id);
         if let Some(credits) = self.credits.as_mut().filter(|_| has_sent) {
@@ -164,7 +195,7 @@ impl Matcher for Queues<'_> {
     fn unfinished(&self) -> Option<Stuck> {
         let stuck = |(unit, Unit { inputs, .. }): (NodeId, &Unit)| {
             let has_tokens = self.queues[inputs.clone()].iter().any(|queue| !queue.is_empty());
-            let lacks = self.lacking(&self.wanted(unit)).map(|input| input - inputs.start);
+            let lacks = self.wanted(unit).into_iter().find_map(|it| self.lacking(it)).map(|input| input - inputs.start);
             (has_tokens || self.is_running[unit]).then_some((!has_tokens, Stuck { unit, lacks }))
         };
         let all = self.netlist.units.iter().enumerate().filter_map(stuck);
