@@ -11,7 +11,7 @@ SCRIPTS := .ci/run bench/blas/run bench/gpu/build bench/gpu/check examples/compa
 # The matcher library and the crates that it needs. They must package, and must build without LLVM.
 LIBRARY := --package raise-isl --package raise-scop --package raise-matchers
 
-.PHONY: build demo test fuzz bench bench-blas gpu-check mkl lint install dist clean
+.PHONY: build demo test fuzz fuzz-udir bench bench-blas gpu-check mkl lint install dist clean
 .NOTPARALLEL:
 
 build:
@@ -35,6 +35,12 @@ fuzz: export FUZZ_SEED ?= $(shell date +%s)
 fuzz:
 	@vendor/install run build test
 	$(CARGO) test $(EVERYTHING) --test generated -- --nocapture
+
+fuzz-udir: export FUZZ_COUNT ?= 2000
+fuzz-udir: export FUZZ_SEED ?= $(shell date +%s)
+fuzz-udir:
+	@vendor/install run build test
+	$(CARGO) test $(EVERYTHING) --test udir -- --nocapture random
 
 # A part of it: make bench ONLY='--size MEDIUM gemm lu'. docs/benchmark.md describes the words.
 bench: build

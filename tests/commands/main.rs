@@ -20,4 +20,5 @@ mod raise;
 mod runtime;
 mod scale;
 mod tactics;
+mod udir;
 mod wrapper;

@@ -32,7 +32,7 @@ pub enum Error {
     #[error("{0}")]
     Arguments(String),
     #[error("{at}: {fault}, at {operator}")]
-    Fault { at: Place, operator: String, fault: Fault },
+    Fault { at: Place, operator: String, fault: Box<Fault> },
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

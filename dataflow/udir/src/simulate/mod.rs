@@ -111,7 +111,7 @@ pub fn simulate(graph: &Graph, arguments: &[String], settings: &Settings) -> Res
     ended.map_err(|(id, fault)| Error::Fault {
         at: graph.place(graph.nodes[id].line),
         operator: graph.name(id),
-        fault,
+        fault: fault.into(),
     })?;
     let counts = graph.nodes.iter().zip(&engine.firings).filter(|(node, _)| node.operator.is_counted());
     let firings = counts.map(|(node, &count)| (node.operator.kind(), count)).into_grouping_map().sum();

@@ -34,6 +34,10 @@ impl<'a> Queues<'a> {
         let credits = depth.map(|depth| {
             let mut credits = Credits { room: vec![depth; inputs], senders: vec![0; inputs] };
             for (sender, unit) in netlist.units.iter().enumerate() {
+                // It keeps one iteration's decider until it has the next one's value.
+                if let Operator::StoreStream(_) = unit.operator {
+                    credits.room[unit.inputs.start + 2] += 1;
+                }
                 for target in netlist.targets[unit.outputs.clone()].iter().flatten() {
                     // An argument is there from the start, and one that feeds itself makes room as it fires.
                     credits.room[target.input] += usize::from(target.unit == sender);

@@ -83,6 +83,9 @@ fn latencies_banks_and_depths_decide_the_cycles() {
     let plain = on("revel", Settings::default());
     assert_eq!((plain.firings["arithmetic"], plain.firings["store-stream"]), (1000, 1001));
     assert!(plain.tokens < 100);
+    let counting =
+        graph_of(&parse("void f(int *a) { for (int i = 0; i < 9; i++) a[i] = i; }"), "f", Ordering::Exact).unwrap();
+    run(&counting, "revel", &["[0;9]"], &Settings { depth: Some(1), ..Settings::default() }).unwrap();
 }
 
 #[test]

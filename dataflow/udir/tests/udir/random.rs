@@ -12,7 +12,7 @@ const FUNCTIONS_PER_FILE: usize = 10;
 #[test]
 fn random_functions_agree_with_native_execution() {
     let setting = |name, usual: u64| env::var(name).map_or(usual, |it| it.parse().unwrap());
-    let (first, count) = (setting("FUZZ_SEED", 0), setting("FUZZ_COUNT", 100));
+    let (first, count) = (setting("FUZZ_SEED", 0), setting("FUZZ_COUNT", 60));
     let (mut on_revel, mut freed) = (0, 0);
     for seeds in &(first..first + count).chunks(FUNCTIONS_PER_FILE) {
         let (seeds, names): (Vec<_>, Vec<_>) = seeds.map(|seed| (seed, format!("f{seed}"))).unzip();
