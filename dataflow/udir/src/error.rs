@@ -51,7 +51,7 @@ pub enum Fault {
     Division,
     #[error("the program aborts")]
     Abort,
-    #[error("the program has allocated more than 1 GiB, or 2^22 objects")]
+    #[error("the program has allocated more than 1 GiB at once, or 2^22 objects in all")]
     Memory,
     #[error("the run has passed the cycle limit, of {0}")]
     Cycles(u64),

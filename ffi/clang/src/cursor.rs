@@ -198,9 +198,13 @@ impl<'unit> Cursor<'unit> {
         ask!(self, clang_Cursor_getStorageClass) == CX_SC_Extern
     }
 
-    /// Whether it is a struct or a union whose members are those of the one around it.
-    pub fn is_anonymous_member(self) -> bool {
-        ask!(self, clang_Cursor_isAnonymousRecordDecl) != 0
+    pub fn bit_width(self) -> Option<u32> {
+        ask!(self, clang_getFieldDeclBitWidth).try_into().ok()
+    }
+
+    /// The bits before a field, in the struct or the union that declares it.
+    pub fn field_offset(self) -> Option<u64> {
+        ask!(self, clang_Cursor_getOffsetOfField).try_into().ok()
     }
 
     pub fn is_register(self) -> bool {

@@ -43,7 +43,8 @@ functions! {
     clang_Cursor_getStorageClass(CXCursor) -> CX_StorageClass;
     clang_Cursor_getVarDeclInitializer(CXCursor) -> CXCursor;
     clang_Cursor_hasVarDeclGlobalStorage(CXCursor) -> c_int;
-    clang_Cursor_isAnonymousRecordDecl(CXCursor) -> c_uint;
+    clang_Cursor_getOffsetOfField(CXCursor) -> c_longlong;
+    clang_getFieldDeclBitWidth(CXCursor) -> c_int;
     clang_Cursor_isBitField(CXCursor) -> c_uint;
     clang_Cursor_isFunctionInlined(CXCursor) -> c_uint;
     clang_Cursor_isNull(CXCursor) -> c_int;
@@ -113,6 +114,7 @@ functions! {
     clang_Type_getOffsetOf(CXType, *const c_char) -> c_longlong;
     clang_Type_getSizeOf(CXType) -> c_longlong;
     clang_Type_getTemplateArgumentAsType(CXType, c_uint) -> CXType;
+    clang_Type_visitFields(CXType, CXFieldVisitor, *mut c_void) -> c_uint;
     clang_visitChildren(CXCursor, CXCursorVisitor, *mut c_void) -> c_uint;
 }
 

@@ -79,6 +79,21 @@ impl<'unit> Type<'unit> {
         (raw.kind != CXCursor_NoDeclFound).then(|| unsafe { Cursor::new(self.api, raw) })
     }
 
+    /// Those of a struct or a union, with one for each anonymous member.
+    pub fn fields(self) -> Vec<Cursor<'unit>> {
+        extern "C" fn push(field: CXCursor, found: CXClientData) -> CXVisitorResult {
+            // SAFETY: `fields` passes its vector, and does not touch it during the visit.
+            unsafe { &mut *found.cast::<Vec<CXCursor>>() }.push(field);
+            CXVisit_Continue
+        }
+        let mut found: Vec<CXCursor> = Vec::new();
+        // SAFETY: the unit is borrowed, the vector outlives the visit, and the fields belong to the unit.
+        unsafe {
+            (self.api.clang_Type_visitFields)(self.canonical().raw, push, (&raw mut found).cast());
+            found.into_iter().map(|raw| Cursor::new(self.api, raw)).collect()
+        }
+    }
+
     pub fn template_argument(self, position: u32) -> Option<Self> {
         // SAFETY: the unit is borrowed, and a position that holds no type gives the invalid one.
         let raw = unsafe { (self.api.clang_Type_getTemplateArgumentAsType)(self.canonical().raw, position) };

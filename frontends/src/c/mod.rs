@@ -7,6 +7,7 @@ mod dialect;
 mod extensions;
 mod gate;
 mod lexer;
+mod library;
 mod lines;
 mod lower;
 mod masking;
@@ -77,7 +78,7 @@ pub fn parse(preprocessed: Vec<u8>, dialect: &Dialect) -> Result<Unit, Error> {
 
 /// Like [`parse`], for C that no other compiler will see. The unit has a [layout](Unit::layout), and `volatile` means nothing.
 pub fn parse_whole(preprocessed: Vec<u8>, dialect: &Dialect) -> Result<Unit, Error> {
-    parse_as(preprocessed, dialect, true)
+    parse_as([preprocessed, library::definitions().into_bytes()].concat(), dialect, true)
 }
 
 fn parse_as(preprocessed: Vec<u8>, dialect: &Dialect, is_whole: bool) -> Result<Unit, Error> {
@@ -103,6 +104,12 @@ impl Unit {
         &self.program
     }
 
+    /// Those that the file itself defines.
+    pub fn own_functions(&self) -> impl Iterator<Item = &str> {
+        self.program.functions.iter().map(|it| it.name.as_str()).filter(|name| !name.starts_with(library::PREFIX))
+    }
+
+    /// Unless the unit is whole, it has only the parameters.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }

@@ -16,7 +16,7 @@ pub enum Operator {
     Result,
     /// Token.
     Abort,
-    /// Bytes.
+    /// Pointer, bytes, token? It resizes that object, or makes one if the pointer is null.
     Allocate,
     Arithmetic(Arithmetic),
     /// Address, token?
@@ -188,11 +188,11 @@ impl Operator {
     pub fn inputs(self) -> RangeInclusive<usize> {
         match self {
             Self::Start | Self::Argument(_) => 0..=0,
-            Self::Result | Self::Abort | Self::Allocate | Self::Exit => 1..=1,
+            Self::Result | Self::Abort | Self::Exit => 1..=1,
             Self::GetContext | Self::ExtractTag | Self::WaveAdvance => 1..=1,
             Self::Arithmetic(arithmetic) => arithmetic.arity()..=arithmetic.arity(),
             Self::Load => 1..=2,
-            Self::Store(_) => 2..=3,
+            Self::Store(_) | Self::Allocate => 2..=3,
             Self::Steer(_) | Self::Order | Self::Invariant | Self::ChangeTag | Self::Join => 2..=2,
             Self::Select | Self::Merge | Self::Counter(_) | Self::Stream | Self::Carry | Self::LoadStream => 3..=3,
             Self::StoreStream(_) => 4..=4,
@@ -225,7 +225,11 @@ impl Operator {
 
     /// Whether it matters even if nothing takes its tokens.
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Result | Self::Abort | Self::Store(_) | Self::StoreStream(_))
+        self.writes() || matches!(self, Self::Result | Self::Abort)
+    }
+
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Store(_) | Self::StoreStream(_) | Self::Allocate)
     }
 
     /// Whether only an ordered machine has it. All but a transfer keep a state between firings.

@@ -124,7 +124,7 @@ impl Graph {
             Operator::Arithmetic(Arithmetic::Compare(_, ty)) => (&[Some(ty); 2], truth),
             Operator::Arithmetic(Arithmetic::Convert(from)) => (&[Some(from)], own),
             Operator::Arithmetic(_) => (&[own; 3], own),
-            Operator::Allocate => (&[Some(Type::INDEX)], pointer),
+            Operator::Allocate => (&[pointer, Some(Type::INDEX)], pointer),
             Operator::Load => (&[pointer], own),
             Operator::Store(ty) => (&[pointer, Some(ty)], None),
             Operator::Select | Operator::Merge => (&[truth, own, own], own),

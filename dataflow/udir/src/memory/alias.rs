@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Promises, partition};
 use crate::graph::{Graph, Input, Node, NodeId, Operator};
+use crate::translate::draft::Draft;
 use crate::value::{Arithmetic, split_address};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,6 +26,8 @@ pub struct Aliases {
     values: Vec<Targets>,
     /// What the values that are stored in each may point into.
     contents: FxHashMap<Target, Targets>,
+    /// The objects whose constant addresses were made integers.
+    exposed: Vec<Target>,
 }
 
 fn named_by(graph: &Graph, bits: u64) -> Option<Target> {
@@ -32,8 +35,10 @@ fn named_by(graph: &Graph, bits: u64) -> Option<Target> {
 }
 
 impl Aliases {
-    pub fn of(graph: &Graph, promises: &Promises) -> Self {
-        let mut aliases = Self { values: vec![Targets::new(); graph.nodes.len()], contents: FxHashMap::default() };
+    pub fn of(Draft { graph, exposed, .. }: &Draft, promises: &Promises) -> Self {
+        let exposed = exposed.iter().filter_map(|&address| named_by(graph, address)).collect();
+        let mut aliases =
+            Self { values: vec![Targets::new(); graph.nodes.len()], contents: FxHashMap::default(), exposed };
         for (number, object) in graph.objects.iter().enumerate() {
             let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
             let targets = object.data.chunks(8).filter_map(|bytes| named_by(graph, word(bytes)));
@@ -49,7 +54,9 @@ impl Aliases {
                     aliases.values[id] = if own == Target::Outside { outside.clone() } else { [own].into() };
                     aliases.contents.insert(own, outside.clone());
                 }
-                Operator::Allocate => aliases.values[id] = [Target::Own(id)].into(),
+                Operator::Allocate if node.inputs[0].bits().is_none_or(|it| it == 0) => {
+                    aliases.values[id] = [Target::Own(id)].into()
+                }
                 _ => {}
             }
         }
@@ -79,17 +86,22 @@ impl Aliases {
             Operator::ADD if node.ty == Some(Type::Pointer) && node.inputs[0].bits() != Some(0) => {
                 of(&node.inputs[..1])
             }
-            Operator::Allocate | Operator::Arithmetic(Arithmetic::Compare(..)) => return false,
+            Operator::Allocate => of(&node.inputs[..1]),
+            // Arithmetic on an address may have been folded to a constant that no longer names its object.
+            Operator::Arithmetic(Arithmetic::Convert(_)) if node.ty == Some(Type::Pointer) => {
+                [of(&node.inputs), self.exposed.clone()].concat()
+            }
+            Operator::Arithmetic(Arithmetic::Compare(..)) => return false,
             _ => of(&node.inputs),
         };
         grow(&mut self.values[id], &new)
     }
 
     fn touched(&self, graph: &Graph, access: NodeId) -> impl Iterator<Item = Target> {
-        self.targets(graph, graph.nodes[access].inputs[0])
+        let node = &graph.nodes[access];
+        self.targets(graph, if node.operator == Operator::Allocate { Input::Port(access, 0) } else { node.inputs[0] })
     }
 
-    /// An access that touches no object fails, whatever its order.
     pub fn overlap(&self, graph: &Graph, first: NodeId, second: NodeId) -> bool {
         self.touched(graph, first).any(|target| self.touched(graph, second).any(|other| other == target))
     }

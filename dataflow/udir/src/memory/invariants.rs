@@ -9,7 +9,7 @@ use crate::translate::draft::Draft;
 
 pub fn hoist(draft: &mut Draft, aliases: &Aliases) {
     let graph = &draft.graph;
-    let stores = (0..graph.nodes.len()).filter(|&id| matches!(graph.nodes[id].operator, Operator::Store(_)));
+    let stores = (0..graph.nodes.len()).filter(|&id| graph.nodes[id].operator.writes());
     let stores = stores.flat_map(|id| graph.ancestors(graph.nodes[id].region).map(move |region| (region, id)));
     let stores = stores.filter(|&(region, _)| graph.kind(region) == Kind::Loop).into_group_map();
     // What has left its loop needs no `exit`.

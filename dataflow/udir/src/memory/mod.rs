@@ -65,7 +65,7 @@ struct Orderer<'a> {
 }
 
 pub fn order(draft: &mut Draft, promises: &Promises, ordering: Ordering) {
-    let aliases = Aliases::of(&draft.graph, promises);
+    let aliases = Aliases::of(draft, promises);
     if ordering != Ordering::Program {
         invariants::hoist(draft, &aliases);
     }

@@ -1,7 +1,7 @@
 //! What the polyhedral model says of some accesses in a loop, or in the whole function.
 //!
 //! A graph has no second version to fall back on, so a model that needs an assumption which cannot be proved is none.
-//! It takes for granted only that no index of 64 bits overflows.
+//! It takes for granted only that a parameter of an index is so small that nothing overflows 64 bits.
 
 use std::time::Duration;
 

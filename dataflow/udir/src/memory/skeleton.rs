@@ -74,7 +74,11 @@ impl Skeleton<'_> {
 
     fn access(&mut self, access: NodeId) -> Option<Stmt> {
         let node = &self.draft.graph.nodes[access];
-        let ty = if let Operator::Store(ty) = node.operator { ty } else { node.ty? };
+        let ty = match node.operator {
+            Operator::Store(ty) => ty,
+            Operator::Load => node.ty?,
+            _ => return None,
+        };
         let value = Expr::int(Type::Int { bits: 8 * ty.size() as u8, signed: false }, 0);
         let kind = StmtKind::Store { address: self.whole(node.inputs[0])?, value };
         Some(Stmt { span: Span { start: access, end: access }, kind })

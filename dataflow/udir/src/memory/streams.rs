@@ -15,7 +15,10 @@ pub fn stream_addresses(draft: &mut Draft, promises: &Promises) {
         let graph = &draft.graph;
         let node = graph.nodes[access].clone();
         let Some(repeated) = graph.ancestors(node.region).find(|&it| graph.kind(it) != Kind::Call) else { continue };
-        if graph.kind(repeated) != Kind::Loop || is_tested(draft, repeated, node.inputs[0]) {
+        if graph.kind(repeated) != Kind::Loop
+            || node.operator == Operator::Allocate
+            || is_tested(draft, repeated, node.inputs[0])
+        {
             continue;
         }
         (draft.region, draft.line) = (graph.parent(repeated), node.line);

@@ -19,7 +19,7 @@ pub fn pass(graph: &Graph, arguments: &[String], memory: &mut Memory) -> Result<
     } else if arguments.len() != parameters.len() {
         let names = parameters.iter().map(|it| format!("`{}`", it.name)).pad_using(1, |_| "nothing".into()).join(", ");
         return Err(Error::Arguments(format!(
-            "`{function}` takes {names}, and {} arguments were given",
+            "`{function}` takes {names}, but the arguments number {}",
             arguments.len()
         )));
     }

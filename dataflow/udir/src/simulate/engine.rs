@@ -198,7 +198,7 @@ impl<'a> Engine<'a> {
             Operator::ExtractTag => token.value = tag,
             Operator::ChangeTag => token.tag = second,
             Operator::WaveAdvance => token.tag = tag.wrapping_add(1),
-            Operator::Allocate => token.value = self.memory.allocate(first)?,
+            Operator::Allocate => token.value = self.memory.allocate(first, second)?,
             Operator::Abort => return Err(Fault::Abort),
             Operator::Result => return self.result.replace(first).map_or(Ok(false), |_| Err(Fault::LeftOver)),
             _ => {}

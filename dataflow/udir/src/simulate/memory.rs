@@ -41,13 +41,18 @@ impl Memory {
         address_of(self.objects.len() - 1)
     }
 
-    pub fn allocate(&mut self, bytes: u64) -> Result<u64, Fault> {
-        self.allocated = self.allocated.saturating_add(bytes as usize);
-        if self.allocated > MOST_MEMORY || self.objects.len() >= MOST_OBJECTS {
+    pub fn allocate(&mut self, address: u64, bytes: u64) -> Result<u64, Fault> {
+        let (number, offset) = if address == 0 { (self.objects.len(), 0) } else { split_address(address) };
+        self.objects.extend((address == 0).then(Vec::new));
+        let object = self.objects.get_mut(number).filter(|_| offset == 0).ok_or(Fault::Stray(address))?;
+        self.allocated = self.allocated.saturating_sub(object.len()).saturating_add(bytes as usize);
+        if self.allocated > MOST_MEMORY || number >= MOST_OBJECTS {
             return Err(Fault::Memory);
+        } else if object.len() != bytes as usize {
+            let old = std::mem::replace(object, vec![0; bytes as usize]);
+            object.iter_mut().zip(old).for_each(|(new, old)| *new = old);
         }
-        self.objects.push(vec![0; bytes as usize]);
-        Ok(address_of(self.objects.len() - 1))
+        Ok(address_of(number))
     }
 
     /// The bytes of a value, and the cycles that the access waits for its banks.

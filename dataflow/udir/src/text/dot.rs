@@ -14,7 +14,7 @@ fn style(node: &Node, position: usize) -> &'static str {
     match (node.operator, position) {
         (operator, _) if operator.first_back_input() == Some(position) => "style=dotted",
         (Operator::Steer(_), 1) | (Operator::Select | Operator::Merge, 0) => "style=dotted",
-        (Operator::Load | Operator::Order, 1) | (Operator::Store(_), 2) => "style=dashed",
+        (Operator::Load | Operator::Order, 1) | (Operator::Store(_) | Operator::Allocate, 2) => "style=dashed",
         (Operator::Store(_) | Operator::StoreStream(_) | Operator::Transfer(_), _) => "",
         _ if node.ty.is_none() => "style=dashed",
         _ => "",

@@ -5,8 +5,8 @@ use std::mem;
 use raise_scop::program::Function;
 use raise_scop::{BinaryOp, Comparison, Expr, Type, VarId};
 
-use super::control::RETURN;
-use super::{Slot, Translator};
+use super::control::{EXIT, RETURN};
+use super::{INT, Slot, Translator};
 use crate::graph::{Input, Kind, Operator};
 use crate::value::Arithmetic;
 use crate::{Error, Result};
@@ -41,6 +41,7 @@ impl<'a> Translator<'a> {
         self.draft.region = call;
         let result = self.run_body(function, arguments)?;
         (self.draft.region, self.draft.line) = (outer, line);
+        self.state.values.values_mut().for_each(|value| *value = self.draft.exit(call, *value));
         Ok(result.map(|value| self.draft.exit(call, value)))
     }
 
@@ -54,29 +55,41 @@ impl<'a> Translator<'a> {
         function.parameters.iter().zip(arguments).try_for_each(|(&parameter, &value)| self.assign(parameter, value))?;
         self.list(&function.body)?;
         self.callers.pop();
-        let end = mem::replace(&mut self.state, state);
+        self.land(RETURN);
+        let mut end = mem::replace(&mut self.state, state);
         self.locals = locals;
-        if let Some((_, &line)) = end.targets.iter().find(|&(&target, _)| target != RETURN) {
+        if let Some((_, &line)) = end.targets.iter().find(|&(&target, _)| target != EXIT) {
             self.draft.line = line;
-            return Err(self.refusal("a jump into a loop or a branch is not supported"));
+            return Err(self.refusal("a jump into an expression is not supported"));
         }
+        // Only an `exit` outlasts the function.
+        self.state.targets.append(&mut end.targets);
+        self.state.values.extend([Slot::Jump, Slot::Status].iter().filter_map(|slot| end.values.remove_entry(slot)));
         Ok(end.values.get(&Slot::Returned).copied())
     }
 
     fn library_call(&mut self, name: &str, arguments: &[Input]) -> Result<Option<Input>> {
         let types = arguments.iter().map(|&it| self.draft.type_of(it)).collect::<Vec<_>>();
         let mut integer = |position: usize| self.draft.convert(arguments[position], Type::INDEX);
-        match (name, &types[..]) {
-            ("malloc" | "alloca", [Type::Int { .. }]) => {
-                let bytes = integer(0);
-                return Ok(Some(self.draft.add(Operator::Allocate, Some(Type::Pointer), [bytes])));
+        match (name.trim_start_matches("__builtin_"), &types[..]) {
+            ("realloc", [Type::Pointer, Type::Int { .. }]) => {
+                let inputs = [arguments[0], integer(1)];
+                self.remembered.clear();
+                return Ok(Some(self.draft.add(Operator::Allocate, Some(Type::Pointer), inputs)));
+            }
+            ("malloc" | "alloca", [_]) => {
+                return self.library_call("realloc", &[Input::int(Type::Pointer, 0), arguments[0]]);
+            }
+            ("free", [_]) => return self.library_call("realloc", &[arguments[0], Input::int(Type::INDEX, 0)]),
+            ("exit", [Type::Int { .. }]) => {
+                self.state.values.insert(Slot::Status, self.draft.convert(arguments[0], INT));
+                self.jump(EXIT);
             }
             ("calloc", [Type::Int { .. }, Type::Int { .. }]) => {
                 let (count, size) = (integer(0), integer(1));
                 let bytes = self.draft.binary(BinaryOp::Mul, count, size);
                 return self.library_call("malloc", &[bytes]);
             }
-            ("free", [_]) => {}
             ("abort", []) => _ = self.draft.add(Operator::Abort, None, [Input::READY]),
             ("memset", [Type::Pointer, Type::Int { .. }, Type::Int { .. }]) => {
                 let bytes = integer(2);

@@ -8,7 +8,7 @@ use std::{mem, slice};
 
 use itertools::Itertools;
 use raise_scop::program::{Label, Loop, Stmt, StmtKind, walk};
-use raise_scop::{BinaryOp, Comparison, Type};
+use raise_scop::{BinaryOp, Comparison, Expr, Type};
 use rustc_hash::FxHashMap;
 
 use super::draft::Start;
@@ -16,7 +16,8 @@ use super::{INT, Slot, State, Translator};
 use crate::Result;
 use crate::graph::{Input, Kind, Operator, RegionId};
 
-pub const RETURN: i128 = 1;
+pub const EXIT: i128 = 1;
+pub const RETURN: i128 = 2;
 
 pub fn target_of(label: Label) -> i128 {
     label.0 as i128 + RETURN + 1
@@ -140,43 +141,66 @@ impl<'a> Translator<'a> {
         Ok(changing)
     }
 
+    /// Whether a condition holds and control is on its way nowhere, or else it is on its way to one of some `entries`.
+    fn leads_in(&mut self, condition: &Expr, entries: &[i128]) -> Result<Input> {
+        let is_running = self.is_running();
+        let arms = self.arms(is_running, &mut |this, is_running| {
+            if is_running { this.expression(condition) } else { Ok(this.goes_to_any(entries)) }
+        });
+        Ok(match arms? {
+            Arms::One(value) => value,
+            Arms::Both(branch, values) => self.draft.merge(branch, Some(Type::Bool), values),
+        })
+    }
+
+    /// The labels in some code that control may be on its way to.
+    fn entries(&self, body: &[Stmt]) -> Vec<i128> {
+        let labels = labels(if self.state.targets.is_empty() { &[] } else { body }).map(target_of);
+        labels.filter(|target| self.state.targets.contains_key(target)).collect()
+    }
+
+    fn keep_targets(&mut self, is_kept: impl Fn(&i128) -> bool) {
+        self.state.targets.retain(|target, _| is_kept(target));
+        if self.state.targets.is_empty() {
+            self.state.values.remove(&Slot::Jump);
+        }
+    }
+
+    pub(super) fn source_branch(&mut self, condition: &Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) -> Result<()> {
+        let entries = self.entries(then);
+        let condition = self.leads_in(condition, &entries)?;
+        self.branch(condition, &mut |this, holds| {
+            this.keep_targets(|target| entries.contains(target) == holds);
+            this.list(if holds { then } else { otherwise })
+        })
+    }
+
     /// A loop that tests first becomes a branch around one that tests last.
     pub(super) fn source_loop(&mut self, stmt: &'a Stmt, repeated: &'a Loop) -> Result<()> {
-        let test = |this: &mut Self| {
+        let test = |this: &mut Self, condition: &Expr, entries: &[i128]| {
             this.list(&repeated.header)?;
             this.locate(stmt.span);
-            let is_running = this.is_running();
-            let arms = this.arms(is_running, &mut |this, is_running| {
-                if is_running { this.expression(&repeated.condition) } else { Ok(Input::truth(false)) }
-            });
-            Ok(match arms? {
-                Arms::One(value) => value,
-                Arms::Both(branch, values) => this.draft.merge(branch, Some(Type::Bool), values),
-            })
+            this.leads_in(condition, entries)
         };
-        let (changing, starts) = (
-            self.assigned_in(slice::from_ref(stmt))?,
-            if repeated.runs_once { Input::truth(true) } else { test(self)? },
-        );
-        self.when(starts, &mut |this| {
-            this.repeat(&changing, |this| this.list(&repeated.body).and_then(|()| test(this)))
+        let (entries, mut changing) = (self.entries(&repeated.body), self.assigned_in(slice::from_ref(stmt))?);
+        changing.extend((!entries.is_empty()).then_some((Slot::Jump, INT)));
+        let always = Expr::truth(true);
+        let starts = test(self, if repeated.runs_once { &always } else { &repeated.condition }, &entries)?;
+        self.branch(starts, &mut |this, starts| {
+            this.keep_targets(|target| entries.contains(target) == starts);
+            let iteration =
+                |this: &mut Self| this.list(&repeated.body).and_then(|()| test(this, &repeated.condition, &[]));
+            if starts { this.repeat(&changing, iteration) } else { Ok(()) }
         })
     }
 
-    /// Runs some code under a condition which implies that control is on its way nowhere.
-    fn when(&mut self, condition: Input, code: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        self.branch(condition, &mut |this, holds| {
-            if holds {
-                this.state.targets.clear();
-                this.state.values.remove(&Slot::Jump);
-                code(this)?;
-            }
-            Ok(())
-        })
-    }
-
-    fn goes_to(&mut self, target: i128) -> Input {
+    pub(super) fn goes_to(&mut self, target: i128) -> Input {
         self.draft.compare(Comparison::Eq, self.value(Slot::Jump, INT), Input::int(INT, target))
+    }
+
+    fn goes_to_any(&mut self, targets: &[i128]) -> Input {
+        let arrivals = targets.iter().map(|&target| self.goes_to(target)).collect_vec();
+        arrivals.into_iter().reduce(|a, b| self.draft.binary(BinaryOp::Or, a, b)).unwrap_or(Input::truth(false))
     }
 
     fn is_running(&mut self) -> Input {
@@ -221,57 +245,66 @@ impl<'a> Translator<'a> {
         self.repeat(&changing, |this| {
             this.state.targets.extend(targets.iter().map(|&target| (target, this.draft.line)));
             this.forward(body)?;
-            let arrivals = targets.iter().map(|&target| this.goes_to(target)).collect_vec();
-            Ok(arrivals.into_iter().reduce(|a, b| this.draft.binary(BinaryOp::Or, a, b)).unwrap_or(Input::truth(false)))
+            Ok(this.goes_to_any(targets))
         })?;
-        self.state.targets.retain(|target, _| !targets.contains(target));
-        if self.state.targets.is_empty() {
-            self.state.values.remove(&Slot::Jump);
-        }
+        self.keep_targets(|target| !targets.contains(target));
         Ok(())
     }
 
     /// Runs a list as if every jump in it went forward.
     fn forward(&mut self, mut rest: &'a [Stmt]) -> Result<()> {
-        let is_label = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Label(_));
         while let Some(first) = rest.first() {
-            if is_label(first) || self.state.targets.is_empty() {
+            let is_entered = |stmt: &Stmt| !self.entries(slice::from_ref(stmt)).is_empty();
+            if self.state.targets.is_empty() || is_entered(first) {
                 self.statement(first)?;
                 rest = &rest[1..];
                 continue;
             }
-            let length = rest.iter().take_while(|it| !is_label(it)).take_while_inclusive(|it| !may_jump(it)).count();
+            let length = rest.iter().take_while(|it| !is_entered(it)).take_while_inclusive(|it| !may_jump(it)).count();
             let is_running = self.is_running();
-            self.when(is_running, &mut |this| this.forward(&rest[..length]))?;
+            self.branch(is_running, &mut |this, is_running| {
+                this.keep_targets(|_| !is_running);
+                this.forward(&rest[..if is_running { length } else { 0 }])
+            })?;
             rest = &rest[length..];
         }
         Ok(())
     }
 }
 
-/// For each label of a list that is jumped back to: its position, that of the last statement that does so, and itself.
+fn labels(body: &[Stmt]) -> impl Iterator<Item = Label> {
+    walk(body).filter_map(|stmt| if let StmtKind::Label(label) = stmt.kind { Some(label) } else { None })
+}
+
+fn gotos(body: &[Stmt]) -> impl Iterator<Item = Label> {
+    walk(body).filter_map(|stmt| if let StmtKind::Goto(label) = stmt.kind { Some(label) } else { None })
+}
+
+/// For each label in a list that a later statement, or the other arm of its `if`, jumps to: the position of its
+/// statement, that of the last to jump, and itself.
 fn backward_jumps(list: &[Stmt]) -> Vec<(usize, usize, Label)> {
     let (mut positions, mut jumps) = (FxHashMap::default(), FxHashMap::default());
     for (position, stmt) in list.iter().enumerate() {
-        if let StmtKind::Label(label) = stmt.kind {
-            positions.insert(label, position);
+        let own = slice::from_ref(stmt);
+        jumps.extend(gotos(own).filter_map(|label| Some((label, (*positions.get(&label)?, position, label)))));
+        if let StmtKind::If { then, otherwise, .. } = &stmt.kind {
+            let across = |from, to| labels(to).filter(move |label| gotos(from).contains(label));
+            jumps.extend(
+                across(then, otherwise).chain(across(otherwise, then)).map(|it| (it, (position, position, it))),
+            );
         }
-        for inner in walk(slice::from_ref(stmt)).take_while(|_| !positions.is_empty()) {
-            if let StmtKind::Goto(label) = inner.kind {
-                jumps.extend(positions.get(&label).map(|&first| (label, (first, position, label))));
-            }
-        }
+        positions.extend(labels(own).map(|label| (label, position)));
     }
     jumps.into_values().sorted().collect()
 }
 
-/// Whether control may leave a statement other than at its end.
+/// Whether control may leave a statement other than at its end. A call may `exit`.
 fn may_jump(stmt: &Stmt) -> bool {
     let mut own = BTreeSet::new();
     walk(slice::from_ref(stmt)).any(|inner| match inner.kind {
         StmtKind::Block { label, .. } => !own.insert(label),
         StmtKind::Exit(label) => !own.contains(&label),
-        StmtKind::Goto(_) | StmtKind::Return(_) => true,
+        StmtKind::Goto(_) | StmtKind::Return(_) | StmtKind::Call { .. } => true,
         _ => false,
     })
 }

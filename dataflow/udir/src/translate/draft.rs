@@ -1,5 +1,7 @@
 //! A graph in which an operator may still take any value of the regions around it. It folds and shares what is added.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use raise_scop::{BinaryOp, Comparison, Type, UnaryOp};
 use rustc_hash::FxHashMap;
@@ -18,6 +20,8 @@ pub struct Draft {
     pub starts: FxHashMap<RegionId, Start>,
     /// For each node that has been moved out of loops, the first node of the outermost.
     pub moved: FxHashMap<NodeId, NodeId>,
+    /// The constant addresses that have been converted to integers.
+    pub exposed: BTreeSet<u64>,
     /// Where the next nodes come from, and where they run.
     pub line: Line,
     pub region: RegionId,
@@ -32,8 +36,8 @@ pub struct Start {
 
 impl Draft {
     pub fn new(function: String) -> Self {
-        let (deciders, starts, moved, line, shared) = Default::default();
-        Self { graph: Graph::new(function), deciders, starts, moved, line, region: ROOT, shared }
+        let (deciders, starts, moved, exposed, line, shared) = Default::default();
+        Self { graph: Graph::new(function), deciders, starts, moved, exposed, line, region: ROOT, shared }
     }
 
     pub fn add(&mut self, operator: Operator, ty: Option<Type>, inputs: impl Into<Vec<Input>>) -> Input {
@@ -82,6 +86,8 @@ impl Draft {
 
     pub fn compute(&mut self, arithmetic: Arithmetic, ty: Type, inputs: &[Input]) -> Input {
         let bits = [0, 1, 2].map(|position| inputs.get(position).map_or(Some(0), |input| input.bits()));
+        self.exposed
+            .extend(bits[0].filter(|_| arithmetic == Arithmetic::Convert(Type::Pointer) && ty != Type::Pointer));
         if let [Some(a), Some(b), Some(c)] = bits
             && let Some(bits) = arithmetic.apply(ty, [a, b, c])
         {
@@ -226,10 +232,12 @@ impl Draft {
         (0..self.graph.regions.len()).filter(|&it| self.graph.kind(it) == Kind::Loop)
     }
 
-    /// The loads and stores that matter, in the order of the program.
+    /// The loads, stores and allocations that matter, in the order of the program.
     pub fn accesses(&self) -> Vec<NodeId> {
         let is_live = self.live();
-        let is_access = |id: NodeId| matches!(self.graph.nodes[id].operator, Operator::Load | Operator::Store(_));
+        let is_access = |id: NodeId| {
+            matches!(self.graph.nodes[id].operator, Operator::Load | Operator::Store(_) | Operator::Allocate)
+        };
         let depth = |id: NodeId| self.graph.regions[self.graph.nodes[id].region].depth;
         let position = |id: &NodeId| self.moved.get(id).map_or((*id, usize::MAX), |&start| (start, depth(*id)));
         (0..is_live.len()).filter(|&id| is_live[id] && is_access(id)).sorted_by_key(position).collect()

@@ -44,7 +44,7 @@ pub fn translate(source: &Source, function: &str, ordering: Ordering) -> Result<
         statics: FxHashMap::default(),
         names: FxHashSet::default(),
         uninitialised: Vec::new(),
-        is_initialising: false,
+        initialised: None,
         promises: Promises { wraps: source.program.signed_overflow_wraps, ..Promises::default() },
         memory: 0,
         steps: 0,
@@ -73,7 +73,8 @@ struct Translator<'a> {
     names: FxHashSet<String>,
     /// The variables of static storage whose initialisers have not run.
     uninitialised: Vec<VarId>,
-    is_initialising: bool,
+    /// The address of the one whose initialiser is running.
+    initialised: Option<u64>,
     promises: Promises,
     /// The bytes of all objects, and the statements executed.
     memory: usize,
@@ -93,6 +94,8 @@ enum Slot {
     /// Which of the targets control is on its way to, or zero.
     Jump,
     Returned,
+    /// What `exit` was given.
+    Status,
     /// A value of a loop that the source does not spell.
     Scratch,
 }
@@ -106,6 +109,10 @@ impl<'a> Translator<'a> {
             let (name, pointer) =
                 (&self.source.program.variable(*variable).name, self.source.layout.pointers.get(variable));
             let ty = self.type_of(*variable)?;
+            if ty == Type::Pointer && pointer.is_none() && !name.contains('.') {
+                return Err(self
+                    .refusal("a function that returns a struct, or takes a large one, can be run only from another"));
+            }
             let element = pointer.and_then(|it| it.element).filter(|it| it.size() <= 8);
             self.draft.graph.parameters.push(Parameter { name: objects::identifier(name), ty, element });
             self.promises.restricted.extend(pointer.filter(|it| it.is_restricted).map(|_| number));
@@ -114,6 +121,14 @@ impl<'a> Translator<'a> {
         let result = self.run_body(function, &arguments)?;
         let result = result.or((function.name == "main").then(|| Input::int(INT, 0)));
         self.locate(function.span);
+        let result = match self.state.values.get(&Slot::Status).copied() {
+            Some(status) => {
+                let (has_exited, result) = (self.goes_to(control::EXIT), result.unwrap_or(Input::int(INT, 0)));
+                let status = self.draft.convert(status, self.draft.type_of(result));
+                Some(self.draft.select(has_exited, status, result))
+            }
+            None => result,
+        };
         self.draft.add(Operator::Result, result.map(|it| self.draft.type_of(it)), [result.unwrap_or(Input::READY)]);
         self.initialise_statics()
     }
@@ -130,7 +145,7 @@ impl<'a> Translator<'a> {
     }
 
     fn check_size(&mut self) -> Result<()> {
-        self.steps += usize::from(!self.is_initialising);
+        self.steps += usize::from(self.initialised.is_none());
         if self.steps.max(self.draft.graph.nodes.len()) > MOST_NODES {
             Err(too_large(&self.draft))
         } else if self.draft.graph.regions[self.draft.region].depth + 8 > MOST_DEPTH {

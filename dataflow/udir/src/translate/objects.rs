@@ -42,16 +42,24 @@ impl Translator<'_> {
     }
 
     pub(super) fn initialise_statics(&mut self) -> Result<()> {
-        self.is_initialising = true;
         self.remembered.clear();
         while let Some(variable) = self.uninitialised.pop() {
-            self.state = State::default();
+            (self.state, self.initialised) = (State::default(), self.statics[&variable].bits());
             self.list(&self.source.layout.objects[&variable].initialiser)?;
         }
         for Object { data, .. } in &mut self.draft.graph.objects {
             data.truncate(data.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
         }
         Ok(())
+    }
+
+    /// What an initialiser has put at an address so far. A bit-field's reads its neighbours.
+    pub(super) fn preset_value(&self, address: Input, ty: Type) -> Option<Input> {
+        let (object, offset) = split_address(address.bits().filter(|_| ty.is_integer())?);
+        let bytes =
+            self.draft.graph.objects.get(object).filter(|_| Some(address_of(object)) == self.initialised)?.data.iter();
+        let bytes = bytes.skip(usize::try_from(offset).ok()?).take(ty.size() as usize);
+        Some(Input::int(ty, bytes.rev().fold(0, |word, &byte| word << 8 | i128::from(byte))))
     }
 
     /// Puts a value into the data that an object starts with.

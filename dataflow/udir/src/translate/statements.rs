@@ -23,10 +23,7 @@ impl<'a> Translator<'a> {
                 let (address, value) = (self.expression(address)?, self.expression(value)?);
                 self.store(address, value)?;
             }
-            StmtKind::If { condition, then, otherwise } => {
-                let condition = self.expression(condition)?;
-                self.branch(condition, &mut |this, holds| this.list(if holds { then } else { otherwise }))?;
-            }
+            StmtKind::If { condition, then, otherwise } => self.source_branch(condition, then, otherwise)?,
             StmtKind::Loop(repeated) => self.source_loop(stmt, repeated)?,
             StmtKind::Block { label, body } => {
                 self.list(body)?;
@@ -61,7 +58,7 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn store(&mut self, address: Input, value: Input) -> Result<()> {
-        if self.is_initialising {
+        if self.initialised.is_some() {
             return self.preset(address, value);
         }
         let ty = self.draft.type_of(value);
@@ -73,6 +70,9 @@ impl<'a> Translator<'a> {
 
     /// It is not loaded again if nothing has been stored since it was last seen.
     fn load(&mut self, address: Input, ty: Type) -> Input {
+        if let Some(value) = self.preset_value(address, ty) {
+            return value;
+        }
         let known = self.remembered.get(&(address, ty));
         if let Some(&(value, _)) = known.filter(|(_, region)| self.draft.graph.is_inside(self.draft.region, *region)) {
             return value;

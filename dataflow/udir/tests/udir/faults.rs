@@ -22,8 +22,6 @@ fn c_that_is_not_supported_is_named() {
         ("int puts(const char *);", "puts(\"x\");", "the external function `puts` is not supported"),
         ("extern int other;", "return other;", "the external variable `other` is not supported"),
         ("int n;", "if (n) main();", "the recursive call of `main` is not supported"),
-        ("int n;", "goto in; while (n) { in: n--; }", "a jump into a loop or a branch is not supported"),
-        ("struct { int bit : 1; } s;", "return s.bit;", "a bit-field is not supported"),
         ("__int128 big;", "return big >> 70;", "a value of type `__int128` is not supported"),
         ("char huge[1L << 31];", "return huge[5];", "with `huge`, the variables take more than 1 GiB"),
     ] {
@@ -67,6 +65,11 @@ fn a_run_that_fails_names_its_operator_and_its_line() {
             ),
             ("return a[3 - n];", "an access out of bounds, of 4 bytes at offset -4 of `a`", "= load`"),
             ("return *(int *)0;", "an access out of bounds, through a pointer to no object (0x0)", "= load`"),
+            (
+                "int *p = __builtin_malloc(4); __builtin_free(p); return *p;",
+                "an access out of bounds, of 4 bytes at offset 0",
+                "= load`",
+            ),
             ("return 1 / (n - 4);", "a division by zero", "= div`"),
             ("if (n) __builtin_abort();", "the program aborts", "= abort`"),
             ("for (;;) {}", "the run has passed the cycle limit, of 10000", "`"),
@@ -92,5 +95,18 @@ fn a_lowered_graph_may_deadlock_or_leave_a_token() {
         };
         assert_eq!(failure("%sum"), "f.c:3: deadlock, waiting for input 2, at `%2 = add`");
         assert_eq!(failure("%start"), "f.c:3: a token is left over, at `%2 = add`");
+    }
+}
+
+#[test]
+fn exit_ends_the_run_from_any_depth_with_its_status() {
+    let source = "void exit(int); int steps, limit = 5;
+        static int step(int i) { if (i == limit) exit(40 + steps); return steps++; }
+        int main(void) { for (int i = 0; i < 9; i++) { step(i); step(-1); } steps = 99; return 1; }";
+    for machine in ["riptide", "ttda", "wavescalar"] {
+        let outcome =
+            run(&graph_of(&parse(source), "main", Ordering::Exact).unwrap(), machine, &[], &unsteady(1)).unwrap();
+        let steps = outcome.memory().find(|it| it.0 == "steps").unwrap().1.next().unwrap();
+        assert_eq!((outcome.result.unwrap().bits, steps.bits), (50, 10));
     }
 }

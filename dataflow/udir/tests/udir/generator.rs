@@ -156,6 +156,14 @@ impl Generator {
                 self.block(depth - 1)
             ),
             19 if irregular => self.switch(depth),
+            21 if irregular => {
+                let (label, test, first, second) =
+                    (self.fresh("inside"), self.condition(1), self.condition(1), self.condition(1));
+                let (before, after) = (self.statement(0), self.statement(0));
+                format!(
+                    "if ({test}) goto {label};\nif ({first}) {{ if ({second}) goto {label}; }} else {{ {before} {label}: {after} }}"
+                )
+            }
             20 if irregular => {
                 let (label, count) = (self.fresh("again"), self.fresh("tries"));
                 format!(

@@ -87,6 +87,7 @@ impl<'a> Lowerer<'a> {
             },
         };
         let value = arithmetic::cast(value, place.class);
+        let value = if let Location::Bits(bits) = &place.location { bits.cut(value) } else { value };
         Ok((place, value))
     }
 }

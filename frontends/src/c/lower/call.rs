@@ -66,20 +66,15 @@ impl<'a> Lowerer<'a> {
     pub(super) fn invoke_with(&mut self, node: Cursor<'a>, ty: Option<Type>, more: &[Expr]) -> Lowered<Option<Expr>> {
         let (callee, function) = callee_name(node).zip(callee(node)).ok_or_else(|| self.unnamed_call(node))?;
         let (name, span, mut arguments) = (self.function_name(function), syntax::span(node), node.parameters());
-        let name = match name.strip_prefix("__builtin_").filter(|_| self.settings.is_whole) {
-            _ if self.settings.is_whole && name == "__assert_fail" => {
-                arguments.clear();
-                "abort".into()
-            }
-            plain => plain.map_or(name.clone(), String::from),
-        };
+        let (name, has_arguments) = if self.settings.is_whole { self.whole_name(function) } else { (name, true) };
+        arguments.retain(|_| has_arguments);
         let refusal = || Remark { span, cause: Cause::Call(name.clone()) };
         // A built-in function may not evaluate its arguments, or may assign to them.
         let is_builtin = ["__builtin_", "__sync_", "__atomic_"].iter().any(|start| name.starts_with(start));
         // The other operators have their own orders of evaluation.
         let is_operator = function.name().contains(|c: char| c.is_ascii_punctuation() && c != '_' && c != '$');
         let has_object = function.kind() == Kind::Method && !function.is_static_method();
-        if is_builtin
+        if is_builtin && !self.settings.is_whole
             || is_operator && !(has_object && matches!(&*function.name(), "operator()" | "operator[]"))
             || self.returns_twice(function)
             || function.is_virtual()

@@ -83,8 +83,13 @@ impl<'a> Lowerer<'a> {
         }
         if let (Storage::Reference(result), true) = (binding.storage, self.is_indirect(declaration)) {
             return self.or_opaque(declaration, |this| {
-                let arguments = vec![this.size_with(declaration.ty(), &binding.extents, declaration)?];
-                this.emit(span, StmtKind::Call { result: Some(result), function: "alloca".into(), arguments });
+                // The one object is resized each time, so a loop does not pile them up.
+                let object = whole::address(this.empty_object(&declaration.name(), false));
+                let arguments = vec![object, this.size_with(declaration.ty(), &binding.extents, declaration)?];
+                this.emit(
+                    span,
+                    StmtKind::Call { result: Some(result), function: "__builtin_realloc".into(), arguments },
+                );
                 declaration.initialiser().map_or(Ok(()), |it| Err(unsupported(it, "this initialiser of an array")))
             });
         }

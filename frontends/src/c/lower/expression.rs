@@ -131,7 +131,7 @@ impl<'a> Lowerer<'a> {
                 let value = self.read(node)?;
                 Ok(self.binding(declaration).constant.unwrap_or(value))
             }
-            _ => Err(unsupported(node, "the address of a function")),
+            _ => self.function_address(node),
         }
     }
 

@@ -5,14 +5,22 @@ use raise_scop::program::StmtKind;
 use raise_scop::{Expr, Span, Type};
 
 use super::syntax::{self, Class, INT};
-use super::{Lowered, Lowerer, arithmetic, unsupported};
+use super::{Lowered, Lowerer, arithmetic, bits, unsupported};
 use crate::c::lexer::TokenKind;
 
 /// A part of the object that is being initialised.
 #[derive(Clone, Copy)]
 struct Part<'a> {
     ty: CType<'a>,
+    /// In bits.
     offset: u64,
+    bit_field: Option<Cursor<'a>>,
+}
+
+impl Part<'_> {
+    fn bits(&self) -> u64 {
+        self.bit_field.and_then(Cursor::bit_width).map_or(8 * self.ty.size().unwrap_or(0), u64::from)
+    }
 }
 
 /// An array, a struct or a union, and the position in it of the next value.
@@ -23,29 +31,25 @@ struct Level<'a> {
 }
 
 impl<'a> Level<'a> {
-    fn of(whole: Part<'a>, node: Cursor<'a>) -> Lowered<Self> {
-        let members =
-            whole.ty.declaration().filter(|_| Class::of(whole.ty) == Class::Record).and_then(Cursor::definition);
-        let members = members.map(Cursor::children).unwrap_or_default();
-        if members.iter().any(|it| it.is_bit_field() || it.is_anonymous_member()) {
-            return Err(unsupported(node, "the initialiser of a structure with bit-fields or anonymous members"));
-        }
-        let fields = members.into_iter().filter(|it| it.kind() == Kind::Field);
-        let fields = fields.filter_map(|field| Some((field, whole.ty.offset_of(&field.name())? / 8))).collect();
-        Ok(Self { whole, fields, next: 0 })
+    fn of(whole: Part<'a>) -> Self {
+        let fields = if Class::of(whole.ty) == Class::Record { whole.ty.fields() } else { Vec::new() };
+        let fields = fields.into_iter().filter(|it| !it.is_bit_field() || syntax::is_identifier(&it.name()));
+        Self { whole, fields: fields.filter_map(|field| Some((field, field.field_offset()?))).collect(), next: 0 }
     }
 
     fn current(&self) -> Option<Part<'a>> {
-        let (ty, offset) = match self.whole.ty.kind() {
-            TypeKind::Array { element, length } if Some(self.next) < length => (element, self.next * element.size()?),
-            _ => self.fields.get(self.next as usize).map(|&(field, offset)| (field.ty(), offset))?,
+        let (ty, offset, field) = match self.whole.ty.kind() {
+            TypeKind::Array { element, length } if Some(self.next) < length => {
+                (element, 8 * self.next * element.size()?, None)
+            }
+            _ => self.fields.get(self.next as usize).map(|&(field, offset)| (field.ty(), offset, Some(field)))?,
         };
-        Some(Part { ty, offset: self.whole.offset + offset })
+        Some(Part { ty, offset: self.whole.offset + offset, bit_field: field.filter(|it| it.is_bit_field()) })
     }
 
     /// A union, whose members overlap, takes one value.
     fn advance(&mut self) {
-        let end = self.current().and_then(|it| Some(it.offset + it.ty.size()?));
+        let end = self.current().map(|it| it.offset + it.bits());
         self.next = self.next.saturating_add(1);
         if self.current().is_some_and(|next| Some(next.offset) < end) {
             self.next = u64::MAX;
@@ -87,19 +91,24 @@ fn string_bytes(spelling: &str) -> Option<Vec<u8>> {
 impl<'a> Lowerer<'a> {
     pub(super) fn initialise_object(&mut self, base: &Expr, ty: CType<'a>, value: Cursor<'a>) -> Lowered<()> {
         let (mut values, span) = (Vec::new(), syntax::span(value));
-        self.flatten(Part { ty, offset: 0 }, value, &mut values)?;
-        let covered: Option<u64> =
-            values.iter().map(|(part, _)| part.ty.size().filter(|_| Class::of(part.ty) != Class::Decaying)).sum();
-        if !self.function.is_static_initialiser && covered != ty.size() {
+        self.flatten(Part { ty, offset: 0, bit_field: None }, value, &mut values)?;
+        let covered =
+            values.iter().filter(|(part, _)| Class::of(part.ty) != Class::Decaying).map(|(part, _)| part.bits());
+        if !self.function.is_static_initialiser && Some(covered.sum::<u64>() / 8) != ty.size() {
             let bytes =
                 ty.size().ok_or_else(|| unsupported(value, "the initialiser of an array of variable length"))?;
             let arguments = vec![base.clone(), Expr::zero(INT), Expr::index(bytes.into())];
-            self.emit(span, StmtKind::Call { result: None, function: "memset".into(), arguments });
+            self.emit(span, StmtKind::Call { result: None, function: "__builtin_memset".into(), arguments });
         }
-        for (Part { ty, offset }, value) in values {
-            let at = |more: usize| arithmetic::advance(base.clone(), Expr::index(i128::from(offset) + more as i128));
+        for (Part { ty, offset, bit_field }, value) in values {
+            let at =
+                |more: usize| arithmetic::advance(base.clone(), Expr::index(i128::from(offset / 8) + more as i128));
             let (span, class) = (syntax::span(value), Class::of(ty));
             match class {
+                _ if let Some(field) = bit_field => {
+                    let (place, value) = (bits::place(field, base.clone(), offset, value)?, self.value(value)?);
+                    self.store(span, &place, arithmetic::cast(value, class));
+                }
                 Class::Record => self.copy_object(&at(0), value)?,
                 Class::Decaying => {
                     let bytes = string_bytes(&syntax::innermost(value).name())
@@ -137,14 +146,14 @@ impl<'a> Lowerer<'a> {
             }
             _ => {}
         }
-        let (mut levels, mut end) = (vec![Level::of(part, value)?], part.offset);
+        let (mut levels, mut end) = (vec![Level::of(part)], part.offset);
         for item in items {
             let value = self.designate(&mut levels, item)?;
-            let Some(part) = next_part(&mut levels, value)? else { continue };
+            let Some(part) = next_part(&mut levels, value) else { continue };
             // A designator may go back, and then what it names is replaced whole.
-            let range = part.offset..part.offset + part.ty.size().unwrap_or(0);
+            let range = part.offset..part.offset + part.bits();
             if range.start < end {
-                values.retain(|(earlier, _)| !range.contains(&earlier.offset) || earlier.ty.size() > part.ty.size());
+                values.retain(|(earlier, _)| !range.contains(&earlier.offset) || earlier.bits() > part.bits());
             }
             end = end.max(range.end);
             self.nested(value, |this| this.flatten(part, value, values))?;
@@ -165,7 +174,7 @@ impl<'a> Lowerer<'a> {
         levels.truncate(1);
         for (depth, designator) in designators.into_iter().enumerate() {
             if depth > 0 {
-                levels.push(Level::of(levels[depth - 1].current().ok_or_else(refusal)?, item)?);
+                levels.push(Level::of(levels[depth - 1].current().ok_or_else(refusal)?));
             }
             let field = levels[depth].fields.iter().position(|(field, _)| Some(*field) == designator.referenced());
             levels[depth].next = match field {
@@ -179,20 +188,20 @@ impl<'a> Lowerer<'a> {
 }
 
 /// The part that a value initialises, if any is left.
-fn next_part<'a>(levels: &mut Vec<Level<'a>>, value: Cursor<'a>) -> Lowered<Option<Part<'a>>> {
+fn next_part<'a>(levels: &mut Vec<Level<'a>>, value: Cursor<'a>) -> Option<Part<'a>> {
     loop {
         let depth = levels.len() - 1;
         match levels[depth].current() {
-            None if depth == 0 => return Ok(None),
+            None if depth == 0 => return None,
             None => {
                 levels.pop();
                 levels[depth - 1].advance();
             }
             Some(part) if value.kind() == Kind::InitialiserList || fills(value, part.ty) => {
                 levels[depth].advance();
-                return Ok(Some(part));
+                return Some(part);
             }
-            Some(part) => levels.push(Level::of(part, value)?),
+            Some(part) => levels.push(Level::of(part)),
         }
     }
 }

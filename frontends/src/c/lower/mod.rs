@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod assignment;
+mod bits;
 mod bulk;
 mod call;
 mod complex;
@@ -64,6 +65,7 @@ struct Lowerer<'a> {
     statics: Vec<statics::Static>,
     /// In a whole program, the variables of static storage that have no layout yet.
     unplaced: Vec<(VarId, Cursor<'a>)>,
+    function_objects: HashMap<Entity, VarId>,
     typedef_extents: HashMap<Entity, Vec<Expr>>,
     /// Variables that the linker or an attribute may make other than they seem.
     special: HashSet<Entity>,
@@ -149,6 +151,7 @@ impl<'a> Lowerer<'a> {
             bindings: HashMap::new(),
             statics: Vec::new(),
             unplaced: Vec::new(),
+            function_objects: HashMap::new(),
             typedef_extents: HashMap::new(),
             special: HashSet::new(),
             special_names: naming.flat_map(|pragma| &pragma.words[1..]).map(String::as_str).collect(),

@@ -4,6 +4,7 @@ use raise_clang::{Cursor, Kind, TypeKind, UnaryOperator};
 use raise_scop::program::{Field, Stmt, StmtKind};
 use raise_scop::{BinaryOp, Cause, Expr, ExprKind, Remark, Span, Type, UnaryOp, VarId};
 
+use super::bits::{self, Bits};
 use super::syntax::{self, Class};
 use super::variable::Storage;
 use super::{Lowered, Lowerer, arithmetic, cxx, unsupported};
@@ -22,6 +23,7 @@ pub enum Location {
     /// The first of the variables for a struct.
     Fields(VarId),
     Memory(Expr),
+    Bits(Bits),
 }
 
 impl Place {
@@ -30,6 +32,7 @@ impl Place {
         match &self.location {
             Location::Memory(address) if self.class == Class::Decaying => Some(address.clone()),
             Location::Memory(address) => Some(Expr::load(self.class.scalar()?, address.clone())),
+            Location::Bits(bits) => Some(bits.read()),
             Location::Variable(variable) => Some(Expr::variable(self.class.scalar()?, *variable)),
             Location::Parts(_) | Location::Fields(_) => None,
         }
@@ -39,7 +42,7 @@ impl Place {
         match self.location {
             Location::Memory(address) => Some(address),
             Location::Variable(variable) => Some(Expr::new(Type::Pointer, ExprKind::Address(variable))),
-            Location::Parts(_) | Location::Fields(_) => None,
+            Location::Parts(_) | Location::Fields(_) | Location::Bits(_) => None,
         }
     }
 
@@ -50,7 +53,7 @@ impl Place {
             Location::Parts(parts) => parts.map(Location::Variable),
             Location::Memory(address) => [0, ty.size()]
                 .map(|bytes| Location::Memory(arithmetic::advance(address.clone(), Expr::index(bytes.into())))),
-            Location::Variable(_) | Location::Fields(_) => return None,
+            Location::Variable(_) | Location::Fields(_) | Location::Bits(_) => return None,
         };
         Some(locations.map(|location| Self { location, class: Class::Scalar(ty) }))
     }
@@ -63,7 +66,7 @@ impl<'a> Lowerer<'a> {
         self.nested(node, |this| match (node.kind(), node.unary_operator()) {
             (Kind::Name, _) => match node.referenced().filter(syntax::is_variable) {
                 Some(declaration) => this.variable_place(node, declaration),
-                None => Err(unsupported(node, "the address of a function")),
+                None => Ok(Place { location: Location::Memory(this.function_address(node)?), class: Class::Decaying }),
             },
             (Kind::Subscript, _) => {
                 let [mut pointer, mut index] = syntax::operands(node)?;
@@ -115,7 +118,7 @@ impl<'a> Lowerer<'a> {
             Err(Remark { span: syntax::span(node), cause: Cause::Volatile })
         } else if ty.has_address_space() {
             Err(unsupported(node, "an access to another address space"))
-        } else if ty.alignment() < ty.canonical().alignment() {
+        } else if ty.alignment() < ty.canonical().alignment() && !self.settings.is_whole {
             Err(unsupported(node, "an access that may be misaligned"))
         } else {
             Ok(())
@@ -125,7 +128,7 @@ impl<'a> Lowerer<'a> {
     fn member(&mut self, node: Cursor<'a>) -> Lowered<Place> {
         let field = node.referenced().filter(|field| field.kind() == Kind::Field);
         let field = field.ok_or_else(|| unsupported(node, "a member that is not a field"))?;
-        if field.is_bit_field() {
+        if field.is_bit_field() && !self.settings.is_whole {
             return Err(unsupported(node, "a bit-field"));
         } else if self.has_reversed_fields {
             return Err(unsupported(node, "a field in a file that uses `scalar_storage_order`"));
@@ -140,11 +143,18 @@ impl<'a> Lowerer<'a> {
             }
             _ => self.owner(node)?,
         };
-        let offset = record.offset_of(&node.name()).ok_or_else(|| unsupported(node, "this field"))? / 8;
+        let offset = record
+            .offset_of(&node.name())
+            .or_else(|| anonymous_offset(record, field).filter(|_| self.settings.is_whole));
+        let offset = offset.ok_or_else(|| unsupported(node, "this field"))?;
+        if field.is_bit_field() {
+            return bits::place(field, object, offset, node);
+        }
+        let offset = offset / 8;
         let is_reference = cxx::referent(field.ty()).is_some();
         let needed =
             if is_reference { Type::Pointer.size().into() } else { node.ty().canonical().alignment().unwrap_or(1) };
-        if offset % needed != 0 || record.alignment() < Some(needed) {
+        if !self.settings.is_whole && (offset % needed != 0 || record.alignment() < Some(needed)) {
             return Err(unsupported(node, "a field of a packed structure"));
         }
         if let ExprKind::Variable(variable) | ExprKind::Address(variable) = object.kind {
@@ -174,6 +184,9 @@ impl<'a> Lowerer<'a> {
     pub(super) fn store(&mut self, span: Span, place: &Place, value: Expr) {
         match &place.location {
             Location::Memory(address) => self.emit(span, StmtKind::Store { address: address.clone(), value }),
+            Location::Bits(bits) => {
+                self.emit(span, StmtKind::Store { address: bits.address.clone(), value: bits.with(value) })
+            }
             Location::Variable(variable) | Location::Parts([variable, _]) | Location::Fields(variable) => {
                 self.assign(span, *variable, value)
             }
@@ -194,6 +207,13 @@ impl<'a> Lowerer<'a> {
             self.emit(span, StmtKind::Assign { variable, value });
         }
     }
+}
+
+/// The bits before an anonymous member, which may lie in another.
+fn anonymous_offset(record: raise_clang::Type, member: Cursor) -> Option<u64> {
+    record.fields().into_iter().filter(|field| !syntax::is_identifier(&field.name())).find_map(|field| {
+        Some(field.field_offset()? + if field == member { 0 } else { anonymous_offset(field.ty(), member)? })
+    })
 }
 
 fn pointee(pointer: Cursor, address: Expr) -> Lowered<Place> {

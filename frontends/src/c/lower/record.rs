@@ -6,6 +6,7 @@ use raise_clang::{Cursor, Kind, Type as CType};
 use raise_scop::program::StmtKind;
 use raise_scop::{Expr, ExprKind, Span, Type, VarId};
 
+use super::bits::Bits;
 use super::place::{Location, Place};
 use super::syntax::{self, Class};
 use super::{Lowered, Lowerer, arithmetic, assignment, unsupported, whole};
@@ -41,7 +42,7 @@ fn flatten(ty: CType, path: &str, offset: u64, depth: usize, leaves: &mut Vec<Le
 
 fn scalars(place: &Place, leaves: &[Leaf]) -> Vec<Place> {
     let location = |position: usize, leaf: &Leaf| match &place.location {
-        Location::Memory(object) => {
+        Location::Memory(object) | Location::Bits(Bits { address: object, .. }) => {
             Location::Memory(arithmetic::advance(object.clone(), Expr::index(leaf.offset.into())))
         }
         Location::Fields(first) | Location::Variable(first) | Location::Parts([first, _]) => {

@@ -138,7 +138,7 @@ impl<'a> Lowerer<'a> {
         {
             self.statics.push(Static { variable, name: declaration.name(), offset: entity(declaration) });
         }
-        if self.settings.is_whole {
+        if self.settings.is_whole || is_parameter {
             self.note_layout(declaration, storage);
         }
         let constant = if is_static { self.static_constant(declaration, class) } else { None };

@@ -14,6 +14,7 @@ use super::place::{Location, Place};
 use super::syntax::{self, Class, bare};
 use super::variable::{Storage, entity};
 use super::{Lowered, Lowerer, assignment, extents, unsupported};
+use crate::c::library;
 
 fn innermost_type(ty: CType) -> CType {
     match ty.kind() {
@@ -102,6 +103,34 @@ impl<'a> Lowerer<'a> {
         variable
     }
 
+    /// Nothing can be called through it, so an empty object will do.
+    pub(super) fn function_address(&mut self, node: Cursor<'a>) -> Lowered<Expr> {
+        let function = node.referenced().filter(|it| it.kind() == Kind::Function && self.settings.is_whole);
+        let function = function.ok_or_else(|| unsupported(node, "the address of a function"))?;
+        let known = self.function_objects.get(&entity(function)).copied();
+        let variable = known.unwrap_or_else(|| self.empty_object(&function.name(), true));
+        self.function_objects.insert(entity(function), variable);
+        Ok(address(variable))
+    }
+
+    pub(super) fn empty_object(&mut self, name: &str, is_static: bool) -> VarId {
+        let (variable, object) = (
+            self.new_variable(name, None, true),
+            Object { size: Some(0), is_static, is_constant: is_static, ..Object::default() },
+        );
+        self.output.layout.objects.insert(variable, object);
+        variable
+    }
+
+    /// The name by which a whole program calls a function, and whether the call keeps its arguments.
+    pub(super) fn whole_name(&self, function: Cursor<'a>) -> (String, bool) {
+        match function.name() {
+            name if function.definition().is_some() => (name, true),
+            name if name == "__assert_fail" => ("abort".into(), false),
+            name => (library::name_for(&name).unwrap_or(name), true),
+        }
+    }
+
     /// The object of a string literal or a compound literal, or of a list that has the type of a struct.
     pub(super) fn literal(&mut self, node: Cursor<'a>) -> Lowered<Place> {
         let is_string = node.kind() == Kind::StringLiteral;
@@ -152,7 +181,10 @@ impl<'a> Lowerer<'a> {
         }
         let bytes = Expr::index(source.ty().size().ok_or_else(|| syntax::unsupported_type(source))?.into());
         let arguments = vec![target.clone(), self.nested(source, |this| this.record_address(source))?, bytes];
-        self.emit(syntax::span(source), StmtKind::Call { result: None, function: "memcpy".into(), arguments });
+        self.emit(
+            syntax::span(source),
+            StmtKind::Call { result: None, function: "__builtin_memcpy".into(), arguments },
+        );
         Ok(())
     }
 

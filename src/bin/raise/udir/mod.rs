@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
+use itertools::Itertools;
 use raise::files;
 use raise_frontends::c::{self, Language, Unit};
 use raise_udir::{self as udir, Graph, Latency, Machine, Ordering, Place, Settings, Source};
@@ -178,7 +179,7 @@ impl Subject {
         // A pipe has nothing left for the compiler to read.
         let (path, stdin) = if file == dash || files::is_special(file) { (dash, &text[..]) } else { (file, &[][..]) };
         let unit = parse(&crate::probe(file, flags)?, path, stdin)?;
-        let only = if let [only] = &unit.program().functions[..] { only.name.as_str() } else { "main" };
+        let only = unit.own_functions().exactly_one().unwrap_or("main");
         translate(&unit, self.function.as_deref().unwrap_or(only), self.order.unwrap_or(Ordering::Exact))
     }
 }

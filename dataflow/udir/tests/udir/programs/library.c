@@ -40,6 +40,19 @@ int main(void) {
     *laundered += 40;
     bool found = rows[1][3];
     results[2] = rows[1][3] + found + (laundered - rows[1]);
+    rows = realloc(rows, 2 * n * sizeof *rows);
+    rows[2 * n - 1] = rows[1];
+    results[3] = rows[2 * n - 1][3] + strlen(strcpy(line + 20, "flow"));
+    results[7] = strchr(line + 20, 'w') - line;
+    results[4] = (strcmp(line, "a") < 0) + 2 * !strncmp(line + 20, "flop", n - 2) + 4 * (memcmp(line, line + 20, n) < 0);
+    results[5] = __builtin_popcount(n) + __builtin_clz(n) + __builtin_ctzll(8l * n);
+    // More than the limit on memory in all, but never at once.
+    for (int i = 0; i < 60 * n; i++) {
+        char *large = malloc(n << 20), row[n << 20];
+        large[i] = row[i] = i;
+        results[6] += large[i] + row[i];
+        free(large);
+    }
     free(rows);
     return lround(results[1]);
 }
