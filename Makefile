@@ -7,11 +7,11 @@ CARGO_TARGET_DIR ?= target
 EVERYTHING := --release --workspace --locked
 BUILT := $(CARGO_TARGET_DIR)/release
 ARCHIVE := raise-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-x86_64-linux
-SCRIPTS := .ci/run bench/blas/run bench/gpu/build bench/gpu/check examples/compare vendor/cargo vendor/install vendor/libpet vendor/mkl vendor/ptxas vendor/wheel
+SCRIPTS := .ci/run bench/blas/run bench/gpu/build bench/gpu/check bench/srl/run examples/compare vendor/cargo vendor/install vendor/libpet vendor/mkl vendor/ptxas vendor/wheel
 # The matcher library and the crates that it needs. They must package, and must build without LLVM.
 LIBRARY := --package raise-isl --package raise-scop --package raise-matchers
 
-.PHONY: build demo test fuzz fuzz-udir bench bench-blas gpu-check mkl lint install dist clean
+.PHONY: build demo test fuzz fuzz-udir bench bench-blas bench-srl gpu-check mkl lint install dist clean
 .NOTPARALLEL:
 
 build:
@@ -51,6 +51,9 @@ bench: build
 bench-blas: build
 	@vendor/install test
 	@CARGO_TARGET_DIR=$(CARGO_TARGET_DIR) bench/blas/run $(BUILT)/raise-cc $(ONLY)
+
+bench-srl: build
+	@bench/srl/run $(BUILT)/raise
 
 # Building it needs no GPU. docs/gpu.md says what it checks.
 gpu-check: build

@@ -61,6 +61,11 @@ pub fn mlir(kernels: &[Kernel], mode: FloatMode) -> Result<String, Error> {
     Ok(emit::print(&emit::module(&context, kernels, mode)?))
 }
 
+/// A module in MLIR's own dialects as LLVM IR for any target. It calls no runtime, and its functions are visible.
+pub fn portable_llvm_ir(module: &str) -> Result<String, Error> {
+    lower::portable(&builder::context(), module)
+}
+
 /// The kernels for the GPU in the module that [`mlir`] prints, as PTX.
 pub fn ptx(kernels: &[Kernel], mode: FloatMode) -> Result<String, Error> {
     let context = builder::context();

@@ -24,6 +24,27 @@ impl Type {
     /// Holds any sum of products of two indices.
     pub const WIDE: Self = Self::Int { bits: 128, signed: true };
 
+    /// Those of at most 64 bits.
+    pub const ALL: [Self; 12] = [
+        Self::Bool,
+        Self::Int { bits: 8, signed: true },
+        Self::Int { bits: 8, signed: false },
+        Self::Int { bits: 16, signed: true },
+        Self::Int { bits: 16, signed: false },
+        Self::Int { bits: 32, signed: true },
+        Self::Int { bits: 32, signed: false },
+        Self::INDEX,
+        Self::Int { bits: 64, signed: false },
+        Self::F32,
+        Self::F64,
+        Self::Pointer,
+    ];
+
+    /// The one of those that is shown so.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|ty| ty.to_string() == name)
+    }
+
     /// The bytes that one value occupies.
     pub fn size(self) -> u32 {
         match self {

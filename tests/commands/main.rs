@@ -19,6 +19,7 @@ mod project;
 mod raise;
 mod runtime;
 mod scale;
+mod srl;
 mod tactics;
 mod udir;
 mod wrapper;

@@ -38,8 +38,25 @@ pub fn translate<'c>(context: &'c Context, mut module: Module<'c>, mode: FloatMo
     module.as_operation_mut().set_attribute("llvm.target_triple", b.string(TRIPLE));
     module.as_operation_mut().set_attribute("llvm.data_layout", b.string(DATA_LAYOUT));
     builder::verify(context, &module, "setting attributes")?;
+    text(context, &module)
+}
+
+pub fn translate_portable<'c>(context: &'c Context, mut module: Module<'c>) -> Result<String, Error> {
+    run(context, &mut module, CONVERSION, "converting to the LLVM dialect")?;
+    let operations = edit::descendants(Builder::in_module(context, &module).block());
+    operations.into_iter().try_for_each(check_lowered)?;
+    text(context, &module)
+}
+
+/// The translation would crash on any other operation.
+fn check_lowered(operation: Op) -> Result<(), Error> {
+    let name = edit::name(operation);
+    if name.starts_with("llvm.") { Ok(()) } else { Err(Error::Unsupported(format!("the operation `{name}`"))) }
+}
+
+fn text(context: &Context, module: &Module) -> Result<String, Error> {
     utility::register_all_llvm_translations(context);
-    builder::diagnose(context, "translating to LLVM IR", || print(&module)).map(|ir| allow_negative_offsets(&ir))
+    builder::diagnose(context, "translating to LLVM IR", || print(module)).map(|ir| allow_negative_offsets(&ir))
 }
 
 /// MLIR takes subscripts and strides to be positive, and a memref's base to lie in its object. Ours need not be, so
@@ -71,9 +88,7 @@ fn finish<'c>(b: Builder<'c>, operation: Op<'c>, mode: FloatMode) -> Result<(), 
             }
         }
         "llvm.func" => finish_function(b, operation),
-        name if name.starts_with("llvm.") => {}
-        // The translation would crash on it.
-        name => return Err(Error::Unsupported(format!("the operation `{name}`"))),
+        _ => check_lowered(operation)?,
     }
     Ok(())
 }

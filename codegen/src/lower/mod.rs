@@ -65,6 +65,12 @@ pub(crate) fn to_llvm_ir<'c>(
     llvm::translate(context, module, mode)
 }
 
+pub(crate) fn portable(context: &Context, text: &str) -> Result<String, Error> {
+    let mut module = builder::diagnose(context, "parsing", || Module::parse(context, text))?;
+    run(context, &mut module, "convert-vector-to-llvm", "lowering vectors")?;
+    llvm::translate_portable(context, module)
+}
+
 /// Runs MLIR's own passes, and verifies the result.
 fn run(context: &Context, module: &mut Module, passes: &str, stage: &'static str) -> Result<(), Error> {
     utility::register_all_passes();

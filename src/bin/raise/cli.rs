@@ -13,6 +13,7 @@ use raise::options::Options;
 use crate::bench::{self, Bench};
 use crate::cal::{self, Cal};
 use crate::explain::project;
+use crate::srl::Srl;
 use crate::udir::{self, Udir};
 
 pub const COMPILER_FLAGS: &str = "Compiler flags such as -I, -D, -U, -include, -std and -march may appear anywhere. They \
@@ -65,6 +66,9 @@ pub enum Subcommand {
     /// Make dataflow graphs of C, and simulate them on dataflow machines
     #[command(name = udir::SUBCOMMAND, subcommand)]
     Udir(Box<Udir>),
+    /// Turn loops into streams, and those into vector code, UVE assembly or hardware
+    #[command(after_help = COMPILER_FLAGS)]
+    Srl(Box<Srl>),
     #[command(name = project::SUBCOMMAND, hide = true)]
     ExplainEntry { file: PathBuf },
     #[command(name = crate::pet::SUBCOMMAND, hide = true)]

@@ -12,6 +12,7 @@ mod explain;
 mod filter;
 mod host;
 mod pet;
+mod srl;
 mod udir;
 
 use std::ffi::OsString;
@@ -59,6 +60,10 @@ enum Error {
     AlreadyAGraph(PathBuf),
     #[error("`{}` is C++, and only C becomes a dataflow graph", .0.display())]
     NotC(PathBuf),
+    #[error("`{}` is none of .c, .srl, .json and .mlir", .0.display())]
+    NotStreams(PathBuf),
+    #[error("choose a function with --function: the file has {0}")]
+    WhichFunction(String),
     #[error("the chart cannot be drawn: {0}")]
     Chart(String),
     #[error("{0}")]
@@ -70,7 +75,7 @@ enum Error {
     InvalidSource { path: PathBuf, messages: String },
     /// Its errors have been shown.
     #[error("`{name}` has {errors} error{}", if *errors == 1 { "" } else { "s" })]
-    InvalidNetwork { name: String, errors: usize },
+    InvalidProgram { name: String, errors: usize },
     /// Holds the linker's messages.
     #[error("the network does not link")]
     Unlinked(String),
@@ -125,6 +130,7 @@ fn run(cli: Cli, flags: Vec<OsString>) -> Result<ExitCode, Error> {
         Some(Subcommand::Doctor) => doctor::run(),
         Some(Subcommand::Bench(bench)) => bench.run(),
         Some(Subcommand::Cal(cal)) => return cal.run(),
+        Some(Subcommand::Srl(srl)) => srl.run(flags),
         Some(Subcommand::Udir(udir)) => udir.run(flags),
         Some(Subcommand::Splice { options, program, prefix }) => {
             splice(Compiler { program, prefix }, Invocation::parse(&flags), options)
@@ -175,9 +181,17 @@ fn emit(
         Emit::Obj => object(&analysis)?,
     };
     let named_after_source = || Path::new(file.file_name().unwrap_or_default()).with_extension("o");
-    match output.map(Path::to_owned).or_else(|| (form == Emit::Obj).then(named_after_source)) {
-        Some(path) if path != Path::new("-") => Ok(files::write(&path, &contents)?),
-        _ => Ok(files::print(&contents)?),
+    write_output(
+        output.map(Path::to_owned).or_else(|| (form == Emit::Obj).then(named_after_source)).as_deref(),
+        &contents,
+    )
+}
+
+/// To a file, or without one or for `-` to standard output.
+fn write_output(path: Option<&Path>, contents: &[u8]) -> Result<(), Error> {
+    match path {
+        Some(path) if path != Path::new("-") => Ok(files::write(path, contents)?),
+        _ => Ok(files::print(contents)?),
     }
 }
 

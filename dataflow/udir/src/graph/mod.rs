@@ -8,7 +8,7 @@ use std::iter;
 
 use raise_scop::Type;
 
-pub use self::operator::{Operator, parse_type};
+pub use self::operator::Operator;
 use crate::value::Constant;
 use crate::{Machine, Place};
 

@@ -92,11 +92,6 @@ fn named_in<T: Copy>(table: &[(&str, T)], wanted: &str) -> Option<T> {
     table.iter().find(|(name, _)| *name == wanted).map(|&(_, it)| it)
 }
 
-pub fn parse_type(text: &str) -> Option<Type> {
-    let integers = [8, 16, 32, 64].into_iter().flat_map(|bits| [true, false].map(|signed| Type::Int { bits, signed }));
-    integers.chain([Type::Bool, Type::F32, Type::F64, Type::Pointer]).find(|ty| ty.to_string() == text)
-}
-
 impl Operator {
     pub const ADD: Self = Self::Arithmetic(Arithmetic::Binary(BinaryOp::Add));
 
@@ -178,10 +173,10 @@ impl Operator {
             "transfer" => Self::Transfer(detail.parse::<u32>().ok()? as usize),
             "steer" => Self::Steer(detail.parse().ok()?),
             "stream" => Self::Counter(named_in(&COMPARISONS, detail)?),
-            "store" => Self::Store(parse_type(detail)?),
-            "store-stream" => Self::StoreStream(parse_type(detail)?),
-            "convert" => Self::Arithmetic(Arithmetic::Convert(parse_type(detail)?)),
-            _ => Self::Arithmetic(Arithmetic::Compare(named_in(&COMPARISONS, name)?, parse_type(detail)?)),
+            "store" => Self::Store(Type::named(detail)?),
+            "store-stream" => Self::StoreStream(Type::named(detail)?),
+            "convert" => Self::Arithmetic(Arithmetic::Convert(Type::named(detail)?)),
+            _ => Self::Arithmetic(Arithmetic::Compare(named_in(&COMPARISONS, name)?, Type::named(detail)?)),
         })
     }
 

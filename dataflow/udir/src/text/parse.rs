@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{REGIONS, SIGNATURE, VERSION};
 use crate::graph::{
-    Graph, Input, Kind, Line, MOST_DEPTH, MOST_MEMORY, Node, Object, Operator, Parameter, ROOT, RegionId, parse_type,
+    Graph, Input, Kind, Line, MOST_DEPTH, MOST_MEMORY, Node, Object, Operator, Parameter, ROOT, RegionId,
 };
 use crate::value::{Constant, address_of};
 use crate::{Error, Machine, Result};
@@ -57,7 +57,7 @@ impl FromStr for Graph {
 }
 
 fn ty(word: &str) -> Parsed<Type> {
-    parse_type(word).ok_or_else(|| format!("`{word}` is no type"))
+    Type::named(word).ok_or_else(|| format!("`{word}` is no type"))
 }
 
 fn number<T: FromStr>(word: &str) -> Parsed<T> {

@@ -58,7 +58,7 @@ impl Linker<'_> {
         };
         if let errors @ [_, ..] = &strings.map(refusal).collect_vec()[..] {
             show(errors, self.sources);
-            return Err(Error::InvalidNetwork { name: self.network.name.clone(), errors: errors.len() });
+            return Err(Error::InvalidProgram { name: self.network.name.clone(), errors: errors.len() });
         }
         let (mut objects, program) =
             (self.objects(&(glue::program(self.network) + extra))?, self.scratch.join("program"));
@@ -172,7 +172,7 @@ impl Linker<'_> {
         match missing.iter().filter(|external| !external.is_native).count() {
             _ if missing.is_empty() => Err(Error::Unlinked(messages)),
             0 => self.compile_text("missing", &glue::stand_ins(missing.iter().map(|external| external.name.as_str()))),
-            errors => Err(Error::InvalidNetwork { name: self.network.name.clone(), errors }),
+            errors => Err(Error::InvalidProgram { name: self.network.name.clone(), errors }),
         }
     }
 }

@@ -164,10 +164,7 @@ impl Job {
             Emit::Exe => return self.link(&network, &sources, |linker| linker.program("", output)),
             Emit::Lib => return self.link(&network, &sources, |linker| linker.library(output)),
         };
-        match output {
-            Some(path) if path != Path::new("-") => Ok(files::write(path, text.as_bytes())?),
-            _ => Ok(files::print(text.as_bytes())?),
-        }
+        crate::write_output(output, text.as_bytes())
     }
 
     /// Compiles a network, and has `finish` link it.
@@ -233,7 +230,7 @@ pub fn accept<T>(compiled: Compiled<T>, subject: &str) -> Result<(Sources, T), E
     let errors = diagnostics.iter().filter(|it| is_error(it)).count();
     diagnostics.sort_by_key(|it| !is_error(it));
     show(&diagnostics, &sources);
-    result.map(|result| (sources, result)).ok_or_else(|| Error::InvalidNetwork { name: subject.into(), errors })
+    result.map(|result| (sources, result)).ok_or_else(|| Error::InvalidProgram { name: subject.into(), errors })
 }
 
 fn show(diagnostics: &[Diagnostic], sources: &Sources) {

@@ -132,10 +132,7 @@ impl Udir {
                         Format::Json => format!("{:#}\n", graph.json()),
                         Format::Dot => graph.dot(),
                     };
-                match output.filter(|path| path != Path::new("-")) {
-                    Some(path) => Ok(files::write(&path, text.as_bytes())?),
-                    None => Ok(files::print(text.as_bytes())?),
-                }
+                crate::write_output(output.as_deref(), text.as_bytes())
             }
             Self::Run { subject, arguments, timing, json, memory, svg } => {
                 let (graph, settings) = (subject.graph(flags, svg.as_deref())?, timing.settings());
