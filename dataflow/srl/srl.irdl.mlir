@@ -153,6 +153,11 @@ irdl.dialect @srl {
     irdl.operands(target: %target, value: %type)
   }
 
+  irdl.operation @require {
+    %truth = irdl.is i1
+    irdl.operands(condition: %truth)
+  }
+
   irdl.operation @constant {
     %type = irdl.any
     %value = irdl.base "#builtin.string"

@@ -50,6 +50,8 @@ pub enum Action {
     Open(usize),
     Read(VarId, usize),
     Write(usize, Expr),
+    /// The kernel stops unless this variable is true.
+    Require(VarId),
     Loop(Loop),
 }
 
@@ -137,7 +139,7 @@ impl Step {
     }
 
     pub fn is_straight(&self) -> bool {
-        !matches!(self.action, Action::Open(_) | Action::Loop(_))
+        !matches!(self.action, Action::Open(_) | Action::Require(_) | Action::Loop(_))
     }
 }
 

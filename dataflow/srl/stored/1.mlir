@@ -75,23 +75,26 @@
   %67 = "srl.constant"() {value = "true"} : () -> i1
   %68 = "srl.xor"(%66, %67) : (i1, i1) -> i1
   "srl.write"(%7, %68) : (!srl.variable<i1>, i1) -> ()
-  %69 = "srl.constant"() {value = "0"} : () -> si64
-  %70 = "srl.constant"() {value = "1"} : () -> si64
-  %71 = "srl.constant"() {value = "1"} : () -> si64
-  %72 = "srl.dim"(%69, %70, %71) {name = "t"} : (si64, si64, si64) -> !srl.dimension
-  %73 = "srl.create_output_stream"(%3, %72) {name = "o"} : (!srl.pointer<ui16>, !srl.dimension) -> !srl.output_stream<ui16>
-  %74 = "srl.constant"() {value = "1"} : () -> f32
-  %75 = "srl.add"(%2, %74) : (f32, f32) -> f32
-  %76 = "srl.constant"() {value = "2"} : () -> f32
-  %77 = "srl.max"(%75, %76) : (f32, f32) -> f32
-  %78 = "srl.sqrt"(%77) : (f32) -> f32
-  %79 = "srl.var"(%78) {name = "v"} : (f32) -> !srl.variable<f32>
-  %80 = "srl.read"(%79) : (!srl.variable<f32>) -> f32
-  %81 = "srl.ge"(%80, %2) : (f32, f32) -> i1
-  %82 = "srl.constant"() {value = "0"} : () -> si64
-  %83 = "srl.lt"(%1, %82) : (si64, si64) -> i1
-  %84 = "srl.and"(%81, %83) : (i1, i1) -> i1
-  %85 = "srl.convert"(%84) : (i1) -> ui16
-  "srl.write"(%73, %85) : (!srl.output_stream<ui16>, ui16) -> ()
+  %69 = "srl.constant"() {value = "9"} : () -> ui8
+  %70 = "srl.ne"(%0, %69) : (ui8, ui8) -> i1
+  "srl.require"(%70) : (i1) -> ()
+  %71 = "srl.constant"() {value = "0"} : () -> si64
+  %72 = "srl.constant"() {value = "1"} : () -> si64
+  %73 = "srl.constant"() {value = "1"} : () -> si64
+  %74 = "srl.dim"(%71, %72, %73) {name = "t"} : (si64, si64, si64) -> !srl.dimension
+  %75 = "srl.create_output_stream"(%3, %74) {name = "o"} : (!srl.pointer<ui16>, !srl.dimension) -> !srl.output_stream<ui16>
+  %76 = "srl.constant"() {value = "1"} : () -> f32
+  %77 = "srl.add"(%2, %76) : (f32, f32) -> f32
+  %78 = "srl.constant"() {value = "2"} : () -> f32
+  %79 = "srl.max"(%77, %78) : (f32, f32) -> f32
+  %80 = "srl.sqrt"(%79) : (f32) -> f32
+  %81 = "srl.var"(%80) {name = "v"} : (f32) -> !srl.variable<f32>
+  %82 = "srl.read"(%81) : (!srl.variable<f32>) -> f32
+  %83 = "srl.ge"(%82, %2) : (f32, f32) -> i1
+  %84 = "srl.constant"() {value = "0"} : () -> si64
+  %85 = "srl.lt"(%1, %84) : (si64, si64) -> i1
+  %86 = "srl.and"(%83, %85) : (i1, i1) -> i1
+  %87 = "srl.convert"(%86) : (i1) -> ui16
+  "srl.write"(%75, %87) : (!srl.output_stream<ui16>, ui16) -> ()
   llvm.unreachable
 }) {name = "operators", version = 1 : i64} : () -> ()

@@ -20,7 +20,9 @@ use raise_srl::{self as srl, Encoding, Extracted, Kernel, Program, Vectors};
 
 use crate::{Error, clang};
 
-const RISCV: [&str; 3] = ["--target=riscv64-linux-gnu", "-march=rv64gcv", "-mabi=lp64d"];
+/// A loop that is left scalar must stay so.
+const RISCV: [&str; 5] =
+    ["--target=riscv64-linux-gnu", "-march=rv64gcv", "-mabi=lp64d", "-fno-vectorize", "-fno-slp-vectorize"];
 
 #[derive(Args)]
 pub struct Srl {
@@ -45,7 +47,7 @@ pub struct Srl {
     /// Write the instructions of UVE as words, which any RISC-V assembler takes
     #[arg(long)]
     raw: bool,
-    /// Make C whose arrays overlap right too, by a test and a slow version. An object always has these
+    /// Test what is assumed of C, such as that its arrays do not overlap. An object always does
     #[arg(long)]
     guard: bool,
     /// Print the definition of the srl dialect, for `mlir-opt-22 --irdl-file`
@@ -131,7 +133,11 @@ impl Srl {
         Ok((Origin::Text(text), program))
     }
 
-    fn extract(&self, file: &Path, flags: Vec<OsString>) -> Result<(Origin, srl::Result<Program>), Error> {
+    fn extract(&self, file: &Path, mut flags: Vec<OsString>) -> Result<(Origin, srl::Result<Program>), Error> {
+        // The front end is the host's, whose types are RISC-V's but for this one.
+        if self.target == Target::Riscv64 || self.emit == Emit::Uve {
+            flags.insert(0, "-funsigned-char".into());
+        }
         let host = crate::probe(file, flags)?;
         if host.language != Language::C {
             return Err(Error::NotStreams(file.into()));

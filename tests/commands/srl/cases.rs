@@ -25,7 +25,7 @@ pub const EXAMPLES: [Case; 9] = [
 ];
 
 /// Hardware lacks the types of the last.
-pub const KINDS: [Case; 10] = [
+pub const KINDS: [Case; 11] = [
     Case("kinds.c", "widening", &["77 0 1 2"]),
     Case("kinds.c", "bits", &["77 4000000000 0 1"]),
     Case("kinds.c", "guarded", &["77 0 1"]),
@@ -35,6 +35,7 @@ pub const KINDS: [Case; 10] = [
     Case("kinds.c", "upper", &["21 0 1", "1 0 1"]),
     Case("kinds.c", "transposed", &["19 37 0 1"]),
     Case("kinds.c", "converted", &["77 0 1 2"]),
+    Case("kinds.c", "filtered", &["77 0 1"]),
     Case("kinds.c", "norm", &["77 0 1"]),
 ];
 

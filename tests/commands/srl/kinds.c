@@ -59,6 +59,16 @@ void converted(int n, const float *x, int *whole, float *back) {
     }
 }
 
+void filtered(int n, const float *x, int *y) {
+    const float taps[3] = {100, 200, 50};
+    for (int i = 0; i < n; i++) {
+        float sum = 0;
+        for (int k = 0; k < 3; k++)
+            sum += taps[k] * x[i + k];
+        y[i] = sum;
+    }
+}
+
 double norm(long n, const double *x, double *roots) {
     double sum = 0;
     for (const double *end = x + n; x < end; x++) {

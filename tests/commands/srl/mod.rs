@@ -19,7 +19,7 @@ fn the_three_forms_convert_without_loss_even_through_mlir_opt() {
     let project = project();
     project.succeeds("raise srl --dialect >dialect.mlir");
     let from_c = EXAMPLES.iter().chain(&KINDS).map(|case| case.command());
-    let others = ["raise srl triangle.srl", "raise srl kernels.c --function gemm --guard"].map(String::from);
+    let others = ["raise srl triangle.srl", "raise srl kinds.c --function bits --guard"].map(String::from);
     for command in from_c.chain(others) {
         project.succeeds(&format!(
             "{command} -o k.srl 2>warnings; raise srl k.srl --emit json -o k.json; raise srl k.json --emit mlir -o k.mlir
@@ -58,6 +58,7 @@ fn c_that_cannot_stream_gets_a_located_reason() {
         ("for (int i = 0; i < n; i++) x[at[i]] = 0;", "cannot stream"),
         ("for (int i = 0; x[i] > 0; i++) x[i] = 0;", "cannot stream"),
         ("for (int i = 0; i < n; i++) x[i] = other(i);", "cannot stream"),
+        ("if (n < 4) { other(n); return; } for (int i = 0; i < n; i++) x[i] = 0;", "`other`"),
         ("for (int i = 0; i < n; i++) rows[i][0] = 0;", "a table of pointers"),
     ] {
         project.write(
@@ -69,6 +70,28 @@ fn c_that_cannot_stream_gets_a_located_reason() {
     }
     assert_contains(&project.succeeds("raise srl kinds.c --function recurrence 2>&1"), "`x` cannot stream here");
     assert_contains(&project.fails("raise srl kernels.c"), "`saxpy`, `dot`");
+}
+
+#[test]
+fn an_access_under_a_condition_on_data_gets_a_warning() {
+    let project = project();
+    project.write(
+        "k.c",
+        "void k(int n, int *is_set, float *x, float *y) {\nwhile (n-- > 0) y[n] = is_set[n] ? x[n] : 0;\n}\n",
+    );
+    let output = project.succeeds("raise srl k.c 2>&1");
+    ["k.c:2: the streams are right only if `x` may be", "assume \"`x` may be"]
+        .iter()
+        .for_each(|it| assert_contains(&output, it));
+    project.succeeds("raise srl kinds.c --function guarded");
+}
+
+#[test]
+fn plain_char_has_the_sign_of_the_target() {
+    let project = project();
+    project.write("k.c", "void k(int n, char *x, int *y) { for (int i = 0; i < n; i++) y[i] = x[i]; }");
+    assert_contains(&project.succeeds("raise srl k.c"), "x: i8*");
+    assert_contains(&project.succeeds("raise srl k.c --target riscv64"), "x: u8*");
 }
 
 #[test]

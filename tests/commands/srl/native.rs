@@ -75,3 +75,19 @@ fn a_program_by_hand_gives_the_results_of_its_c() {
     project.succeeds("raise srl triangle.srl --emit obj; gcc driver.c triangle.o; ./a.out <memory >found");
     call.assert_close(&project.read("found"), &expected, 1e-5);
 }
+
+#[test]
+fn an_object_stops_where_its_model_does_not_hold() {
+    let project = project();
+    project.write(
+        "main.c",
+        "#include <stdlib.h>\nint k(size_t, size_t); int main(int n, char **words) { return k(10, strtoul(words[1], 0, 0)); }",
+    );
+    for (body, good, count, bad) in [("i < limit", "4", "4", "-1"), ("i - limit < 3", "0", "3", "4")] {
+        let function = format!("int s = 0; for (unsigned long i = 0; i < n; i++) if ({body}) s++; return s;");
+        project.write("k.c", format!("int k(unsigned long n, unsigned long limit) {{ {function} }}"));
+        project.succeeds("raise srl k.c --emit obj 2>warnings; gcc main.c k.o");
+        assert_eq!(project.succeeds(&format!("./a.out {good} || echo $?")).trim(), count);
+        assert_contains(&project.fails(&format!("./a.out {bad}; true")), "Illegal instruction");
+    }
+}

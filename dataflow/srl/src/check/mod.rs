@@ -157,6 +157,11 @@ impl Checker {
                 self.emit(action);
                 Ok(())
             }
+            Kind::Require(condition) => {
+                let (value, holds) = (self.typed(condition, Type::Bool)?, self.variable("holds", Type::Bool));
+                [Action::Assign(holds, value), Action::Require(holds)].into_iter().for_each(|it| self.emit(it));
+                Ok(())
+            }
             Kind::WhilePresent(repeated) => self.repetition(repeated),
         }
     }

@@ -230,6 +230,7 @@ impl<'a> Reader<'a> {
             ("write", [target, value]) => {
                 Kind::Assign { target: self.named(operation, target)?, value: self.expression(operation, value)? }
             }
+            ("require", [condition]) => Kind::Require(self.expression(operation, condition)?),
             ("while_present", [over]) => {
                 let (over, dim) = match self.pending.remove(over) {
                     Some(Pending::Control(stream, dim)) => (stream, Some(dim)),

@@ -123,6 +123,10 @@ impl<'a> Writer<'a> {
                 let operands = [self.names[target.as_str()].clone(), self.expression(value)];
                 self.operation("write", &operands, "", None);
             }
+            Kind::Require(condition) => {
+                let condition = self.expression(condition);
+                self.operation("require", &[condition], "", None);
+            }
             Kind::WhilePresent(Loop { over, dim, index, body }) => {
                 let mut over = self.names[over.as_str()].clone();
                 if let Some(dim) = dim {

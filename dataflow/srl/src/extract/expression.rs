@@ -32,7 +32,9 @@ fn translate(expr: &Expr, is_in_dim: bool, leaf: Leaf) -> std::result::Result<sy
             return translate(inner, is_in_dim, leaf);
         }
         ExprKind::Variable(_) | ExprKind::Element(_) => return leaf(expr),
-        ExprKind::Load(_) | ExprKind::Address(_) => return Err("a bound or an address is loaded from memory".into()),
+        ExprKind::Load(_) | ExprKind::Address(_) => {
+            return Err("a bound, an address or a test that the loops do not change is loaded from memory".into());
+        }
         ExprKind::Binary(BinaryOp::FloorDiv | BinaryOp::FloorMod, ..) => {
             return translate(&without_floor(expr), is_in_dim, leaf);
         }
@@ -116,7 +118,7 @@ impl Model {
                 Ok(syntax::Expr::name(name))
             }
             ExprKind::Element(element) if is_in_memory(&self.scop, element) => {
-                Err("a bound or an address is loaded from memory".into())
+                Err("a bound, an address or a test that the loops do not change is loaded from memory".into())
             }
             ExprKind::Element(element) => {
                 let (name, is_same) =

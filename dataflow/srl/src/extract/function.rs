@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use raise_scop::layout::Layout;
 use raise_scop::program::{Function, Label, Program, Stmt, StmtKind, Variable, walk};
-use raise_scop::{ArrayId, Assumption, Expr, ExprKind, Extractor, Origin, Scop, Source, Span, Type, VarId};
+use raise_scop::{
+    ArrayId, Assumption, Cause, Expr, ExprKind, Extractor, Origin, Remark, Scop, Source, Span, Type, VarId,
+};
 
-use crate::syntax::{self, Binding, Declaration, Dim, Kind, Loop, Operator, Statement, Ty, is_name};
+use crate::syntax::{self, Binding, Declaration, Dim, Form, Kind, Loop, Operator, Statement, Ty, is_name};
 use crate::{Error, Result};
 
 pub struct Model {
@@ -48,12 +51,26 @@ fn as_one_site(program: &Program, function: &Function) -> (Program, Function, Op
 
 impl Model {
     pub fn of(program: &Program, layout: &Layout, function: &Function) -> Result<Self> {
+        // A SCoP may take it that no branch leads to these, since elsewhere the original loops stand by.
+        let cause = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Opaque { cause, .. } => Some(cause.clone()),
+            StmtKind::Call { function, .. } => Some(Cause::Call(function.clone())),
+            StmtKind::Goto(_) => Some(Cause::EarlyExit),
+            _ => None,
+        };
+        let obstacles = walk(&function.body).filter_map(|it| Some(Remark { span: it.span, cause: cause(it)? }));
+        if let Some(remark) = obstacles.min_by_key(|it| !matches!(it.cause, Cause::Call(_))) {
+            return Err(remark.into());
+        }
         let (program, whole, result) = as_one_site(program, function);
         let scop = Extractor::new(&program, &whole).extract(&whole.body[..1])?;
         let (inputs, outputs, values, names, scalars, taken, restricted) = Default::default();
         let mut model = Self { scop, inputs, outputs, span: function.span, values, names, scalars, taken, restricted };
         function.parameters.iter().try_for_each(|&parameter| model.add_input(&program, layout, parameter))?;
         if let Some(ty) = result {
+            if ty == Type::Pointer {
+                return Err(model.refusal("a kernel cannot return a pointer"));
+            }
             let name = model.fresh("result");
             if let [(_, Expr { kind: ExprKind::Element(held), .. })] = &model.scop.results[..] {
                 model.scalars.extend((model.scalar_type(held.array) == ty).then(|| (held.array, name.clone())));
@@ -86,7 +103,7 @@ impl Model {
     fn add_input(&mut self, program: &Program, layout: &Layout, parameter: VarId) -> Result<()> {
         let (Variable { name, ty, .. }, pointer) = (program.variable(parameter), layout.pointers.get(&parameter));
         let ty = ty.filter(|&ty| !name.contains(['.', ' ']) && (ty == Type::Pointer) == pointer.is_some());
-        let ty = ty.ok_or_else(|| self.refusal("a kernel takes and returns only numbers and pointers"))?;
+        let ty = ty.ok_or_else(|| self.refusal("a kernel takes only numbers and pointers"))?;
         let (name, slot) = (self.fresh(name), self.scop.slots.iter().find(|it| it.source == Source::Value(parameter)));
         let variable = slot.map(|it| it.variable);
         let mut arrays = self.scop.arrays.iter().filter(|it| Some(it.origin) == variable.map(Origin::Memory));
@@ -141,10 +158,32 @@ impl Model {
         Ok(body)
     }
 
+    /// Without the original loops, a kernel can only stop where the SCoP does not hold.
+    pub fn requirements(&mut self) -> Result<Vec<Statement>> {
+        let condition =
+            |it: &Assumption| if let Assumption::Holds { condition, .. } = it { Some(condition.clone()) } else { None };
+        let conditions = self.assumptions().filter_map(condition).unique().collect_vec();
+        conditions.iter().map(|it| Ok(Statement { kind: Kind::Require(self.value(it)?), span: self.span })).collect()
+    }
+
+    /// Gives a `let` to each least and greatest of two indices, which would otherwise nest deeper than registers allow.
+    fn name_extremes(&mut self, expr: &mut syntax::Expr, named: &mut Vec<Binding>) {
+        let Form::Apply { operator, operands } = &mut expr.form else { return };
+        operands.iter_mut().for_each(|it| self.name_extremes(it, named));
+        if matches!(operator, Operator::Min | Operator::Max) {
+            let known = named.iter().find(|it| it.value.to_string() == expr.to_string()).map(|it| it.name.clone());
+            let name = known.clone().unwrap_or_else(|| self.fresh("bound"));
+            let value = std::mem::replace(expr, syntax::Expr::name(&name));
+            named.extend(known.is_none().then_some(Binding { name, ty: Some(Ty::Scalar(Type::INDEX)), value }));
+        }
+    }
+
     /// Runs one of two lists, each as a loop of one iteration or none.
     pub fn choose(&mut self, test: &Expr, then: Vec<Statement>, otherwise: Vec<Statement>) -> Result<Vec<Statement>> {
-        let (name, value) = (self.fresh("are_apart"), self.value(test)?);
-        let mut kinds = vec![Kind::Let(Binding { name: name.clone(), ty: None, value })];
+        let (name, mut value, mut bindings) = (self.fresh("are_apart"), self.value(test)?, Vec::new());
+        self.name_extremes(&mut value, &mut bindings);
+        bindings.push(Binding { name: name.clone(), ty: None, value });
+        let mut kinds = bindings.into_iter().map(Kind::Let).collect_vec();
         for (hint, body, lengths) in [("if_apart", then, [1, 0]), ("if_overlapping", otherwise, [0, 1])] {
             let ([once, never], over) = (lengths.map(syntax::Expr::number), self.fresh(hint));
             let length = syntax::Expr::apply(Operator::Select, [syntax::Expr::name(&name), once, never]);

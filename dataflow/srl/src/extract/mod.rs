@@ -1,5 +1,6 @@
 //! From a function of the program form to SRL, through its SCoP.
 
+mod assumptions;
 mod expression;
 mod function;
 mod guard;
@@ -12,7 +13,7 @@ use std::time::Duration;
 use raise_isl::Budget;
 use raise_scop::layout::Layout;
 use raise_scop::program::{self, Function};
-use raise_scop::{Assumption, Cause, Remark};
+use raise_scop::{Cause, Remark};
 
 pub use self::expression::show;
 use self::function::Model;
@@ -40,13 +41,17 @@ pub fn extract(program: &program::Program, layout: &Layout, function: &Function,
     BUDGET.run(|| {
         let mut model = Model::of(program, layout, function)?;
         let failed = |error| Error::from(Remark { span: function.span, cause: Cause::from(error) });
+        let (assumptions, mut warnings) = assumptions::unchecked(&model, has_guard);
         rewrites::name_guarded_reads(&mut model.scop);
         let test = if has_guard { guard::test(&model).map_err(failed)? } else { None };
         let mut body = model.definitions()?;
-        let careful = test.as_ref().map(|_| Nest::build(&mut model, true)).transpose()?;
+        body.extend(has_guard.then(|| model.requirements()).transpose()?.into_iter().flatten());
         rewrites::unroll_short_loops(&mut model.scop).map_err(failed)?;
+        rewrites::split_local_tables(&mut model.scop);
+        let careful = test.as_ref().map(|_| Nest::build(&mut model, true)).transpose()?;
         rewrites::keep_elements(&mut model.scop).map_err(failed)?;
-        let (streamed, mut warnings) = Nest::build(&mut model, false)?;
+        let (streamed, slow) = Nest::build(&mut model, false)?;
+        warnings.extend(slow);
         match test.zip(careful) {
             Some((test, (careful, _))) => body.extend(model.choose(&test, streamed, careful)?),
             None => body.extend(streamed),
@@ -57,15 +62,6 @@ pub fn extract(program: &program::Program, layout: &Layout, function: &Function,
             body.extend(kind.map(|kind| Statement { kind, span: function.span }));
         }
         variables::declare(&mut body, &model.variables());
-
-        let is_unchecked = |it: &&Assumption| !(it.limits_a_parameter() || has_guard && guard::covers(it));
-        let unchecked = model.assumptions().filter(is_unchecked).collect::<Vec<_>>();
-        let surprising = unchecked.iter().filter(|it| !guard::covers(it));
-        warnings.extend(
-            surprising
-                .map(|it| Error::at(function.span, format!("the streams are right only if {}", model.scop.claim(it)))),
-        );
-        let assumptions = unchecked.iter().map(|it| model.scop.claim(it)).collect();
         let (name, Model { inputs, outputs, .. }) = (function.name.clone(), model);
         Ok(Extracted { program: Program { version: VERSION, name, assumptions, inputs, outputs, body }, warnings })
     })

@@ -222,7 +222,7 @@ impl<'a> Nest<'a> {
         if depth > 0 && depth == source.loops.len() {
             let array = &self.model.scop.array(element.array).name;
             let message = format!(
-                "`{array}` cannot stream here, and is taken an element at a time: its loop has just written this element"
+                "`{array}` cannot stream here, and is taken an element at a time: its loop may just have written this element"
             );
             self.warnings.extend(Some(Error::at(source.span, message)).filter(|it| !self.warnings.contains(it)));
         }

@@ -96,6 +96,24 @@ fn short_range(scop: &Scop, members: &[Statement], depth: usize) -> Result<Optio
     Ok((is_short && members.iter().all(|it| it.loops.len() == depth + 1)).then(|| values.collect()))
 }
 
+/// Makes a scalar of each element of a local array whose subscripts are all constants.
+pub fn split_local_tables(scop: &mut Scop) {
+    let elements = scop.statements.iter().flat_map(Statement::elements);
+    let local = elements.filter(|it| scop.array(it.array).is_owned() && !it.subscripts.is_empty());
+    for (_, elements) in local.unique().cloned().into_group_map_by(|it| it.array).into_iter().sorted() {
+        if elements.iter().flat_map(|it| &it.subscripts).all(|it| it.as_int().is_some()) {
+            for element in elements {
+                let scalar = new_scalar(scop, &element);
+                scop.statements.iter_mut().for_each(|statement| rename(statement, &element, &scalar));
+            }
+        }
+    }
+}
+
+fn rename(statement: &mut Statement, element: &Element, scalar: &Element) {
+    statement.edit_elements(|it| *it = if it == element { scalar.clone() } else { it.clone() });
+}
+
 pub fn union(sets: impl Iterator<Item = Set>) -> Set {
     sets.fold(Set::empty(), |all, next| all.union(&next)).coalesce()
 }
@@ -163,9 +181,7 @@ fn keep(scop: &mut Scop, range: Range<usize>, depth: usize, element: &Element) -
     let is_set_first =
         first.loops.len() == depth && !first.value.elements().contains(element) && used.is_subset(&first.condition)?;
     let (scalar, loops) = (new_scalar(scop, element), &first.loops[..depth]);
-    for statement in &mut scop.statements[range.clone()] {
-        statement.edit_elements(|it| *it = if it == element { scalar.clone() } else { it.clone() });
-    }
+    scop.statements[range.clone()].iter_mut().for_each(|statement| rename(statement, element, &scalar));
     let moves = [
         (range.end, !written.is_empty()?, written, [element, &scalar]),
         (range.start, !is_set_first, used, [&scalar, element]),

@@ -170,6 +170,9 @@ impl Design<'_> {
             let state = self.states.len();
             match &run[0].action {
                 Action::Loop(repeated) => self.counted(repeated),
+                &Action::Require(holds) => {
+                    self.states.push(format!("if ({}) state <= {};", self.kernel.signal(holds), state + 1));
+                }
                 Action::Open(_) => {
                     run.iter().for_each(|step| {
                         if let Action::Open(stream) = step.action {

@@ -277,6 +277,12 @@ impl Emitter<'_> {
                     let value = self.expression(value);
                     self.access(*stream, Some(value), lanes);
                 }
+                Action::Require(holds) => {
+                    self.branch(&self.values[holds].clone(), &[], |this, holds| {
+                        (!holds).then(|| this.line("llvm.intr.trap"));
+                        Vec::new()
+                    });
+                }
                 Action::Loop(repeated) => self.counted(repeated),
             }
         }
@@ -285,7 +291,13 @@ impl Emitter<'_> {
     fn counted(&mut self, repeated: &Loop) {
         let may_reorder =
             |all: &Vec<Reduction>| self.vectors.may_reorder || all.iter().all(|it| !it.term.ty.is_float());
-        let (variables, reductions) = (repeated.carried(), repeated.reductions().filter(may_reorder));
+        // QEMU 7.2 aborts at the instructions that truncate a vector of floats.
+        let truncates =
+            |it: &Expr| matches!(&it.kind, ExprKind::Convert(from) if from.ty.is_float() && it.ty.is_integer());
+        let is_unsafe = self.vectors.are_scalable
+            && repeated.body.iter().filter_map(Step::value).flat_map(Expr::walk).any(truncates);
+        let (variables, reductions) =
+            (repeated.carried(), repeated.reductions().filter(|it| may_reorder(it) && !is_unsafe));
         let carried = variables.iter().map(|it| self.values[it].clone()).collect_vec();
         let [zero, count, one] = [&Expr::index(0), &repeated.count, &Expr::index(1)].map(|it| self.expression(it));
         let results = match reductions {

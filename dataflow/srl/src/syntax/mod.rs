@@ -63,6 +63,7 @@ pub enum Kind {
     Let(Binding),
     Var(Binding),
     Assign { target: String, value: Expr },
+    Require(Expr),
     WhilePresent(Loop),
 }
 
@@ -328,6 +329,7 @@ impl Statement {
         match &self.kind {
             Kind::Let(it) | Kind::Var(it) => it.value.mentions(name),
             Kind::Assign { target, value } => target == name || value.mentions(name),
+            Kind::Require(condition) => condition.mentions(name),
             Kind::WhilePresent(it) => it.body.iter().any(|inner| inner.mentions(name)),
             Kind::Dim(it) => [&it.init, &it.step, &it.length]
                 .into_iter()

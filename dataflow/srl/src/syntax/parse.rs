@@ -58,6 +58,13 @@ impl Tokens<'_> {
         let start = self.span;
         let kind = match (self.peek(), self.second()) {
             ("whilePresent", "(") => return self.nested(Self::repetition),
+            ("require", "(") => {
+                self.next();
+                Kind::Require(self.prefix()?)
+            }
+            (word @ ("if" | "for" | "while"), "(") => {
+                return Err(Error::at(start, format!("SRL has no `{word}`: `?:` chooses, and `whilePresent` repeats")));
+            }
             ("let" | "var", second) if is_name(second) => {
                 let (is_constant, name) = (self.next() == "let", self.name()?);
                 let ty = self.take(":").then(|| self.ty()).transpose()?;

@@ -34,6 +34,7 @@ impl Statement {
             Kind::Dim(dim) => format!("{} = {}", dim.name, dim.definition()),
             Kind::InputStream(it) => stream("InputStream", it),
             Kind::OutputStream(it) => stream("OutputStream", it),
+            Kind::Require(condition) => format!("require({condition})"),
             Kind::Let(it) => binding("let", it),
             Kind::Var(it) => binding("var", it),
             Kind::Assign { target, value } => match (&value.form, value.operands()) {

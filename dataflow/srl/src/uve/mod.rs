@@ -191,6 +191,10 @@ impl Generator<'_> {
                 Action::Assign(variable, value) => self.assign(*variable, value),
                 Action::Read(variable, stream) => self.read(*variable, *stream),
                 Action::Write(stream, value) => self.write(*stream, value),
+                Action::Require(holds) => self.variable(*holds).map(|holds| {
+                    self.code.scalar(format!("bnez {holds}, 1f\n\tunimp\n1:"));
+                    self.free(holds);
+                }),
                 Action::Loop(repeated) => self.counted(repeated),
             }
         })
