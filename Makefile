@@ -11,7 +11,7 @@ SCRIPTS := .ci/run bench/blas/run bench/gpu/build bench/gpu/check bench/srl/run 
 # The matcher library and the crates that it needs. They must package, and must build without LLVM.
 LIBRARY := --package raise-isl --package raise-scop --package raise-matchers
 
-.PHONY: build demo test fuzz fuzz-udir bench bench-blas bench-srl gpu-check mkl lint install dist clean
+.PHONY: build demo test test-all fuzz fuzz-udir bench bench-blas bench-srl gpu-check mkl lint install dist clean
 .NOTPARALLEL:
 
 build:
@@ -28,6 +28,10 @@ test:
 	@vendor/mkl $(CARGO_TARGET_DIR)/tmp >/dev/null
 	@vendor/ptxas $(CARGO_TARGET_DIR)/tmp >/dev/null
 	$(CARGO) test $(EVERYTHING) --no-fail-fast
+
+# Also builds each program under tests/programs in the ways that `test` takes only a sample of.
+test-all: export EVERY_BUILD := 1
+test-all: test
 
 # Each run has a new seed, which it prints. tests/generated/main.rs lists the variables.
 fuzz: export FUZZ_COUNT ?= 10000

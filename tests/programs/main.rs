@@ -1,7 +1,7 @@
 //! Whole programs, built with and without `raise-cc`. Each C or C++ file under `cases/` is one test.
 //!
 //! A case writes its results with `case.h`, and holds its own expectations: see [`case`]. It must give the results of
-//! plain gcc, within rounding in the relaxed mode and bit for bit in the strict one.
+//! plain gcc, within rounding in the relaxed mode and bit for bit in the strict one. [`Build::all_for`] chooses the builds.
 //!
 //! Run one with `cargo test --release --test programs -- loop_orders`.
 
@@ -50,7 +50,7 @@ fn check(case: &Case) -> Result<(), Failed> {
     let mut faults = explanation::faults(case, &workshop.explanation()?)?;
     workshop.verify_mlir()?;
     let expected = workshop.reference_output()?;
-    for build in Build::pair_for(case).into_iter().chain(Build::with_libraries(case)) {
+    for build in Build::all_for(case) {
         let program = workshop.build(build)?;
         let precision = if build.strict { Precision::Exact } else { Precision::Rounded };
         for (way, run) in workshop.run_on_gpu(&program, build)? {

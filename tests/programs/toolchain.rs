@@ -28,21 +28,34 @@ pub struct Build {
 }
 
 impl Build {
+    /// With `EVERY_BUILD` set, both modes and both libraries. Otherwise the strict mode is for the traps and a third of the
+    /// other cases, and a trap has one library.
+    pub fn all_for(case: &Case) -> Vec<Self> {
+        let (choice, is_thorough) = (Self::choice(case), std::env::var_os("EVERY_BUILD").is_some());
+        let ([relaxed, strict], libraries) = (Self::pair_for(case), ["OpenBLAS", "MKL"]);
+        let strict = (is_thorough || case.is_trap() || choice.is_multiple_of(3)).then_some(strict);
+        let libraries = match (case.routines.is_empty(), case.is_trap()) {
+            (true, false) => &[],
+            (true, true) if !is_thorough => &libraries[choice / 4 % 2..][..1],
+            _ => &libraries[..],
+        };
+        let with_libraries = libraries.iter().map(|&library| Self { native: true, library: Some(library), ..relaxed });
+        [relaxed].into_iter().chain(strict).chain(with_libraries).collect()
+    }
+
+    fn choice(case: &Case) -> usize {
+        case.file_name().bytes().map(usize::from).sum()
+    }
+
     /// Two builds that differ in every way. The case's name picks the pairing, so the suite covers all eight builds.
-    pub fn pair_for(case: &Case) -> [Self; 2] {
-        let choice: usize = case.file_name().bytes().map(usize::from).sum();
+    fn pair_for(case: &Case) -> [Self; 2] {
+        let choice = Self::choice(case);
         [0, 1].map(|turn| Self {
             strict: turn == 1,
             host: hosts(case)[(choice + turn) % 2],
             native: (choice / 2 + turn) % 2 == 1,
             library: None,
         })
-    }
-
-    pub fn with_libraries(case: &Case) -> Vec<Self> {
-        let [relaxed, _] = Self::pair_for(case);
-        let libraries: &[_] = if case.is_trap() || !case.routines.is_empty() { &["OpenBLAS", "MKL"] } else { &[] };
-        libraries.iter().map(|&library| Self { native: true, library: Some(library), ..relaxed }).collect()
     }
 
     pub fn settings(self) -> Vec<Setting> {

@@ -8,9 +8,10 @@ use crate::project::{Project, assert_contains};
 
 /// ccache shares Verilator's own sources among the kernels.
 fn build(project: &Project, case: &Case) {
+    let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/verilator");
     project.succeeds(&format!(
         "{} --emit sv -o kernel.sv 2>warnings; rm -rf obj_dir
-         CCACHE_DIR=$PWD/cache verilator --binary --top-module {}_testbench -GBYTES=81920 kernel.sv -o simulator \
+         CCACHE_DIR='{cache}' verilator --binary --top-module {}_testbench -GBYTES=81920 kernel.sv -o simulator \
              -MAKEFLAGS 'OBJCACHE=ccache OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0' >log",
         case.command(),
         case.1
