@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
 use raise_scop::layout::Layout;
 use raise_scop::program::{Function, Label, Program, Stmt, StmtKind, Variable, walk};
 use raise_scop::{
     ArrayId, Assumption, Cause, Expr, ExprKind, Extractor, Origin, Remark, Scop, Source, Span, Type, VarId,
 };
 
-use crate::syntax::{self, Binding, Declaration, Dim, Form, Kind, Loop, Operator, Statement, Ty, is_name};
+use crate::syntax::{Binding, Declaration, Kind, Statement, Ty, is_name};
 use crate::{Error, Result};
 
 pub struct Model {
@@ -77,14 +76,7 @@ impl Model {
             }
             model.outputs.push(Declaration { name, ty: Ty::Scalar(ty), span: function.span });
         }
-        for slot in model
-            .scop
-            .slots
-            .clone()
-            .into_iter()
-            .filter(|it| !model.names.contains_key(&it.variable))
-            .collect::<Vec<_>>()
-        {
+        for slot in model.scop.slots.iter().filter(|it| !model.names.contains_key(&it.variable)) {
             let (Source::Value(variable) | Source::Address(variable)) = slot.source;
             let Variable { name, shared, .. } = program.variable(variable);
             if *shared {
@@ -156,42 +148,6 @@ impl Model {
             body.push(Statement { kind: Kind::Let(binding), span: self.span });
         }
         Ok(body)
-    }
-
-    /// Without the original loops, a kernel can only stop where the SCoP does not hold.
-    pub fn requirements(&mut self) -> Result<Vec<Statement>> {
-        let condition =
-            |it: &Assumption| if let Assumption::Holds { condition, .. } = it { Some(condition.clone()) } else { None };
-        let conditions = self.assumptions().filter_map(condition).unique().collect_vec();
-        conditions.iter().map(|it| Ok(Statement { kind: Kind::Require(self.value(it)?), span: self.span })).collect()
-    }
-
-    /// Gives a `let` to each least and greatest of two indices, which would otherwise nest deeper than registers allow.
-    fn name_extremes(&mut self, expr: &mut syntax::Expr, named: &mut Vec<Binding>) {
-        let Form::Apply { operator, operands } = &mut expr.form else { return };
-        operands.iter_mut().for_each(|it| self.name_extremes(it, named));
-        if matches!(operator, Operator::Min | Operator::Max) {
-            let known = named.iter().find(|it| it.value.to_string() == expr.to_string()).map(|it| it.name.clone());
-            let name = known.clone().unwrap_or_else(|| self.fresh("bound"));
-            let value = std::mem::replace(expr, syntax::Expr::name(&name));
-            named.extend(known.is_none().then_some(Binding { name, ty: Some(Ty::Scalar(Type::INDEX)), value }));
-        }
-    }
-
-    /// Runs one of two lists, each as a loop of one iteration or none.
-    pub fn choose(&mut self, test: &Expr, then: Vec<Statement>, otherwise: Vec<Statement>) -> Result<Vec<Statement>> {
-        let (name, mut value, mut bindings) = (self.fresh("are_apart"), self.value(test)?, Vec::new());
-        self.name_extremes(&mut value, &mut bindings);
-        bindings.push(Binding { name: name.clone(), ty: None, value });
-        let mut kinds = bindings.into_iter().map(Kind::Let).collect_vec();
-        for (hint, body, lengths) in [("if_apart", then, [1, 0]), ("if_overlapping", otherwise, [0, 1])] {
-            let ([once, never], over) = (lengths.map(syntax::Expr::number), self.fresh(hint));
-            let length = syntax::Expr::apply(Operator::Select, [syntax::Expr::name(&name), once, never]);
-            let [init, step] = [0, 0].map(syntax::Expr::number);
-            kinds.push(Kind::Dim(Dim { name: over.clone(), init, step, length, modifiers: Vec::new() }));
-            kinds.push(Kind::WhilePresent(Loop { over, dim: None, index: None, body }));
-        }
-        Ok(kinds.into_iter().map(|kind| Statement { kind, span: self.span }).collect())
     }
 
     /// The scalars that the statements assign, with their types.

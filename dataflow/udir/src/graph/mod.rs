@@ -221,6 +221,11 @@ impl Graph {
         self.ancestors(inner).any(|it| it == outer)
     }
 
+    /// The region directly inside `outer` that holds a node, unless `outer` itself does.
+    pub(crate) fn part_holding(&self, node: NodeId, outer: RegionId) -> Option<RegionId> {
+        self.ancestors(self.nodes[node].region).take_while(|&it| it != outer).last()
+    }
+
     /// The innermost loop, call or function around a region.
     pub(crate) fn context(&self, region: RegionId) -> RegionId {
         self.ancestors(region).find(|&it| self.steer_into(it).is_none()).unwrap_or(ROOT)

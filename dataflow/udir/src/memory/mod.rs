@@ -125,9 +125,7 @@ impl Orderer<'_> {
     /// Keeps some accesses within a region in the order of the program. Loads need none among themselves.
     fn sequence(&mut self, region: RegionId, accesses: &[NodeId], mut past: Past) -> Past {
         let graph = &self.draft.graph;
-        let part_of =
-            |&access: &NodeId| graph.ancestors(graph.nodes[access].region).take_while(|&it| it != region).last();
-        let parts = accesses.iter().map(|access| (part_of(access), *access)).collect_vec();
+        let parts = accesses.iter().map(|&access| (graph.part_holding(access, region), access)).collect_vec();
         let constructs = parts.iter().map(|(part, _)| part.map(|it| graph.construct(it))).collect_vec();
         for (construct, run) in &constructs.into_iter().zip(parts).chunk_by(|(construct, _)| *construct) {
             let run = run.map(|(_, it)| it).collect_vec();

@@ -48,8 +48,7 @@ fn assignment(variable: VarId, value: Expr) -> Stmt {
 impl Skeleton<'_> {
     fn list(&mut self, region: RegionId, accesses: &[NodeId]) -> Vec<Stmt> {
         let graph = &self.draft.graph;
-        let part_of =
-            |access: NodeId| graph.ancestors(graph.nodes[access].region).take_while(|&it| it != region).last();
+        let part_of = |access| graph.part_holding(access, region);
         let mut list = Vec::new();
         for run in accesses.chunk_by(|&a, &b| part_of(a) == part_of(b)) {
             let Some(part) = part_of(run[0]) else {

@@ -23,7 +23,7 @@ pub fn target_of(label: Label) -> i128 {
     label.0 as i128 + RETURN + 1
 }
 
-pub enum Arms<T> {
+enum Arms<T> {
     /// The condition is known.
     One(T),
     Both(RegionId, [T; 2]),
@@ -38,7 +38,7 @@ impl<'a> Translator<'a> {
         self.state.values.get(&slot).copied().unwrap_or(Input::int(ty, 0))
     }
 
-    pub(super) fn arms<T>(&mut self, condition: Input, arm: Arm<'_, 'a, T>) -> Result<Arms<T>> {
+    fn arms<T>(&mut self, condition: Input, arm: Arm<'_, 'a, T>) -> Result<Arms<T>> {
         let ((condition, is_same), graph) = (self.draft.plain(condition), &self.draft.graph);
         let decides = |&it: &RegionId| {
             matches!(graph.kind(it), Kind::Then | Kind::Else) && self.draft.deciders[&graph.construct(it)] == condition
@@ -57,6 +57,14 @@ impl<'a> Translator<'a> {
             value
         };
         Ok(Arms::Both(branch, [run(branch, is_same)?, run(branch + 1, !is_same)?]))
+    }
+
+    /// The value of the arm that a condition chooses.
+    pub(super) fn choose(&mut self, condition: Input, ty: Type, arm: Arm<'_, 'a, Input>) -> Result<Input> {
+        Ok(match self.arms(condition, arm)? {
+            Arms::One(value) => value,
+            Arms::Both(branch, values) => self.draft.merge(branch, Some(ty), values),
+        })
     }
 
     pub(super) fn branch(&mut self, condition: Input, arm: Arm<'_, 'a, ()>) -> Result<()> {
@@ -144,12 +152,8 @@ impl<'a> Translator<'a> {
     /// Whether a condition holds and control is on its way nowhere, or else it is on its way to one of some `entries`.
     fn leads_in(&mut self, condition: &Expr, entries: &[i128]) -> Result<Input> {
         let is_running = self.is_running();
-        let arms = self.arms(is_running, &mut |this, is_running| {
+        self.choose(is_running, Type::Bool, &mut |this, is_running| {
             if is_running { this.expression(condition) } else { Ok(this.goes_to_any(entries)) }
-        });
-        Ok(match arms? {
-            Arms::One(value) => value,
-            Arms::Both(branch, values) => self.draft.merge(branch, Some(Type::Bool), values),
         })
     }
 

@@ -3,7 +3,7 @@
 use raise_scop::program::{Stmt, StmtKind};
 use raise_scop::{Cause, Expr, ExprKind, Type, VarId};
 
-use super::control::{Arms, RETURN, target_of};
+use super::control::{RETURN, target_of};
 use super::{Slot, Translator};
 use crate::Result;
 use crate::graph::{Input, Operator};
@@ -99,12 +99,8 @@ impl<'a> Translator<'a> {
             }
             ExprKind::Select(condition, then, otherwise) => {
                 let condition = self.expression(condition)?;
-                let arms =
-                    self.arms(condition, &mut |this, holds| this.expression(if holds { then } else { otherwise }));
-                return Ok(match arms? {
-                    Arms::One(value) => value,
-                    Arms::Both(branch, values) => self.draft.merge(branch, Some(ty), values),
-                });
+                return self
+                    .choose(condition, ty, &mut |this, holds| this.expression(if holds { then } else { otherwise }));
             }
             ExprKind::Element(_) => return Err(self.refusal("an element of a SCoP is not supported")),
             ExprKind::Unary(op, _) => Arithmetic::Unary(*op),
